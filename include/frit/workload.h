@@ -1,0 +1,114 @@
+/* A workload: the kernels that a graph becomes on a target, their order and their memory.
+ *
+ * Building one needs no device. It is immutable, may outlive its graph, and may be shared among
+ * threads. Whatever its functions return lives as long as it does. */
+#ifndef FRIT_WORKLOAD_H
+#define FRIT_WORKLOAD_H
+
+#include "frit/descriptor.h"
+#include "frit/graph.h"
+#include "frit/target.h"
+
+typedef struct FritWorkload FritWorkload;
+
+typedef enum FritPrecision {
+  FRIT_PRECISION_EXACT = 0, /* Every tensor keeps the type that the graph gave it. */
+  /* An f32 graph's contraction operands, and the results that follow from contractions, are stored
+   * as f16. Inputs, outputs, scalars, masks and all arithmetic stay f32. */
+  FRIT_PRECISION_F16 = 1,
+} FritPrecision;
+
+typedef struct FritBuildOptions {
+  size_t size; /* sizeof(FritBuildOptions) */
+  FritPrecision precision;
+  bool no_fusion; /* No kernel holds more than one operator. */
+  bool no_splits; /* A long sum stays in one kernel, even if that leaves the device idle. */
+} FritBuildOptions;
+
+#define FRIT_BUILD_OPTIONS(...) (&(FritBuildOptions){.size = sizeof(FritBuildOptions), __VA_ARGS__})
+
+/* Plans `graph` for `target`. Reports the graph's first error, if it has one. `options` may be
+ * NULL. The same graph, target and options always give an equal workload. */
+FRIT_API FritStatus frit_workload_build(const FritOperatorGraph *graph, const FritTarget *target,
+                                        const FritBuildOptions *options, FritWorkload **workload);
+
+/* Operators made from the workload stay usable. */
+FRIT_API void frit_workload_destroy(FritWorkload *workload);
+
+/* True when both have the same kernels, tensors and constant data. */
+FRIT_API bool frit_workload_equal(const FritWorkload *a, const FritWorkload *b);
+
+/* The target that it was built for, with defaults filled in. */
+FRIT_API const FritTarget *frit_workload_target(const FritWorkload *workload);
+
+/* What a run binds: the graph's inputs as sources and its outputs as destinations, in order. */
+FRIT_API const FritTensorDescPack *frit_workload_interface(const FritWorkload *workload);
+
+/* Where a tensor lives. Each region but the first is one buffer that the operator owns. */
+typedef enum FritRegion {
+  FRIT_REGION_EXTERNAL = 0, /* Bound by the host, by id. */
+  FRIT_REGION_SCRATCH = 1,  /* Between the kernels of a run. */
+  FRIT_REGION_CONSTANT = 2, /* Written by `prepare`, read by runs. */
+  FRIT_REGION_STAGING = 3,  /* Needed only during `prepare`. */
+} FritRegion;
+
+FRIT_API uint64_t frit_workload_region_bytes(const FritWorkload *workload, FritRegion region);
+
+typedef struct FritTensorInfo {
+  FritTensorId id; /* The graph's id for an input, output or constant; otherwise a new one. */
+  const char *name;
+  const FritTensorDesc *desc;
+  FritRegion region;
+  uint64_t offset;  /* In bytes from the region's start: a multiple of 256. */
+  bool is_constant; /* One of the graph's constants, which `prepare` copies to this place. */
+  const void *data; /* Its bytes, or NULL if `prepare` must be given them by id. */
+} FritTensorInfo;
+
+/* Every tensor in memory, in order of id. Both look-ups give NULL if there is none. */
+FRIT_API size_t frit_workload_tensor_count(const FritWorkload *workload);
+FRIT_API const FritTensorInfo *frit_workload_tensor(const FritWorkload *workload, size_t index);
+FRIT_API const FritTensorInfo *frit_workload_find_tensor(const FritWorkload *workload,
+                                                         FritTensorId id);
+
+typedef enum FritStage {
+  FRIT_STAGE_RUN = 0,
+  FRIT_STAGE_PREPARE = 1, /* Work that depends on constants alone. */
+} FritStage;
+
+typedef struct FritKernelInfo {
+  const char *name;      /* An identifier, unique in the workload. */
+  const char *component; /* "pointwise", "stencil", "row" or "contraction". */
+  const char *tile;      /* The component's choices, for people. */
+  const char *cut;       /* Why it is not part of an earlier kernel, for people. */
+  bool is_split;         /* It finishes a sum that the planner split. */
+
+  /* A whole program. Its entry point is `main` in GLSL, with binding N of set 0 for slot N, and
+   * `entry` in OpenCL C, with a buffer and a `ulong` byte offset as arguments 2N and 2N + 1.
+   * Kernels that do the same work have the same source. */
+  const char *source;
+  uint32_t features;   /* The FritFeature bits that the source uses. */
+  uint32_t group_size; /* Threads in a work-group, along the first axis. */
+  uint32_t grid[2];    /* Work-groups along two axes. */
+
+  /* What it reads and writes, none of them empty. The sources take the first slots, in order, and
+   * the destinations the rest. */
+  const FritTensorDescPack *bindings;
+
+  /* The earlier kernels of its stage that must finish first, as rising indices. */
+  const uint32_t *dependencies;
+  size_t dependency_count;
+
+  /* The names of the graph's operators that it holds, in the graph's order. */
+  const char *const *operators;
+  size_t operator_count;
+
+  uint64_t flops; /* Arithmetic operations, a multiply-add being two. */
+  uint64_t bytes; /* The size of its bindings: the least that it can move. */
+} FritKernelInfo;
+
+/* A stage's kernels, in an order that respects their dependencies. NULL past the last. */
+FRIT_API size_t frit_workload_kernel_count(const FritWorkload *workload, FritStage stage);
+FRIT_API const FritKernelInfo *frit_workload_kernel(const FritWorkload *workload, FritStage stage,
+                                                    size_t index);
+
+#endif

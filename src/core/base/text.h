@@ -1,0 +1,25 @@
+/* A string that grows in an arena. */
+#ifndef FRIT_CORE_BASE_TEXT_H
+#define FRIT_CORE_BASE_TEXT_H
+
+#include <stdarg.h>
+
+#include "core/base/arena.h"
+
+/* Starts as `{.arena = arena}`. */
+typedef struct Text {
+  Arena *arena;
+  char *characters;
+  size_t length;
+  size_t capacity;
+} Text;
+
+void text_append(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_append_list(Text *text, const char *format, va_list arguments);
+
+/* Valid until the next append, and for good after the last. */
+static inline const char *text_string(const Text *text) {
+  return text->characters ? text->characters : "";
+}
+
+#endif

@@ -1,0 +1,173 @@
+/* The primitive graph. Every operator lowers to these; fusion and code generation know no more.
+ *
+ * A value's type says how it would be stored. In registers f16 and bf16 are f32, and only
+ * FRIT_OP_CAST rounds, so a lowering computes in f32 and names its result's type last. */
+#ifndef FRIT_CORE_IR_PRIMITIVE_H
+#define FRIT_CORE_IR_PRIMITIVE_H
+
+#include "core/base/blob.h"
+#include "core/ir/index.h"
+#include "core/ir/scalar.h"
+#include "frit/descriptor.h"
+
+/* More than a tensor's rank, since windows and products add axes. */
+enum { MAX_AXES = 16 };
+
+/* In a view's expressions, variable N is the view's own axis N, and this one is its `lookup`. */
+enum { LOOKUP_VARIABLE = MAX_AXES };
+
+typedef struct Shape {
+  int rank;
+  int64_t extents[MAX_AXES];
+} Shape;
+
+/* Bit N stands for axis N. */
+typedef uint32_t Axes;
+
+/* An expression for each axis of some shape. Entries past its rank are NULL. */
+typedef struct Point {
+  const Index *at[MAX_AXES];
+} Point;
+
+/* A tensor of the graph's interface: an input, an output or a constant. */
+typedef struct Port {
+  FritTensorId id;
+  const char *name;
+  FritTensorDesc desc; /* With its strides and alignment filled in. */
+  Blob *data;          /* A constant's bytes, or NULL if they come at `prepare`. */
+} Port;
+
+/* The user's operator that a primitive was lowered from. */
+typedef struct Origin {
+  uint32_t order; /* Rises with each operator. */
+  const char *name;
+  const char *kind; /* Frit's own word, such as "Conv": safe in source text, as `name` is not. */
+} Origin;
+
+typedef enum PrimitiveKind {
+  PRIMITIVE_INPUT,
+  PRIMITIVE_CONSTANT,
+  PRIMITIVE_LITERAL,  /* The same number everywhere. */
+  PRIMITIVE_POSITION, /* An index expression of its own axes, as a number of any type. */
+  PRIMITIVE_MAP,      /* `op` of the operands, which all have its shape. */
+  PRIMITIVE_VIEW,     /* `valid` ? source[point] : otherwise */
+  PRIMITIVE_REDUCE,   /* `op` folded over `axes`, which stay with extent 1. */
+  PRIMITIVE_CONTRACT, /* [batch, rows, depth] × [batch, columns, depth] → [batch, rows, columns] */
+} PrimitiveKind;
+
+/* A view's operands. `otherwise` and `lookup` have the view's shape, and may be NULL. */
+enum { VIEW_SOURCE, VIEW_OTHERWISE, VIEW_LOOKUP, MAX_OPERANDS };
+
+typedef struct View {
+  Point point;        /* In the source, and in its bounds wherever `valid` holds. */
+  const Index *valid; /* NULL means always. */
+  /* The integer operand VIEW_LOOKUP is clamped to 0 .. lookup_extent - 1. */
+  int64_t lookup_extent;
+  /* For a view that reads each element once: where each lands, from the source's axes. */
+  bool is_bijective;
+  Point inverse;
+} View;
+
+/* How many axes each part of a contraction has. The last depth axis should be the one that is
+ * worth having contiguous, such as a convolution's channels. */
+typedef struct Contraction {
+  int batch_rank;
+  int row_rank;
+  int column_rank;
+  int depth_rank;
+} Contraction;
+
+typedef struct Primitive Primitive;
+typedef const Primitive *Value;
+
+struct Primitive {
+  PrimitiveKind kind;
+  uint32_t id; /* Its place in the program, after its operands. */
+  FritType type;
+  Shape shape;
+  Value operands[MAX_OPERANDS]; /* NULL where unused. */
+  const Origin *origin;         /* NULL for an input or a constant. */
+  bool is_result;               /* What its operator returns, not one of its temporaries. */
+  bool is_constant;             /* It depends on no input. */
+  FritOp op;                    /* Of a map or a reduction. */
+  union {
+    const Port *port;
+    Scalar literal;
+    const Index *position;
+    const View *view;
+    Axes axes;
+    Contraction contraction;
+  };
+};
+
+typedef struct Output {
+  const Port *port;
+  Value value;
+} Output;
+
+/* Starts as `{.arena = arena, .indices = {.arena = arena}}`. */
+typedef struct Program {
+  Arena *arena;
+  IndexPool indices;
+  const Origin *origin; /* Given to each new primitive. */
+  VECTOR(Primitive *) primitives;
+  VECTOR(const Port *) inputs;
+  VECTOR(Output) outputs;
+} Program;
+
+/* The product of `count` extents from axis `first`, and of all. */
+int64_t shape_product(const Shape *shape, int first, int count);
+int64_t shape_elements(const Shape *shape);
+bool shape_equal(const Shape *a, const Shape *b);
+
+/* Variable N for each axis N. */
+Point point_of_axes(IndexPool *pool, const Shape *shape);
+
+/* Between `count` axes from `first` and their row-major position. */
+const Index *point_flatten(IndexPool *pool, const Point *point, const Shape *shape, int first,
+                           int count);
+void point_unflatten(IndexPool *pool, const Index *position, const Shape *shape, int first,
+                     int count, Point *point);
+
+Point point_substitute(IndexPool *pool, const Point *point, const Index *const *values);
+
+/* Appends a copy of `primitive`, whose id, origin and `is_constant` it sets. Every constructor
+ * below goes through here, and a primitive that breaks a rule above fails the arena. */
+Value program_add(Program *program, const Primitive *primitive);
+
+/* Says that `value` is what the present operator returns. */
+void program_mark_result(Program *program, Value value);
+
+Value ir_input(Program *program, const Port *port);
+Value ir_constant(Program *program, const Port *port);
+Value ir_literal(Program *program, FritType type, const Shape *shape, Scalar number);
+Value ir_position(Program *program, FritType type, const Shape *shape, const Index *position);
+
+/* Operands past the operation's arity are NULL. The result is bool for a test, and otherwise has
+ * the last operand's type, widened to f32 from f16 or bf16. */
+Value ir_map(Program *program, FritOp op, Value a, Value b, Value c);
+
+/* The same numbers, to be stored as `type`, which has the same arithmetic. Always a new value. */
+Value ir_store_as(Program *program, Value value, FritType type);
+
+/* Converts, and rounds even in registers. */
+Value ir_cast(Program *program, Value value, FritType type);
+
+/* The general view, which has its source's type. */
+Value ir_view(Program *program, const Shape *shape, const View *view, Value source, Value otherwise,
+              Value lookup);
+
+/* Axis N of the result is axis `order[N]` of the source. */
+Value ir_transpose(Program *program, Value source, const int *order);
+Value ir_reshape(Program *program, Value source, const Shape *shape);
+
+/* Last axes are aligned, and an axis that is missing or has extent 1 repeats. */
+Value ir_broadcast(Program *program, Value source, const Shape *shape);
+
+/* `op` is FRIT_OP_ADD, _MUL, _MAX or _MIN. The result's type is widened as a map's is. */
+Value ir_reduce(Program *program, FritOp op, Value source, Axes axes);
+
+/* Operands round to their type where matrix units take them. The sums are widened. */
+Value ir_contract(Program *program, Value a, Value b, Contraction contraction);
+
+#endif
