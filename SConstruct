@@ -1,0 +1,222 @@
+"""Builds Frit. `scons --help` lists the options, and docs/building.md explains them."""
+
+import os
+from pathlib import Path
+
+from SCons.Script import (
+    Alias,
+    BoolVariable,
+    Default,
+    EnumVariable,
+    Environment,
+    Exit,
+    Help,
+    SetOption,
+    Variables,
+)
+
+import embed
+
+WARNINGS = [
+    "-Wall",
+    "-Wextra",
+    "-Wshadow",
+    "-Wformat=2",
+    "-Wundef",
+    "-Wvla",
+    "-Wwrite-strings",
+    "-Wstrict-prototypes",
+    "-Wmissing-prototypes",
+    "-Werror",
+    "-Wno-clobbered",  # An arena that runs out leaves by longjmp, and its locals are not read again.
+    "-Wno-missing-field-initializers",  # Zero is every field's default.
+    "-Wno-format-nonliteral",  # The formulas of scalar operations are formats from a table.
+]
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+VARIANT_FLAGS = {"release": ["-O2"], "debug": ["-O0"], "sanitize": ["-O1", *SANITIZERS]}
+SHADERC_FILES = [
+    "libshaderc.so.1",
+    "libglslang.so.16",
+    "libSPIRV-Tools.so",
+    "libSPIRV-Tools-opt.so",
+]
+
+
+def read_options() -> Variables:
+    options = Variables()
+    options.AddVariables(
+        EnumVariable("variant", "Optimisation and checks", "release", list(VARIANT_FLAGS)),
+        BoolVariable("opencl", "Build the OpenCL back end", True),
+        BoolVariable("vulkan", "Build the Vulkan back end", True),
+        ("out", "The output folder: build, or build/VARIANT", ""),
+        ("vulkan_prefix", "Newer shaderc and Vulkan headers, used if present", ".deps/vulkan"),
+        ("volk", "volk's source file", "/usr/include/volk.c"),
+        ("onnx_proto", "ONNX's message definitions", "/usr/include/onnx/onnx.proto"),
+        ("CC", "The C compiler", "cc"),
+    )
+    return options
+
+
+def base_environment() -> Environment:
+    options = read_options()
+    env = Environment(
+        variables=options, tools=["gcc", "gnulink", "ar", "compilation_db"], ENV=os.environ
+    )
+    if options.UnknownVariables():
+        Exit(f"Unknown option {', '.join(options.UnknownVariables())}: see scons --help.")
+    Help(options.GenerateHelpText(env))
+    variant = env["variant"]
+    env["out"] = env["out"] or ("build" if variant == "release" else f"build/{variant}")
+    env.SConsignFile(env.File("$out/signatures").abspath)
+    env.Append(
+        CFLAGS=["-std=c11", "-g", "-fPIC", "-fvisibility=hidden", "-pthread"],
+        CCFLAGS=VARIANT_FLAGS[variant],
+        CPPDEFINES={"_XOPEN_SOURCE": 700},
+        CPPPATH=["include"],
+        LIBS=["m"],
+        LIBPATH=["$out/lib"],
+        LINKFLAGS=["-pthread", "-Wl,--as-needed", *VARIANT_FLAGS[variant]],
+        RPATH=[env.Literal("\\$$ORIGIN/../lib")],
+        CCCOMSTR="compile $SOURCE",
+        LINKCOMSTR="link $TARGET",
+        SHLINKCOMSTR="link $TARGET",
+        ARCOMSTR="archive $TARGET",
+        RANLIBCOMSTR="index $TARGET",
+    )
+    env["STATIC_AND_SHARED_OBJECTS_ARE_THE_SAME"] = True
+    return env
+
+
+def compile_folder(env: Environment, folder: str, without: tuple[str, ...] = ()) -> list[object]:
+    """An object for each C file under `folder`."""
+    paths = [str(path) for path in sorted(Path(folder).rglob("*.c"))]
+    objects = [
+        env.Object(f"$out/objects/{path.removesuffix('.c')}", path, CCFLAGS=["$CCFLAGS", WARNINGS])
+        for path in paths
+        if not path.startswith(without)
+    ]
+    Alias("objects", objects)
+    return objects
+
+
+def use_shaderc(env: Environment) -> None:
+    """Takes shaderc from the prefix if there is one. Its files are copied beside libfrit, because
+    the prefix's folder also holds a C++ runtime and much else that must not shadow the system's."""
+    prefix = Path(env["vulkan_prefix"])
+    if not (prefix / "include/shaderc").is_dir():
+        env.Append(LIBS=["shaderc"])
+        return
+    copies = env.Install("$out/lib", [str(prefix / "lib" / name) for name in SHADERC_FILES])
+    env.Append(CFLAGS=["-isystem", str(prefix / "include")], LIBS=[f":{SHADERC_FILES[0]}"])
+    env["bundled"] = copies
+
+
+def has_cooperative_matrices(env: Environment) -> bool:
+    probe = env.Clone().Configure(conf_dir="$out/configure", log_file="$out/configure/log")
+    found = probe.CheckDeclaration("VK_KHR_cooperative_matrix", "#include <vulkan/vulkan_core.h>")
+    probe.Finish()
+    if not found:
+        print("These Vulkan headers are too old for cooperative matrices, so Vulkan's matrix units")
+        print("are left out. Install micromamba, mamba or conda, then run scripts/setup.")
+    return bool(found)
+
+
+def library_environment(base: Environment) -> Environment:
+    """For code that sees the library's insides."""
+    env = base.Clone(bundled=[])
+    env.Append(CPPPATH=["src", "$out/generated"], LIBS=["protobuf-c", "xxhash", "dl"])
+    if env["vulkan"]:
+        use_shaderc(env)
+    env.Append(
+        CPPDEFINES={
+            "FRIT_WITH_OPENCL": int(env["opencl"]),
+            "FRIT_WITH_VULKAN": int(env["vulkan"]),
+            "FRIT_WITH_COOPERATIVE_MATRIX": int(env["vulkan"] and has_cooperative_matrices(env)),
+        }
+    )
+    return env
+
+
+def library_objects(env: Environment) -> list[object]:
+    kernels = env.Command(
+        ["$out/generated/kernel_files.c", "$out/generated/kernel_files.h"],
+        sorted(str(path) for path in Path("src/kernels").glob("*/*.*")),
+        env.Action(embed.write_kernel_files, "embed src/kernels"),
+    )
+    messages = env.Command(
+        ["$out/generated/onnx.pb-c.c", "$out/generated/onnx.pb-c.h"],
+        "$onnx_proto",
+        "protoc-c --proto_path=$SOURCE.dir --c_out=$TARGET.dir $SOURCE",
+    )
+    objects = [env.Object(kernels[0]), env.Object(messages[0])]
+    if env["vulkan"]:
+        objects += env.Object("$out/generated/volk", "$volk")
+    Alias("objects", objects)
+    back_ends = {"src/runtime/cl/": env["opencl"], "src/runtime/vk/": env["vulkan"]}
+    left_out = tuple(folder for folder, wanted in back_ends.items() if not wanted)
+    for folder in ("src/core", "src/runtime", "src/import"):
+        objects += compile_folder(env, folder, without=left_out)
+    return objects
+
+
+def libraries(env: Environment, objects: list[object]) -> list[object]:
+    shared = env.SharedLibrary(
+        "$out/lib/frit", objects, SHLINKFLAGS=["$SHLINKFLAGS", "-Wl,-z,defs,-soname,libfrit.so"]
+    )
+    env.Depends(shared, env["bundled"])
+    # An archive has no notion of visibility: merge its objects, then make the hidden names local.
+    merged = env.Command(
+        "$out/objects/frit.o",
+        objects,
+        env.Action(
+            "ld -r -o $TARGET $SOURCES && objcopy --localize-hidden $TARGET", "merge $TARGET"
+        ),
+    )
+    return [shared, env.StaticLibrary("$out/lib/frit", merged)]
+
+
+def validation_program(library: Environment, objects: list[object]) -> object:
+    """Links the library's objects, so that it can test what the library does not export."""
+    env = library.Clone()
+    env.Append(CPPPATH=["tests", "tests/validation"])
+    env.ParseConfig("pkg-config --cflags --libs check")
+    program = env.Program(
+        "$out/bin/frit-validation", compile_folder(env, "tests/validation") + objects
+    )
+    env.Depends(program, env["bundled"])
+    return program
+
+
+def example_programs(base: Environment) -> list[object]:
+    env = base.Clone(LIBS=["frit", "m"])
+    return [
+        env.Program(f"$out/bin/{Path(str(example[0])).stem}", example)
+        for example in compile_folder(env, "examples")
+    ]
+
+
+def command_programs(base: Environment) -> list[object]:
+    """The command, and the benchmark runner, which shares all of it but `main`."""
+    env = base.Clone(LIBS=["frit", "cjson", "m"])
+    env.Append(CPPPATH=["src", "tests"])
+    parts = env.StaticLibrary("$out/objects/command", compile_folder(env, "src/cli"))
+    return [
+        env.Program("$out/bin/frit", parts),
+        env.Program("$out/bin/frit-benchmark", [*compile_folder(env, "tests/benchmark"), parts]),
+    ]
+
+
+SetOption("num_jobs", len(os.sched_getaffinity(0)))
+base = base_environment()
+library = library_environment(base)
+objects = library_objects(library)
+command, benchmark = command_programs(base)
+Default(
+    Alias("library", libraries(library, objects)),
+    Alias("command", command),
+    Alias("examples", example_programs(base)),
+    Alias("benchmark", benchmark),
+    Alias("validation", validation_program(library, objects)),
+)
+database = base.CompilationDatabase("$out/compile_commands.json")
+Default(Alias("objects", database))
