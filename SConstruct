@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from SCons.Script import (
+    Action,
     Alias,
     BoolVariable,
     Default,
@@ -141,7 +142,7 @@ def library_objects(env: Environment) -> list[object]:
     kernels = env.Command(
         ["$out/generated/kernel_files.c", "$out/generated/kernel_files.h"],
         sorted(str(path) for path in Path("src/kernels").glob("*/*.*")),
-        env.Action(embed.write_kernel_files, "embed src/kernels"),
+        Action(embed.write_kernel_files, "embed src/kernels"),
     )
     messages = env.Command(
         ["$out/generated/onnx.pb-c.c", "$out/generated/onnx.pb-c.h"],
@@ -168,9 +169,7 @@ def libraries(env: Environment, objects: list[object]) -> list[object]:
     merged = env.Command(
         "$out/objects/frit.o",
         objects,
-        env.Action(
-            "ld -r -o $TARGET $SOURCES && objcopy --localize-hidden $TARGET", "merge $TARGET"
-        ),
+        Action("ld -r -o $TARGET $SOURCES && objcopy --localize-hidden $TARGET", "merge $TARGET"),
     )
     return [shared, env.StaticLibrary("$out/lib/frit", merged)]
 
