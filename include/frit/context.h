@@ -1,0 +1,75 @@
+/* Devices, and the context that owns one of them with its queue and its compiled kernels.
+ *
+ * A context does its work in the order of the calls that asked for it. Several threads may use one
+ * context, and a process may hold several. */
+#ifndef FRIT_CONTEXT_H
+#define FRIT_CONTEXT_H
+
+#include "frit/target.h"
+
+typedef enum FritApi {
+  FRIT_ANY_API = 0,
+  FRIT_OPENCL = 1,
+  FRIT_VULKAN = 2,
+} FritApi;
+
+/* "opencl" or "vulkan", or NULL for any other number. */
+FRIT_API const char *frit_api_name(FritApi api);
+
+typedef enum FritDeviceKind {
+  FRIT_DEVICE_DISCRETE_GPU = 0,
+  FRIT_DEVICE_INTEGRATED_GPU = 1,
+  FRIT_DEVICE_OTHER = 2,
+  FRIT_DEVICE_CPU = 3,
+} FritDeviceKind;
+
+/* A few words such as "discrete GPU", or NULL for a number that is no kind. */
+FRIT_API const char *frit_device_kind_name(FritDeviceKind kind);
+
+typedef struct FritDeviceInfo {
+  FritApi api;
+  uint32_t index; /* Among the devices of its API, best first. */
+  FritDeviceKind kind;
+  const char *name;
+  const char *driver; /* Its name and version. */
+  const FritTarget *target;
+  uint64_t binding_alignment; /* A run can bind a sub-tensor only at a multiple of this. */
+} FritDeviceInfo;
+
+/* Every usable device, best first: by kind, and then those with matrix units. */
+typedef struct FritDeviceList FritDeviceList;
+
+/* A missing loader or driver is no error: the list is then shorter, or empty. */
+FRIT_API FritStatus frit_device_list_create(FritDeviceList **list);
+FRIT_API void frit_device_list_destroy(FritDeviceList *list);
+FRIT_API size_t frit_device_list_count(const FritDeviceList *list);
+
+/* NULL past the last. Lives as long as the list. */
+FRIT_API const FritDeviceInfo *frit_device_list_get(const FritDeviceList *list, size_t index);
+
+typedef struct FritContext FritContext;
+
+typedef struct FritContextOptions {
+  size_t size; /* sizeof(FritContextOptions) */
+  FritApi api;
+  uint32_t index; /* Among the devices of `api`, best first. */
+} FritContextOptions;
+
+#define FRIT_CONTEXT_OPTIONS(...) \
+  (&(FritContextOptions){.size = sizeof(FritContextOptions), __VA_ARGS__})
+
+/* With NULL `options`, opens the best GPU, or else a CPU driver. */
+FRIT_API FritStatus frit_context_create(const FritContextOptions *options, FritContext **context);
+
+/* Its tensors, operators and events stay usable. The device closes with the last of them, once its
+ * work is done. */
+FRIT_API void frit_context_destroy(FritContext *context);
+
+/* Both live as long as the context. */
+FRIT_API const FritDeviceInfo *frit_context_device(const FritContext *context);
+FRIT_API const FritTarget *frit_context_target(const FritContext *context);
+
+/* Waits for all work so far, deferred runs included. */
+FRIT_API FritStatus frit_context_finish(FritContext *context);
+
+#endif

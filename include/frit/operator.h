@@ -1,0 +1,59 @@
+/* A composite operator: a workload compiled for a context. Prepare it once, then run it often.
+ *
+ * An operator owns its constants and its scratch memory. Several threads may use one, and its runs
+ * then take turns. */
+#ifndef FRIT_OPERATOR_H
+#define FRIT_OPERATOR_H
+
+#include "frit/context.h"
+#include "frit/event.h"
+#include "frit/tensor.h"
+#include "frit/workload.h"
+
+typedef struct FritCompositeOperator FritCompositeOperator;
+
+/* Compiles the kernels that the context has not seen yet, in parallel, and allocates the operator's
+ * memory. The workload's target must ask for no more than the context's has. */
+FRIT_API FritStatus frit_operator_create(FritContext *context, const FritWorkload *workload,
+                                         FritCompositeOperator **op);
+
+/* Runs that it has been given still finish. */
+FRIT_API void frit_operator_destroy(FritCompositeOperator *op);
+
+/* Uploads the constants and does the work that depends on them alone, and returns when that is
+ * done. `constants` holds, as sources, those that the graph declared without data, and may be NULL
+ * if there are none. They are copied. Call it again to change them. A workload without constants
+ * runs unprepared too. */
+FRIT_API FritStatus frit_operator_prepare(FritCompositeOperator *op,
+                                          const FritTensorPack *constants);
+
+typedef struct FritRunOptions {
+  size_t size; /* sizeof(FritRunOptions) */
+
+  /* Events that come before the run. Those of its own context cost nothing. For those of another,
+   * the call itself waits. */
+  FritEvent *const *wait_events;
+  size_t wait_event_count;
+
+  /* More work follows, so this run may be held back and handed to the driver along with it, which
+   * saves the cost of a submission. It starts no later than the context's next run that is not
+   * deferred or has a `done` event, the next write or read, or `frit_context_finish`. */
+  bool defer;
+} FritRunOptions;
+
+#define FRIT_RUN_OPTIONS(...) (&(FritRunOptions){.size = sizeof(FritRunOptions), __VA_ARGS__})
+
+/* Enqueues one run and returns. `tensors` binds each id of the workload's interface, in its role,
+ * to a tensor of the operator's context with that type, shape, strides and alignment; other ids are
+ * ignored. No destination may overlap another binding. The pack may change as soon as this returns.
+ *
+ * `options` and `done` may be NULL. The caller destroys `*done`. */
+FRIT_API FritStatus frit_operator_run(FritCompositeOperator *op, const FritTensorPack *tensors,
+                                      const FritRunOptions *options, FritEvent **done);
+
+/* Runs once with no two kernels overlapping, waits, and gives each kernel's time by the device's
+ * clock. `count` must be the workload's number of FRIT_STAGE_RUN kernels. */
+FRIT_API FritStatus frit_operator_profile(FritCompositeOperator *op, const FritTensorPack *tensors,
+                                          uint64_t *kernel_ns, size_t count);
+
+#endif
