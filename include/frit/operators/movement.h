@@ -1,0 +1,59 @@
+/* Operators that move elements and compute nothing. They take every type, and fuse into their
+ * neighbours as index arithmetic. */
+#ifndef FRIT_OPERATORS_MOVEMENT_H
+#define FRIT_OPERATORS_MOVEMENT_H
+
+#include "frit/graph.h"
+
+/* The same elements in row-major order. One extent may be -1, for whatever is left. */
+FRIT_API FritValue frit_reshape(FritOperatorGraph *graph, FritValue x, FritInts extents);
+
+/* Removes axes of extent 1. */
+FRIT_API FritValue frit_squeeze(FritOperatorGraph *graph, FritValue x, FritInts axes);
+
+/* Inserts axes of extent 1, which `axes` numbers as in the result. */
+FRIT_API FritValue frit_unsqueeze(FritOperatorGraph *graph, FritValue x, FritInts axes);
+
+/* Axis N of the result is axis `order[N]` of x. */
+FRIT_API FritValue frit_transpose(FritOperatorGraph *graph, FritValue x, FritInts order);
+
+/* Broadcasts x against a shape, as an elementwise operator would. */
+FRIT_API FritValue frit_broadcast(FritOperatorGraph *graph, FritValue x, FritInts extents);
+
+/* Repeats all of x `repeats[N]` times along each axis N. */
+FRIT_API FritValue frit_tile(FritOperatorGraph *graph, FritValue x, FritInts repeats);
+
+/* Python's x[start:end:step] along one axis: a negative bound counts from the end, bounds beyond
+ * the axis are clamped, and the step may be negative. */
+FRIT_API FritValue frit_slice(FritOperatorGraph *graph, FritValue x, int64_t axis, int64_t start,
+                              int64_t end, int64_t step);
+
+/* Cuts an axis into `extents.count` parts, which add up to it, and writes them to `parts`. */
+FRIT_API void frit_split(FritOperatorGraph *graph, FritValue x, int64_t axis, FritInts extents,
+                         FritValue *parts);
+
+/* Joins one or more values whose shapes differ only along `axis`. */
+FRIT_API FritValue frit_concat(FritOperatorGraph *graph, const FritValue *parts, size_t count,
+                               int64_t axis);
+
+/* What two elements on each side make of "abcd". */
+typedef enum FritPadMode {
+  FRIT_PAD_CONSTANT = 0, /* 00 abcd 00 */
+  FRIT_PAD_REFLECT = 1,  /* cb abcd cb */
+  FRIT_PAD_EDGE = 2,     /* aa abcd dd */
+  FRIT_PAD_WRAP = 3,     /* cd abcd ab */
+} FritPadMode;
+
+/* `pads` has the amount before each axis, then the amount after each. A negative amount removes
+ * elements first. `fill` is one element for FRIT_PAD_CONSTANT, or FRIT_NONE for zero. */
+FRIT_API FritValue frit_pad(FritOperatorGraph *graph, FritValue x, FritInts pads, FritPadMode mode,
+                            FritValue fill);
+
+/* Replaces `axis` by the axes of `indices`: y[a, i, j, b] = x[a, indices[i, j], b].
+ *
+ * Indices are integers of any type, and a negative one counts from the end. One that is out of
+ * range is an error if the host knows it, and is clamped if it comes at run time. */
+FRIT_API FritValue frit_gather(FritOperatorGraph *graph, FritValue x, FritValue indices,
+                               int64_t axis);
+
+#endif

@@ -1,0 +1,23 @@
+/* Matrix products, of floats or integers. */
+#ifndef FRIT_OPERATORS_PRODUCT_H
+#define FRIT_OPERATORS_PRODUCT_H
+
+#include "frit/graph.h"
+
+/* NumPy's matmul: […, M, K] × […, K, N] → […, M, N]. The leading axes broadcast, and an operand of
+ * rank 1 is a row on the left or a column on the right. */
+FRIT_API FritValue frit_matmul(FritOperatorGraph *graph, FritValue a, FritValue b);
+
+typedef struct FritGemmOptions {
+  size_t size; /* sizeof(FritGemmOptions) */
+  bool transpose_a;
+  bool transpose_b;
+} FritGemmOptions;
+
+#define FRIT_GEMM_OPTIONS(...) (&(FritGemmOptions){.size = sizeof(FritGemmOptions), __VA_ARGS__})
+
+/* alpha × a × b + beta × c, for matrices a and b. c broadcasts to the result, or is FRIT_NONE. */
+FRIT_API FritValue frit_gemm(FritOperatorGraph *graph, FritValue a, FritValue b, FritValue c,
+                             double alpha, double beta, const FritGemmOptions *options);
+
+#endif

@@ -1,0 +1,56 @@
+/* Operators that read a tensor between its elements. */
+#ifndef FRIT_OPERATORS_SAMPLING_H
+#define FRIT_OPERATORS_SAMPLING_H
+
+#include "frit/graph.h"
+
+/* Nearest takes every type, and the others floats. */
+typedef enum FritInterpolation {
+  FRIT_INTERPOLATE_NEAREST = 0,
+  FRIT_INTERPOLATE_LINEAR = 1,
+  FRIT_INTERPOLATE_CUBIC = 2,
+} FritInterpolation;
+
+/* Where element i of a resized axis lies in the original. These are ONNX's modes. */
+typedef enum FritCoordinates {
+  FRIT_COORDINATES_HALF_PIXEL = 0,           /* (i + ½) / scale - ½ */
+  FRIT_COORDINATES_HALF_PIXEL_SYMMETRIC = 1, /* The same, centred if the extent was rounded. */
+  FRIT_COORDINATES_PYTORCH_HALF_PIXEL = 2,   /* The same, but 0 for a lone element. */
+  FRIT_COORDINATES_ALIGN_CORNERS = 3,        /* The first elements coincide, as do the last. */
+  FRIT_COORDINATES_ASYMMETRIC = 4,           /* i / scale */
+  FRIT_COORDINATES_CENTRES = 5,              /* (i + ½) / scale */
+  FRIT_COORDINATES_CROP = 6,                 /* The corners align with `crop_start`, `crop_end`. */
+} FritCoordinates;
+
+/* Which element is the nearest. */
+typedef enum FritRounding {
+  FRIT_ROUND_HALF_DOWN = 0,
+  FRIT_ROUND_HALF_UP = 1,
+  FRIT_ROUND_DOWN = 2,
+  FRIT_ROUND_UP = 3,
+} FritRounding;
+
+typedef struct FritResizeOptions {
+  size_t size; /* sizeof(FritResizeOptions) */
+  FritInterpolation interpolation;
+  FritCoordinates coordinates;
+  FritRounding rounding;
+  bool antialias;               /* Shrinking widens a linear or cubic filter to match. */
+  bool exclude_outside;         /* Taps outside x count for nothing, rather than as its edge. */
+  double cubic_coefficient;     /* By default -0.75. */
+  double scales[FRIT_MAX_RANK]; /* By default the new extent over the old. */
+  /* For FRIT_COORDINATES_CROP: 0 is an axis's first element and 1 its last. Set both on every axis.
+   */
+  double crop_start[FRIT_MAX_RANK];
+  double crop_end[FRIT_MAX_RANK];
+  double crop_fill; /* The result where the crop leaves x. */
+} FritResizeOptions;
+
+#define FRIT_RESIZE_OPTIONS(...) \
+  (&(FritResizeOptions){.size = sizeof(FritResizeOptions), __VA_ARGS__})
+
+/* Resamples x to `extents`, which has one for every axis. */
+FRIT_API FritValue frit_resize(FritOperatorGraph *graph, FritValue x, FritInts extents,
+                               const FritResizeOptions *options);
+
+#endif
