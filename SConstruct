@@ -29,7 +29,7 @@ WARNINGS = [
     "-Wstrict-prototypes",
     "-Wmissing-prototypes",
     "-Werror",
-    "-Wno-clobbered",  # An arena that runs out leaves by longjmp, and its locals are not read again.
+    "-Wno-clobbered",  # Arenas fail by longjmp, after which no local is read.
     "-Wno-missing-field-initializers",  # Zero is every field's default.
     "-Wno-format-nonliteral",  # The formulas of scalar operations are formats from a table.
 ]
@@ -51,7 +51,6 @@ def read_options() -> Variables:
         BoolVariable("vulkan", "Build the Vulkan back end", True),
         ("out", "The output folder: build, or build/VARIANT", ""),
         ("vulkan_prefix", "Newer shaderc and Vulkan headers, used if present", ".deps/vulkan"),
-        ("volk", "volk's source file", "/usr/include/volk.c"),
         ("onnx_proto", "ONNX's message definitions", "/usr/include/onnx/onnx.proto"),
         ("CC", "The C compiler", "cc"),
     )
@@ -91,8 +90,9 @@ def base_environment() -> Environment:
 def compile_folder(env: Environment, folder: str, without: tuple[str, ...] = ()) -> list[object]:
     """An object for each C file under `folder`."""
     paths = [str(path) for path in sorted(Path(folder).rglob("*.c"))]
+    flags = ["$CCFLAGS", *WARNINGS]
     objects = [
-        env.Object(f"$out/objects/{path.removesuffix('.c')}", path, CCFLAGS=["$CCFLAGS", WARNINGS])
+        env.Object(f"$out/objects/{path.removesuffix('.c')}", path, CCFLAGS=flags)[0]
         for path in paths
         if not path.startswith(without)
     ]
@@ -150,8 +150,6 @@ def library_objects(env: Environment) -> list[object]:
         "protoc-c --proto_path=$SOURCE.dir --c_out=$TARGET.dir $SOURCE",
     )
     objects = [env.Object(kernels[0]), env.Object(messages[0])]
-    if env["vulkan"]:
-        objects += env.Object("$out/generated/volk", "$volk")
     Alias("objects", objects)
     back_ends = {"src/runtime/cl/": env["opencl"], "src/runtime/vk/": env["vulkan"]}
     left_out = tuple(folder for folder, wanted in back_ends.items() if not wanted)
@@ -189,7 +187,7 @@ def validation_program(library: Environment, objects: list[object]) -> object:
 def example_programs(base: Environment) -> list[object]:
     env = base.Clone(LIBS=["frit", "m"])
     return [
-        env.Program(f"$out/bin/{Path(str(example[0])).stem}", example)
+        env.Program(f"$out/bin/{Path(str(example)).stem}", example)
         for example in compile_folder(env, "examples")
     ]
 
