@@ -88,4 +88,11 @@ const Index *index_substitute(IndexPool *pool, const Index *index, const Index *
 /* Its value when variable N is `values[N]`. */
 int64_t index_evaluate(const Index *index, const int64_t *values);
 
+/* How much it grows with each step of `variable`, or INDEX_UNEVEN if that is not one number. */
+#define INDEX_UNEVEN INT64_MIN
+int64_t index_step(const Index *index, const Index *variable);
+
+/* A number that always divides it. For the constant 0, which any number divides, 0. */
+int64_t index_common_factor(const Index *index);
+
 #endif

@@ -6,28 +6,12 @@
 #define FRIT_CORE_IR_PRIMITIVE_H
 
 #include "core/base/blob.h"
-#include "core/ir/index.h"
 #include "core/ir/scalar.h"
+#include "core/ir/shape.h"
 #include "frit/descriptor.h"
-
-/* More than a tensor's rank, since windows and products add axes. */
-enum { MAX_AXES = 16 };
 
 /* In a view's expressions, variable N is the view's own axis N, and this one is its `lookup`. */
 enum { LOOKUP_VARIABLE = MAX_AXES };
-
-typedef struct Shape {
-  int rank;
-  int64_t extents[MAX_AXES];
-} Shape;
-
-/* Bit N stands for axis N. */
-typedef uint32_t Axes;
-
-/* An expression for each axis of some shape. Entries past its rank are NULL. */
-typedef struct Point {
-  const Index *at[MAX_AXES];
-} Point;
 
 /* A tensor of the graph's interface: an input, an output or a constant. */
 typedef struct Port {
@@ -115,22 +99,6 @@ typedef struct Program {
   VECTOR(Output) outputs;
 } Program;
 
-/* The product of `count` extents from axis `first`, and of all. */
-int64_t shape_product(const Shape *shape, int first, int count);
-int64_t shape_elements(const Shape *shape);
-bool shape_equal(const Shape *a, const Shape *b);
-
-/* Variable N for each axis N. */
-Point point_of_axes(IndexPool *pool, const Shape *shape);
-
-/* Between `count` axes from `first` and their row-major position. */
-const Index *point_flatten(IndexPool *pool, const Point *point, const Shape *shape, int first,
-                           int count);
-void point_unflatten(IndexPool *pool, const Index *position, const Shape *shape, int first,
-                     int count, Point *point);
-
-Point point_substitute(IndexPool *pool, const Point *point, const Index *const *values);
-
 /* Appends a copy of `primitive`, whose id, origin and `is_constant` it sets. Every constructor
  * below goes through here, and a primitive that breaks a rule above fails the arena. */
 Value program_add(Program *program, const Primitive *primitive);
@@ -169,5 +137,15 @@ Value ir_reduce(Program *program, FritOp op, Value source, Axes axes);
 
 /* Operands round to their type where matrix units take them. The sums are widened. */
 Value ir_contract(Program *program, Value a, Value b, Contraction contraction);
+
+/* The number of elements in each part of a contraction. */
+typedef struct ContractionSize {
+  int64_t batch;
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+} ContractionSize;
+
+ContractionSize contraction_size(Value a, Value b, Contraction contraction);
 
 #endif

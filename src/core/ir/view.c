@@ -1,0 +1,53 @@
+/* The constructors of views. */
+#include "core/ir/primitive.h"
+
+Value ir_view(Program *program, const Shape *shape, const View *view, Value source, Value otherwise,
+              Value lookup) {
+  View *kept = arena_copy(program->arena, view, 1, sizeof(*view));
+  if (kept->valid && index_is(kept->valid, 1)) kept->valid = NULL;
+  const Primitive added = {.kind = PRIMITIVE_VIEW,
+                           .type = source->type,
+                           .shape = *shape,
+                           .operands = {source, kept->valid ? otherwise : NULL, lookup},
+                           .view = kept};
+  return program_add(program, &added);
+}
+
+Value ir_transpose(Program *program, Value source, const int *order) {
+  IndexPool *pool = &program->indices;
+  Shape shape = {.rank = source->shape.rank};
+  View view = {.is_bijective = true};
+  bool moves = false;
+  for (int axis = 0; axis < shape.rank; axis++) {
+    shape.extents[axis] = source->shape.extents[order[axis]];
+    view.point.at[order[axis]] = index_variable(pool, axis, shape.extents[axis]);
+    view.inverse.at[axis] = index_variable(pool, order[axis], shape.extents[axis]);
+    moves |= order[axis] != axis;
+  }
+  return moves ? ir_view(program, &shape, &view, source, NULL, NULL) : source;
+}
+
+Value ir_reshape(Program *program, Value source, const Shape *shape) {
+  if (shape_equal(shape, &source->shape)) return source;
+  IndexPool *pool = &program->indices;
+  const Point own = point_of_axes(pool, shape);
+  const Point sources = point_of_axes(pool, &source->shape);
+  const View view = {.point = point_reshape(pool, &own, shape, &source->shape),
+                     .is_bijective = true,
+                     .inverse = point_reshape(pool, &sources, &source->shape, shape)};
+  return ir_view(program, shape, &view, source, NULL, NULL);
+}
+
+Value ir_broadcast(Program *program, Value source, const Shape *shape) {
+  const int64_t elements = shape_elements(shape);
+  if (elements > 0 && elements == shape_elements(&source->shape)) {
+    return ir_reshape(program, source, shape);
+  }
+  View view = {0};
+  const int added_axes = shape->rank - source->shape.rank;
+  for (int axis = 0; axis < source->shape.rank; axis++) {
+    view.point.at[axis] =
+        index_variable(&program->indices, added_axes + axis, source->shape.extents[axis]);
+  }
+  return ir_view(program, shape, &view, source, NULL, NULL);
+}
