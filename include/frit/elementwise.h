@@ -30,7 +30,7 @@ typedef enum FritOp {
   FRIT_OP_CLAMP = 15,      /* min(max(a, b), c) */
   FRIT_OP_RELU = 16,       /* max(a, 0) */
   FRIT_OP_LEAKY_RELU = 17, /* a < 0 ? a × b : a */
-  FRIT_OP_SHRINK = 18,     /* a < -b ? a + c : a > b ? a - c : 0 */
+  FRIT_OP_SHRINK = 18,     /* For floats: a < -b ? a + c : a > b ? a - c : 0 */
 
   /* Comparisons, for every type. They yield a bool. */
   FRIT_OP_EQUAL = 19,

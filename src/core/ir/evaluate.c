@@ -1,0 +1,188 @@
+/* Computes a value's operands before it, each once and in full. Constants, literals and positions
+ * are read in place, so that a slice of a large constant costs only the slice. */
+#include "core/ir/evaluate.h"
+
+#include "core/base/arithmetic.h"
+
+/* A value and its computed elements, which are NULL if it is read in place. */
+typedef struct Tensor {
+  Value value;
+  Scalar *elements;
+} Tensor;
+
+typedef struct Evaluator {
+  Arena *arena;
+  Table tensors; /* By the value's id. */
+} Evaluator;
+
+static void locate(const Shape *shape, int64_t element, int64_t *coordinates) {
+  for (int axis = shape->rank - 1; axis >= 0; axis--) {
+    coordinates[axis] = element % shape->extents[axis];
+    element /= shape->extents[axis];
+  }
+}
+
+static Scalar read_element(const Tensor *tensor, int64_t element) {
+  const Value value = tensor->value;
+  if (tensor->elements) return tensor->elements[element];
+  if (value->kind == PRIMITIVE_LITERAL) return value->literal;
+
+  int64_t coordinates[MAX_AXES] = {0};
+  locate(&value->shape, element, coordinates);
+  if (value->kind == PRIMITIVE_POSITION) {
+    const Scalar position = {.integer = index_evaluate(value->position, coordinates)};
+    return scalar_cast(position, FRIT_I64, type_widened(value->type));
+  }
+  int64_t offset = 0;
+  for (int axis = 0; axis < value->shape.rank; axis++) {
+    offset += coordinates[axis] * value->port->desc.strides[axis];
+  }
+  return scalar_load(value->type, value->port->data->bytes, (size_t)offset);
+}
+
+static Scalar map_element(Value map, const Tensor *operands, int64_t element) {
+  const int arity = scalar_op(map->op)->arity;
+  const FritType type = map->operands[arity - 1]->type;
+  Scalar numbers[MAX_OPERANDS] = {0};
+  for (int i = 0; i < arity; i++) numbers[i] = read_element(&operands[i], element);
+  if (map->op == FRIT_OP_CAST) return scalar_cast(numbers[0], type, map->type);
+  return scalar_apply(map->op, type, numbers);
+}
+
+static int64_t clamped_lookup(const View *view, const Tensor *lookup, int64_t element) {
+  const int64_t index = read_element(lookup, element).integer;
+  const int64_t last = view->lookup_extent - 1;
+  if (index < 0) return type_is_signed(lookup->value->type) ? 0 : last;
+  return smaller(index, last);
+}
+
+static Scalar view_element(Value value, const Tensor *operands, int64_t element) {
+  const View *view = value->view;
+  int64_t variables[LOOKUP_VARIABLE + 1] = {0};
+  locate(&value->shape, element, variables);
+  if (value->operands[VIEW_LOOKUP]) {
+    variables[LOOKUP_VARIABLE] = clamped_lookup(view, &operands[VIEW_LOOKUP], element);
+  }
+  if (view->valid && !index_evaluate(view->valid, variables)) {
+    const Tensor *otherwise = &operands[VIEW_OTHERWISE];
+    return otherwise->value ? read_element(otherwise, element) : scalar_of(value->type, 0);
+  }
+  const Shape *source = &value->operands[VIEW_SOURCE]->shape;
+  int64_t offset = 0;
+  for (int axis = 0; axis < source->rank; axis++) {
+    offset = offset * source->extents[axis] + index_evaluate(view->point.at[axis], variables);
+  }
+  return read_element(&operands[VIEW_SOURCE], offset);
+}
+
+/* Long sums of floats are kept in f64. */
+static FritType accumulator_type(Value value) {
+  return frit_type_is_float(value->type) ? FRIT_F64 : value->type;
+}
+
+static Scalar apply_binary(FritOp op, FritType type, Scalar a, Scalar b) {
+  return scalar_apply(op, type, (Scalar[]){a, b});
+}
+
+static Scalar reduce_element(Value reduction, const Tensor *source, int64_t element) {
+  const Shape *shape = &reduction->operands[0]->shape;
+  Shape folded = *shape;
+  for (int axis = 0; axis < shape->rank; axis++) {
+    if (!(reduction->axes >> axis & 1)) folded.extents[axis] = 1;
+  }
+  int64_t outer[MAX_AXES] = {0};
+  int64_t inner[MAX_AXES] = {0};
+  locate(&reduction->shape, element, outer);
+
+  const FritType type = accumulator_type(reduction);
+  const int64_t count = shape_elements(&folded);
+  Scalar total = scalar_identity(reduction->op, type);
+  for (int64_t term = 0; term < count; term++) {
+    locate(&folded, term, inner);
+    int64_t offset = 0;
+    for (int axis = 0; axis < shape->rank; axis++) {
+      offset = offset * shape->extents[axis] + outer[axis] + inner[axis];
+    }
+    total = apply_binary(reduction->op, type, total, read_element(source, offset));
+  }
+  return scalar_cast(total, type, type_widened(reduction->type));
+}
+
+static Scalar contract_element(Value product, const Tensor *operands, int64_t element) {
+  const Contraction parts = product->contraction;
+  const int outer_rank = parts.batch_rank + parts.row_rank;
+  const int64_t rows = shape_product(&product->shape, parts.batch_rank, parts.row_rank);
+  const int64_t columns = shape_product(&product->shape, outer_rank, parts.column_rank);
+  const int64_t depth = shape_product(&product->operands[0]->shape, outer_rank, parts.depth_rank);
+  const int64_t row = element / columns;
+  const int64_t column = row / rows * columns + element % columns;
+
+  const FritType type = accumulator_type(product);
+  Scalar total = scalar_identity(FRIT_OP_ADD, type);
+  for (int64_t k = 0; k < depth; k++) {
+    const Scalar a = read_element(&operands[0], row * depth + k);
+    const Scalar b = read_element(&operands[1], column * depth + k);
+    total = apply_binary(FRIT_OP_ADD, type, total, apply_binary(FRIT_OP_MUL, type, a, b));
+  }
+  return scalar_cast(total, type, type_widened(product->type));
+}
+
+static Scalar compute_element(Value value, const Tensor *operands, int64_t element) {
+  switch (value->kind) {
+    case PRIMITIVE_MAP: return map_element(value, operands, element);
+    case PRIMITIVE_VIEW: return view_element(value, operands, element);
+    case PRIMITIVE_REDUCE: return reduce_element(value, operands, element);
+    case PRIMITIVE_CONTRACT: return contract_element(value, operands, element);
+    default: return read_element(&(Tensor){.value = value}, element);
+  }
+}
+
+static const void **slot_of(Evaluator *evaluator, Value value) {
+  return table_slot(evaluator->arena, &evaluator->tensors, &value->id, sizeof(value->id));
+}
+
+/* An operand that has not been computed yet, or NULL. */
+static Value missing_operand(Evaluator *evaluator, Value value) {
+  for (int i = 0; i < MAX_OPERANDS; i++) {
+    if (value->operands[i] && !*slot_of(evaluator, value->operands[i])) return value->operands[i];
+  }
+  return NULL;
+}
+
+static const Tensor *compute(Evaluator *evaluator, Value value, bool is_wanted) {
+  if (value->kind == PRIMITIVE_INPUT || (value->kind == PRIMITIVE_CONSTANT && !value->port->data)) {
+    arena_fail(evaluator->arena, FRIT_ERROR_INVALID,
+               "the value depends on \"%s\", whose data the host does not have", value->port->name);
+  }
+  Tensor *tensor = ARENA_NEW(evaluator->arena, Tensor, 1);
+  tensor->value = value;
+  if (!value->operands[0] && !is_wanted) return tensor;
+
+  Tensor operands[MAX_OPERANDS] = {0};
+  for (int i = 0; i < MAX_OPERANDS; i++) {
+    if (value->operands[i]) operands[i] = *(const Tensor *)*slot_of(evaluator, value->operands[i]);
+  }
+  const int64_t count = shape_elements(&value->shape);
+  tensor->elements = ARENA_NEW(evaluator->arena, Scalar, (size_t)count);
+  for (int64_t i = 0; i < count; i++) tensor->elements[i] = compute_element(value, operands, i);
+  return tensor;
+}
+
+/* The stack is explicit because a graph may be deeper than a thread's stack. */
+const Scalar *evaluate(Arena *arena, Value value) {
+  Evaluator evaluator = {.arena = arena};
+  VECTOR(Value) stack = {0};
+  VECTOR_PUSH(arena, &stack, value);
+  for (;;) {
+    const Value top = stack.items[stack.count - 1];
+    const Value missing = missing_operand(&evaluator, top);
+    if (missing) {
+      VECTOR_PUSH(arena, &stack, missing);
+      continue;
+    }
+    const Tensor *tensor = compute(&evaluator, top, top == value);
+    if (top == value) return tensor->elements;
+    *slot_of(&evaluator, top) = tensor;
+    stack.count--;
+  }
+}
