@@ -1,0 +1,50 @@
+/* Writing files and folders. */
+#include "cli/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+FritStatus file_fail(const char *verb, const char *path) {
+  return frit_fail(FRIT_ERROR_INVALID, "cannot %s \"%s\": %s", verb, path, strerror(errno));
+}
+
+static bool write_parts(const char *path, const Bytes *parts, size_t count) {
+  FILE *file = fopen(path, "wb");
+  if (!file) return false;
+  for (size_t i = 0; i < count; i++) fwrite(parts[i].data, 1, parts[i].size, file);
+  const bool written = !ferror(file);
+  return fclose(file) == 0 && written;
+}
+
+FritStatus file_write(const char *path, const Bytes *parts, size_t count) {
+  struct stat existing;
+  if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
+    /* A rename would replace a link, a pipe or a device instead of writing to it. */
+    return write_parts(path, parts, count) ? FRIT_OK : file_fail("write", path);
+  }
+  char *draft = text_format("%s.%ld.part", path, (long)getpid());
+  const bool written = write_parts(draft, parts, count) && rename(draft, path) == 0;
+  const FritStatus status = written ? FRIT_OK : file_fail("write", path);
+  if (!written) remove(draft);
+  free(draft);
+  return status;
+}
+
+FritStatus file_make_folder(const char *path) {
+  const mode_t everyone = S_IRWXU | S_IRWXG | S_IRWXO;
+  char *prefix = text_format("%s/.", path);
+  bool made = true;
+  for (char *slash = strchr(prefix + 1, '/'); slash && made; slash = strchr(slash + 1, '/')) {
+    *slash = '\0';
+    made = mkdir(prefix, everyone) == 0 || errno == EEXIST;
+    *slash = '/';
+  }
+  made = made && *path && access(prefix, F_OK) == 0;
+  const FritStatus status = made ? FRIT_OK : file_fail("make the folder", path);
+  free(prefix);
+  return status;
+}

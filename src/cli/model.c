@@ -1,0 +1,122 @@
+/* From a model's file, and those of its inputs, to a graph. */
+#include "cli/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/npy.h"
+
+FritStatus model_open(Model *model, const char *path) {
+  if (text_ends_with(path, ".spv") || text_ends_with(path, ".frit")) {
+    return frit_fail(FRIT_ERROR_UNSUPPORTED, "\"%s\": this version reads only ONNX models", path);
+  }
+  TRY(frit_onnx_load(path, &model->onnx));
+  model->input_count = frit_onnx_input_count(model->onnx);
+  model->inputs = allocate(model->input_count, sizeof(Port));
+  for (size_t i = 0; i < model->input_count; i++) {
+    model->inputs[i].name = frit_onnx_input(model->onnx, i)->name;
+  }
+  model->output_count = frit_onnx_output_count(model->onnx);
+  model->outputs = allocate(model->output_count, sizeof(Port));
+  for (size_t i = 0; i < model->output_count; i++) {
+    model->outputs[i].name = frit_onnx_output(model->onnx, i)->name;
+  }
+  return FRIT_OK;
+}
+
+static FritStatus read_tensor_proto(const char *path, Array *array) {
+  FritOnnxTensor *tensor;
+  TRY(frit_onnx_tensor_load(path, &tensor));
+  *array = array_create(frit_onnx_tensor_desc(tensor));
+  const uint64_t bytes = frit_desc_bytes(&array->desc);
+  if (bytes) memcpy(array->data, frit_onnx_tensor_data(tensor), bytes);
+  frit_onnx_tensor_destroy(tensor);
+  return FRIT_OK;
+}
+
+/* NumPy has no bf16, so files hold it as its bits in u16, or as f32. */
+static void restore_bf16(Array *array) {
+  if (array->desc.type == FRIT_U16) array->desc.type = FRIT_BF16;
+  if (array->desc.type != FRIT_F32) return;
+  Array wide = *array;
+  *array = array_convert(&wide, FRIT_BF16);
+  array_release(&wide);
+}
+
+FritStatus model_read_array(const char *path, FritType type, Array *array) {
+  TRY(text_ends_with(path, ".pb") ? read_tensor_proto(path, array) : npy_read(path, array));
+  if (type == FRIT_BF16) restore_bf16(array);
+  return FRIT_OK;
+}
+
+/* Fails with the latest message, followed by the inputs' names. */
+static FritStatus fail_listing_inputs(const Model *model, bool only_missing) {
+  const char *separator = " ";
+  for (const Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
+    if (only_missing && input->array.data) continue;
+    frit_fail(FRIT_ERROR_INVALID, "%s%s\"%s\"", frit_last_error(), separator, input->name);
+    separator = ", ";
+  }
+  return FRIT_ERROR_INVALID;
+}
+
+FritStatus model_load_input(Model *model, const char *name, const char *path) {
+  for (size_t i = 0; i < model->input_count; i++) {
+    Port *input = &model->inputs[i];
+    if (strcmp(input->name, name) != 0) continue;
+    if (input->array.data) {
+      return frit_fail(FRIT_ERROR_INVALID, "input \"%s\" is given twice", name);
+    }
+    return model_read_array(path, frit_onnx_input(model->onnx, i)->type, &input->array);
+  }
+  frit_fail(FRIT_ERROR_INVALID, "the model has no input \"%s\"; it has%s", name,
+            model->input_count ? "" : " none");
+  return fail_listing_inputs(model, false);
+}
+
+FritStatus model_require_inputs(const Model *model) {
+  for (size_t i = 0; i < model->input_count; i++) {
+    if (model->inputs[i].array.data) continue;
+    frit_fail(FRIT_ERROR_INVALID, "--input NAME=FILE is missing for");
+    return fail_listing_inputs(model, true);
+  }
+  return FRIT_OK;
+}
+
+FritStatus model_import(Model *model, const FritOnnxDimension *dimensions, size_t dimension_count) {
+  FritOnnxInput *given = allocate(model->input_count, sizeof *given);
+  size_t given_count = 0;
+  for (const Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
+    if (!input->array.data) continue;
+    given[given_count++] = (FritOnnxInput){input->name, &input->array.desc, input->array.data};
+  }
+  FritTensorId *input_ids = allocate(model->input_count, sizeof *input_ids);
+  FritTensorId *output_ids = allocate(model->output_count, sizeof *output_ids);
+  const FritOnnxOptions *options =
+      FRIT_ONNX_OPTIONS(.inputs = given, .input_count = given_count, .dimensions = dimensions,
+                        .dimension_count = dimension_count, .default_extent = 1);
+  const FritStatus status =
+      frit_onnx_import(model->onnx, options, &model->graph, input_ids, output_ids);
+  for (size_t i = 0; i < model->input_count; i++) model->inputs[i].id = input_ids[i];
+  for (size_t i = 0; i < model->output_count; i++) model->outputs[i].id = output_ids[i];
+  free(output_ids);
+  free(input_ids);
+  free(given);
+  return status;
+}
+
+void model_make_up_inputs(Model *model) {
+  for (Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
+    if (input->array.data) continue;
+    input->array = array_create_random(frit_value_desc(model->graph, input->id), 1, input->id);
+  }
+}
+
+void model_release(Model *model) {
+  for (size_t i = 0; i < model->input_count; i++) array_release(&model->inputs[i].array);
+  for (size_t i = 0; i < model->output_count; i++) array_release(&model->outputs[i].array);
+  free(model->inputs);
+  free(model->outputs);
+  frit_graph_destroy(model->graph);
+  frit_onnx_destroy(model->onnx);
+}

@@ -1,0 +1,43 @@
+/* A model as the command runs it: a graph, with host arrays for its inputs and outputs. */
+#ifndef FRIT_CLI_MODEL_H
+#define FRIT_CLI_MODEL_H
+
+#include "cli/array.h"
+#include "frit/onnx.h"
+
+typedef struct Port {
+  const char *name;
+  FritTensorId id; /* 0 for an input that became a constant. */
+  Array array;     /* An input's data, or an output's latest result. */
+} Port;
+
+typedef struct Model {
+  FritOnnxModel *onnx;
+  FritOperatorGraph *graph;
+  Port *inputs;
+  size_t input_count;
+  Port *outputs;
+  size_t output_count;
+} Model;
+
+/* Reads the file and names the ports. There is no graph until the inputs' shapes are known. */
+FritStatus model_open(Model *model, const char *path);
+
+/* Gives an input the data of a .npy or .pb file. */
+FritStatus model_load_input(Model *model, const char *name, const char *path);
+
+/* Fails, naming them, if any inputs have no data. */
+FritStatus model_require_inputs(const Model *model);
+
+/* Makes the graph. An extent that neither an input's data nor a dimension settles is 1. */
+FritStatus model_import(Model *model, const FritOnnxDimension *dimensions, size_t dimension_count);
+
+/* Gives random data to the graph's inputs that have none. */
+void model_make_up_inputs(Model *model);
+
+void model_release(Model *model);
+
+/* Reads a .npy or .pb file that is meant to hold `type`. */
+FritStatus model_read_array(const char *path, FritType type, Array *array);
+
+#endif

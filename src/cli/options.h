@@ -1,0 +1,52 @@
+/* The command line. */
+#ifndef FRIT_CLI_OPTIONS_H
+#define FRIT_CLI_OPTIONS_H
+
+#include "cli/compare.h"
+#include "cli/timing.h"
+
+typedef enum Format { FORMAT_TEXT, FORMAT_JSON, FORMAT_DOT, FORMAT_SOURCE } Format;
+
+typedef struct InputFile {
+  const char *name;
+  const char *path;
+} InputFile;
+
+/* Its strings point into the arguments. */
+typedef struct Options {
+  const char *command;    /* NULL if there is none. */
+  const char *stray_flag; /* The name of a flag that the command does not take, or NULL. */
+  char **operands;
+  size_t operand_count;
+  InputFile *inputs;
+  size_t input_count;
+  FritOnnxDimension *dimensions;
+  size_t dimension_count;
+  FritContextOptions device;
+  const FritTarget *target; /* Or NULL, for the device's. */
+  FritBuildOptions build;
+  Tolerance tolerance; /* A part that is NaN follows the type. */
+  TimingMethod method;
+  Format format;
+  const char *output_folder;
+  const char *trace_path;
+  bool help;
+  bool version;
+} Options;
+
+FritStatus options_parse(Options *options, int argc, char **argv);
+void options_release(Options *options);
+
+/* "opencl" or "vulkan", with or without ":N". */
+FritStatus options_parse_device(const char *text, FritContextOptions *device);
+
+/* The argument of --runs or --samples. */
+FritStatus options_parse_repeats(const char *text, int64_t *repeats);
+
+/* Opens the model that is the first operand, and loads the inputs that are given. */
+FritStatus options_open_model(const Options *options, Model *model);
+
+/* Opens the device, and names it where that cannot spoil output that programs read. */
+FritStatus options_open_device(const Options *options, FritContext **context);
+
+#endif

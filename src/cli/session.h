@@ -1,0 +1,34 @@
+/* A model on a device, ready to run. */
+#ifndef FRIT_CLI_SESSION_H
+#define FRIT_CLI_SESSION_H
+
+#include <stdio.h>
+
+#include "cli/model.h"
+
+typedef struct Session {
+  FritContext *context; /* Borrowed. */
+  FritWorkload *workload;
+  FritCompositeOperator *op;
+  FritTensorPack *tensors;
+  double plan_ms;
+  double compile_ms;
+  double prepare_ms;
+} Session;
+
+/* Opens a device and names it on `stream`. */
+FritStatus device_open(const FritContextOptions *options, FILE *stream, FritContext **context);
+
+/* Plans, compiles and prepares the model's graph, and uploads its inputs. */
+FritStatus session_start(Session *session, FritContext *context, const Model *model,
+                         const FritBuildOptions *options);
+
+/* Runs once, and downloads the results into the model's outputs. */
+FritStatus session_run(const Session *session, Model *model);
+
+void session_release(Session *session);
+
+/* Milliseconds on a clock that is never set back. */
+double clock_ms(void);
+
+#endif
