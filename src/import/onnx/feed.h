@@ -1,0 +1,20 @@
+/* A model's inputs, with their shapes settled by the caller's options. */
+#ifndef FRIT_IMPORT_ONNX_FEED_H
+#define FRIT_IMPORT_ONNX_FEED_H
+
+#include "import/onnx/model.h"
+
+typedef struct Feed {
+  const FritOnnxPort *port;
+  FritTensorDesc desc;
+  const void *data; /* Or NULL. */
+  bool is_constant; /* Its value has been found to decide a shape. */
+} Feed;
+
+/* One for each input. Leaves by the arena if the options and the model disagree. */
+Feed *feeds_create(Arena *arena, const FritOnnxModel *model, const FritOnnxOptions *options);
+
+/* False for what looks like an image or an activation, which must not be worked on by the host. */
+bool feed_may_decide_shapes(const Feed *feed);
+
+#endif

@@ -1,0 +1,102 @@
+/* From a model to a graph. A pass that finds an input's value deciding a shape is done again, with
+ * that input as a constant. */
+#include "core/base/status.h"
+#include "import/onnx/scope.h"
+
+typedef struct Import {
+  const FritOnnxModel *model;
+  Arena arena; /* Outlives the passes. */
+  Feed *feeds; /* NULL for a model that is being refused. */
+  FritTensorId *input_ids;
+  FritTensorId *output_ids;
+} Import;
+
+static Items add_inputs(const Import *import, Importer *importer) {
+  Items items = {0};
+  for (size_t i = 0; i < import->model->inputs.count; i++) {
+    Item item = REFUSED_ITEM;
+    if (import->feeds) {
+      Feed *feed = &import->feeds[i];
+      const char *name = feed->port->name;
+      item = feed->is_constant
+                 ? (Item){.value = frit_constant(importer->graph, name, &feed->desc, feed->data)}
+                 : (Item){.value = frit_input(importer->graph, name, &feed->desc), .feed = feed};
+    }
+    if (import->input_ids) import->input_ids[i] = item.feed ? item.value : 0;
+    VECTOR_PUSH(importer->arena, &items, arena_copy(importer->arena, &item, 1, sizeof(item)));
+  }
+  arena_require(importer->arena, frit_graph_status(importer->graph));
+  return items;
+}
+
+/* A declared shape is only a hint, which exporters often get wrong. */
+static FritTensorId add_output(Importer *importer, const FritOnnxPort *port, const Item *item) {
+  const bool is_tensor = item->kind == ITEM_TENSOR && !item->is_packed;
+  if (!is_tensor || importer_desc(importer, item->value)->type != port->type) {
+    arena_fail(importer->arena, FRIT_ERROR_INVALID,
+               "output \"%s\" is not the tensor of %s that the model declares", port->name,
+               frit_type_name(port->type));
+  }
+  return frit_output(importer->graph, port->name, item->value);
+}
+
+static FritStatus run_pass(const Import *import, Importer *importer) {
+  if (setjmp(importer->arena->escape)) return importer->arena->status;
+  const FritOnnxModel *model = import->model;
+  for (size_t i = 0; i < model->refusals.count; i++) {
+    importer_refuse(importer, model->refusals.items[i], NULL);
+  }
+  const Items outputs = scope_run_model(importer, model, add_inputs(import, importer));
+  if (importer->refusals.count > 0) importer_report_refusals(importer);
+  for (size_t i = 0; i < outputs.count; i++) {
+    const FritTensorId id = add_output(importer, &model->outputs.items[i], outputs.items[i]);
+    if (import->output_ids) import->output_ids[i] = id;
+  }
+  return frit_graph_status(importer->graph);
+}
+
+static FritStatus run_passes(const Import *import, FritOperatorGraph **graph) {
+  for (;;) {
+    Arena arena = {0};
+    Importer importer = {.arena = &arena,
+                         .graph = frit_graph_create(),
+                         .reader = {.arena = &arena, .folder = import->model->folder}};
+    const FritStatus status = run_pass(import, &importer);
+    arena_release(&arena);
+    if (status == FRIT_OK) {
+      *graph = importer.graph;
+      return FRIT_OK;
+    }
+    frit_graph_destroy(importer.graph);
+    if (!importer.should_retry) return status;
+  }
+}
+
+static FritStatus bind_inputs(Import *import, const FritOnnxOptions *given) {
+  FritOnnxOptions options;
+  TRY(sized_struct_read(given, "the ONNX options", sizeof(options), &options));
+  if (setjmp(import->arena.escape)) return import->arena.status;
+  if (import->model->refusals.count > 0) return FRIT_OK;
+  import->feeds = feeds_create(&import->arena, import->model, &options);
+  return FRIT_OK;
+}
+
+static void clear_ids(FritTensorId *ids, size_t count) {
+  if (ids) memset(ids, 0, count * sizeof(*ids));
+}
+
+FritStatus frit_onnx_import(const FritOnnxModel *model, const FritOnnxOptions *options,
+                            FritOperatorGraph **graph, FritTensorId *input_ids,
+                            FritTensorId *output_ids) {
+  if (graph) *graph = NULL;
+  if (!model || !graph) return frit_fail(FRIT_ERROR_INVALID, "the model or the graph is NULL");
+  Import import = {.model = model, .input_ids = input_ids, .output_ids = output_ids};
+  FritStatus status = bind_inputs(&import, options);
+  if (status == FRIT_OK) status = run_passes(&import, graph);
+  arena_release(&import.arena);
+  if (status != FRIT_OK) {
+    clear_ids(input_ids, model->inputs.count);
+    clear_ids(output_ids, model->outputs.count);
+  }
+  return status;
+}

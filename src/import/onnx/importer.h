@@ -1,0 +1,74 @@
+/* The state of one pass over a model, and what its tensor names stand for.
+ *
+ * Failures leave by the arena. Each node catches those that say "unsupported", so that the pass
+ * goes on and one message can list them all. */
+#ifndef FRIT_IMPORT_ONNX_IMPORTER_H
+#define FRIT_IMPORT_ONNX_IMPORTER_H
+
+#include "frit/operators.h"
+#include "import/onnx/feed.h"
+#include "import/onnx/tensor.h"
+
+typedef enum ItemKind {
+  ITEM_TENSOR,
+  ITEM_SEQUENCE,
+  ITEM_NOTHING, /* An optional with no element. One that has an element is that element. */
+  ITEM_REFUSED, /* It follows from something unsupported. */
+} ItemKind;
+
+typedef struct Item Item;
+
+/* An entry is NULL where a node leaves an input or an output out. */
+typedef VECTOR(const Item *) Items;
+
+struct Item {
+  ItemKind kind;
+  FritValue value;
+  Items elements;
+  Feed *feed;                     /* An input that it depends on, if the host cannot compute it. */
+  const TensorProto *initializer; /* Where its data is, until a node first needs it. */
+  bool is_packed;                 /* Its bytes stand for narrower integers. */
+};
+
+extern const Item REFUSED_ITEM;
+
+/* Nodes that are unsupported for one reason. */
+typedef struct Refusal {
+  const char *reason;
+  const char *first_node; /* NULL if it is about no node. */
+  size_t count;
+} Refusal;
+
+typedef struct Importer {
+  Arena *arena;
+  FritOperatorGraph *graph;
+  TensorReader reader;
+  Table operators; /* An ONNX name → its Operator. */
+  Table functions; /* A domain, name and overload → its Function. */
+  Table constants; /* A TensorProto's address → its Item, shared by every call and iteration. */
+  Table reasons;   /* A reason → its Refusal. */
+  VECTOR(Refusal *) refusals;
+  size_t steps;       /* Nodes and bodies so far, with functions and loops expanded. */
+  bool should_retry;  /* An input has turned out to be a constant. */
+  bool is_node_named; /* The failure that is on its way out says which node it is in. */
+} Importer;
+
+void importer_refuse(Importer *importer, const char *reason, const char *node);
+_Noreturn void importer_report_refusals(Importer *importer);
+
+/* Leaves by the arena, with the graph's error, if there is no such value. */
+const FritTensorDesc *importer_desc(Importer *importer, FritValue value);
+
+/* `data` is dense. */
+FritValue importer_constant(Importer *importer, const char *name, const FritTensorDesc *desc,
+                            const void *data);
+
+/* The dense elements of a known value, in the arena. */
+const void *importer_evaluate(Importer *importer, FritValue value);
+
+/* A tensor that was computed from `sources`. */
+const Item *item_from_value(Importer *importer, FritValue value, Items sources);
+const Item *item_from_elements(Importer *importer, Items elements);
+const Item *item_from_proto(Importer *importer, const TensorProto *tensor);
+
+#endif

@@ -1,0 +1,20 @@
+/* A model that has been read. */
+#ifndef FRIT_IMPORT_ONNX_MODEL_H
+#define FRIT_IMPORT_ONNX_MODEL_H
+
+#include "frit/onnx.h"
+#include "import/onnx/message.h"
+
+typedef VECTOR(FritOnnxPort) Ports;
+
+struct FritOnnxModel {
+  Arena arena;
+  const ModelProto *proto;
+  const char *folder; /* NULL for a model from memory. */
+  Ports inputs;
+  Ports outputs;
+  /* Ports that cannot be described. Only a model that is being refused has any. */
+  VECTOR(const char *) refusals;
+};
+
+#endif

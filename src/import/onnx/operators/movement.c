@@ -1,0 +1,195 @@
+/* Operators that change a tensor's shape, or take and join its parts. */
+#include <inttypes.h>
+
+#include "core/base/arithmetic.h"
+#include "import/onnx/operators/operators.h"
+#include "import/onnx/operators/shape.h"
+
+static FritInts required_list(Node *node, const char *attribute, size_t index) {
+  const FritInts list = node_list(node, attribute, index);
+  if (!list.items) NODE_INVALID(node, "it has no \"%s\"", attribute);
+  return list;
+}
+
+/* The axes that a node lists, or else the first `count`. */
+static FritInts listed_axes(Node *node, size_t index, size_t count) {
+  const FritInts axes = node_list(node, "axes", index);
+  return axes.items ? axes : axis_range(node, 0, (int)count);
+}
+
+static FritValue import_reshape(Node *node) {
+  const FritValue x = node_input(node, 0);
+  const FritInts given = required_list(node, "shape", 1);
+  const bool zero_copies = !attribute_flag(node, "allowzero", false);
+  int64_t *extents = copy_ints(node, given);
+  for (size_t axis = 0; axis < given.count; axis++) {
+    if (zero_copies && extents[axis] == 0) extents[axis] = extent_of(node, x, (int64_t)axis);
+  }
+  return frit_reshape(node->graph, x, (FritInts){extents, given.count});
+}
+
+static FritValue import_flatten(Node *node) {
+  const FritValue x = node_input(node, 0);
+  const int rank = rank_of(node, x);
+  const int64_t given = attribute_int(node, "axis", 1);
+  const int axis = given == rank ? rank : resolve_axis(node, given, rank);
+  return frit_reshape(node->graph, x,
+                      FRIT_INTS(span_of(node, x, 0, axis), span_of(node, x, axis, rank)));
+}
+
+static FritValue import_squeeze(Node *node) {
+  const FritValue x = node_input(node, 0);
+  FritInts axes = node_list(node, "axes", 1);
+  int64_t unit_axes[FRIT_MAX_RANK];
+  if (axes.count == 0) {
+    axes.items = unit_axes;
+    for (int axis = 0; axis < rank_of(node, x); axis++) {
+      if (extent_of(node, x, axis) == 1) unit_axes[axes.count++] = axis;
+    }
+  }
+  return frit_squeeze(node->graph, x, axes);
+}
+
+static FritValue import_unsqueeze(Node *node) {
+  return frit_unsqueeze(node->graph, node_input(node, 0), required_list(node, "axes", 1));
+}
+
+static FritValue import_transpose(Node *node) {
+  const FritValue x = node_input(node, 0);
+  const int rank = rank_of(node, x);
+  int64_t reversed[FRIT_MAX_RANK];
+  for (int axis = 0; axis < rank; axis++) reversed[axis] = rank - 1 - axis;
+  const FritInts order = attribute_ints(node, "perm");
+  return frit_transpose(node->graph, x, order.items ? order : (FritInts){reversed, (size_t)rank});
+}
+
+static FritValue import_expand(Node *node) {
+  return frit_broadcast(node->graph, node_input(node, 0), node_ints(node, 1));
+}
+
+static FritValue import_tile(Node *node) {
+  return frit_tile(node->graph, node_input(node, 0), node_ints(node, 1));
+}
+
+static FritValue import_slice(Node *node) {
+  enum { STARTS = 1, ENDS, AXES, STEPS };
+  FritValue x = node_input(node, 0);
+  const FritInts starts = required_list(node, "starts", STARTS);
+  const FritInts ends = required_list(node, "ends", ENDS);
+  const FritInts axes = listed_axes(node, AXES, starts.count);
+  const FritInts steps = node_has(node, STEPS) ? node_ints(node, STEPS) : FRIT_NO_INTS;
+  require_count(node, ends.count, "ends", starts.count);
+  require_count(node, axes.count, "axes", starts.count);
+  if (steps.items) require_count(node, steps.count, "steps", starts.count);
+  for (size_t i = 0; i < starts.count; i++) {
+    /* Going backwards from before the axis, Python takes nothing and ONNX the first element. */
+    const int64_t start = larger(starts.items[i], -extent_of(node, x, axes.items[i]));
+    x = frit_slice(node->graph, x, axes.items[i], start, ends.items[i],
+                   steps.items ? steps.items[i] : 1);
+  }
+  return x;
+}
+
+static FritValue import_split(Node *node) {
+  const FritValue x = node_input(node, 0);
+  const int64_t axis = attribute_int(node, "axis", 0);
+  const size_t count = node->outputs.count;
+  const int64_t declared = attribute_int(node, "num_outputs", (int64_t)count);
+  if (count == 0 || declared != (int64_t)count) {
+    NODE_INVALID(node, "it has %zu outputs, but num_outputs is %" PRId64, count, declared);
+  }
+  FritInts extents = node_list(node, "split", 1);
+  if (extents.count == 0) {
+    const int64_t whole = extent_of(node, x, axis);
+    extents = even_parts(node, whole, ceil_divide(whole, declared), count);
+  }
+  require_count(node, extents.count, "split", count);
+  FritValue *parts = ARENA_NEW(node->arena, FritValue, count);
+  frit_split(node->graph, x, axis, extents, parts);
+  for (size_t i = 0; i < count; i++) node_set(node, i, parts[i]);
+  return FRIT_NONE;
+}
+
+static FritValue import_concat(Node *node) {
+  FritValue *parts = ARENA_NEW(node->arena, FritValue, node->inputs.count);
+  for (size_t i = 0; i < node->inputs.count; i++) parts[i] = node_input(node, i);
+  return frit_concat(node->graph, parts, node->inputs.count, attribute_int(node, "axis", 1));
+}
+
+static FritValue import_pad(Node *node) {
+  enum { PADS = 1, FILL, AXES };
+  static const Choice MODES[] = {{"constant", FRIT_PAD_CONSTANT},
+                                 {"reflect", FRIT_PAD_REFLECT},
+                                 {"edge", FRIT_PAD_EDGE},
+                                 {"wrap", FRIT_PAD_WRAP},
+                                 {0}};
+  const FritValue x = node_input(node, 0);
+  const int rank = rank_of(node, x);
+  const FritInts given = required_list(node, "pads", PADS);
+  const FritInts axes = listed_axes(node, AXES, (size_t)rank);
+  require_count(node, given.count, "pads", 2 * axes.count);
+  int64_t pads[2 * FRIT_MAX_RANK] = {0};
+  for (size_t i = 0; i < axes.count; i++) {
+    const int axis = resolve_axis(node, axes.items[i], rank);
+    pads[axis] = given.items[i];
+    pads[rank + axis] = given.items[axes.count + i];
+  }
+  const FritPadMode mode = attribute_choice(node, "mode", MODES);
+  const double number = attribute_real(node, "value", 0);
+  const FritValue fill = node_has(node, FILL) ? node_input(node, FILL)
+                                              : frit_scalar(node->graph, type_of(node, x), number);
+  return frit_pad(node->graph, x, (FritInts){pads, 2 * (size_t)rank}, mode,
+                  mode == FRIT_PAD_CONSTANT ? fill : FRIT_NONE);
+}
+
+static FritValue import_center_crop_pad(Node *node) {
+  const FritValue x = node_input(node, 0);
+  const int rank = rank_of(node, x);
+  const FritInts extents = node_ints(node, 1);
+  const FritInts axes = listed_axes(node, node->inputs.count, (size_t)rank);
+  require_count(node, extents.count, "the shape", axes.count);
+  int64_t pads[2 * FRIT_MAX_RANK] = {0};
+  for (size_t i = 0; i < axes.count; i++) {
+    if (extents.items[i] < 0) NODE_INVALID(node, "the shape has a negative extent");
+    const int axis = resolve_axis(node, axes.items[i], rank);
+    const int64_t growth = extents.items[i] - extent_of(node, x, axis);
+    pads[axis] = growth / 2;
+    pads[rank + axis] = growth - growth / 2;
+  }
+  return frit_pad(node->graph, x, (FritInts){pads, 2 * (size_t)rank}, FRIT_PAD_CONSTANT, FRIT_NONE);
+}
+
+static FritValue import_gather(Node *node) {
+  return frit_gather(node->graph, node_input(node, 0), node_input(node, 1),
+                     attribute_int(node, "axis", 0));
+}
+
+static FritValue import_compress(Node *node) {
+  FritValue x = node_input(node, 0);
+  if (!attribute_find(node, "axis")) x = frit_reshape(node->graph, x, FRIT_INTS(-1));
+  const FritInts condition = node_ints(node, 1);
+  VECTOR(int64_t) kept = {0};
+  for (size_t i = 0; i < condition.count; i++) {
+    if (condition.items[i]) VECTOR_PUSH(node->arena, &kept, (int64_t)i);
+  }
+  return frit_gather(node->graph, x, constant_ints(node, (FritInts){kept.items, kept.count}),
+                     attribute_int(node, "axis", 0));
+}
+
+const Operator MOVEMENT_OPERATORS[] = {
+    OPERATOR("CenterCropPad", import_center_crop_pad, 0),
+    OPERATOR("Compress", import_compress, 0),
+    OPERATOR("Concat", import_concat, 0),
+    OPERATOR("Expand", import_expand, 0),
+    OPERATOR("Flatten", import_flatten, 0),
+    OPERATOR("Gather", import_gather, 0),
+    OPERATOR("Pad", import_pad, 0),
+    OPERATOR("Reshape", import_reshape, 0),
+    OPERATOR("Slice", import_slice, 0),
+    OPERATOR("Split", import_split, 0),
+    OPERATOR("Squeeze", import_squeeze, 0),
+    OPERATOR("Tile", import_tile, 0),
+    OPERATOR("Transpose", import_transpose, 0),
+    OPERATOR("Unsqueeze", import_unsqueeze, 0),
+    {0},
+};

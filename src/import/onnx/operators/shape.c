@@ -1,0 +1,106 @@
+/* Small helpers that the families of operators share. */
+#include "import/onnx/operators/shape.h"
+
+#include <inttypes.h>
+
+#include "core/base/arithmetic.h"
+
+FritType type_of(Node *node, FritValue value) { return importer_desc(node->importer, value)->type; }
+
+int rank_of(Node *node, FritValue value) { return importer_desc(node->importer, value)->rank; }
+
+FritInts extents_of(Node *node, FritValue value) {
+  const FritTensorDesc *desc = importer_desc(node->importer, value);
+  return (FritInts){desc->extents, (size_t)desc->rank};
+}
+
+int64_t extent_of(Node *node, FritValue value, int64_t axis) {
+  return extents_of(node, value).items[resolve_axis(node, axis, rank_of(node, value))];
+}
+
+int64_t span_of(Node *node, FritValue value, int first, int end) {
+  int64_t product = 1;
+  for (int axis = first; axis < end; axis++) {
+    if (__builtin_mul_overflow(product, extent_of(node, value, axis), &product)) {
+      NODE_UNSUPPORTED(node, "extents whose product overflows");
+    }
+  }
+  return product;
+}
+
+int resolve_axis(Node *node, int64_t axis, int rank) {
+  if (axis < -rank || axis >= rank) {
+    NODE_INVALID(node, "a tensor of rank %d has no axis %" PRId64, rank, axis);
+  }
+  return (int)(axis < 0 ? axis + rank : axis);
+}
+
+FritInts axis_range(Node *node, int first, int end) {
+  const size_t count = end > first ? (size_t)(end - first) : 0;
+  int64_t *axes = ARENA_NEW(node->arena, int64_t, count);
+  for (int axis = first; axis < end; axis++) axes[axis - first] = axis;
+  return (FritInts){axes, count};
+}
+
+int64_t *copy_ints(Node *node, FritInts ints) {
+  return arena_copy(node->arena, ints.items, ints.count, sizeof(int64_t));
+}
+
+FritInts even_parts(Node *node, int64_t whole, int64_t part, size_t count) {
+  int64_t *extents = ARENA_NEW(node->arena, int64_t, count);
+  for (size_t i = 0; i < count; i++) {
+    extents[i] = smaller(part, whole);
+    whole -= extents[i];
+  }
+  return (FritInts){extents, count};
+}
+
+void require_rank(Node *node, FritValue value, const char *what, int rank) {
+  if (rank_of(node, value) == rank) return;
+  NODE_INVALID(node, "%s has rank %d, but should have %d", what, rank_of(node, value), rank);
+}
+
+void require_count(Node *node, size_t count, const char *what, size_t expected) {
+  if (count == expected) return;
+  NODE_INVALID(node, "%s has %zu entries, but should have %zu", what, count, expected);
+}
+
+FritValue align_to_axis(Node *node, FritValue value, int axis, int rank) {
+  const int own_rank = rank_of(node, value);
+  if (own_rank >= rank - axis) return value;
+  return frit_unsqueeze(node->graph, value, axis_range(node, own_rank, rank - axis));
+}
+
+FritValue positions_along(Node *node, FritValue x, int axis, FritType type) {
+  const FritValue positions = frit_iota(node->graph, type, extent_of(node, x, axis));
+  return align_to_axis(node, positions, axis, rank_of(node, x));
+}
+
+FritValue convert(Node *node, FritValue value, FritType type) {
+  return type_of(node, value) == type ? value : frit_cast(node->graph, value, type);
+}
+
+FritValue widen(Node *node, FritValue value) {
+  const FritType type = type_of(node, value);
+  return type == FRIT_F16 || type == FRIT_BF16 ? frit_cast(node->graph, value, FRIT_F32) : value;
+}
+
+FritValue constant_int(Node *node, int64_t number) {
+  const FritTensorDesc desc = {.size = sizeof(desc), .type = FRIT_I64};
+  return importer_constant(node->importer, NULL, &desc, &number);
+}
+
+FritValue constant_ints(Node *node, FritInts ints) {
+  if (ints.count == 0) return frit_fill(node->graph, FRIT_I64, FRIT_INTS(0), 0);
+  return importer_constant(node->importer, NULL, &FRIT_DESC(FRIT_I64, (int64_t)ints.count),
+                           ints.items);
+}
+
+FritValue constant_reals(Node *node, FritType type, FritInts extents, const double *numbers) {
+  const FritTensorDesc *desc =
+      importer_desc(node->importer, frit_fill(node->graph, type, extents, 0));
+  const size_t count = (size_t)frit_desc_elements(desc);
+  void *data = arena_allocate(node->arena, count, frit_type_size(type));
+  for (size_t i = 0; i < count; i++) frit_element_set(type, data, i, numbers[i]);
+  return importer_constant(node->importer, NULL, desc, data);
+}
