@@ -53,6 +53,13 @@ typedef struct FritContextOptions {
   size_t size; /* sizeof(FritContextOptions) */
   FritApi api;
   uint32_t index; /* Among the devices of `api`, best first. */
+
+  /* Compiled kernels are kept in this folder for later processes: by default `frit` in the XDG
+   * cache folder. A damaged entry is rebuilt, and a folder that cannot be written costs only time.
+   */
+  const char *cache_dir;
+  uint64_t cache_max_bytes; /* Beyond it, the least recently used entries go. By default 256 MiB. */
+  bool no_cache;            /* Nothing is read from disk or written to it. */
 } FritContextOptions;
 
 #define FRIT_CONTEXT_OPTIONS(...) \

@@ -1,0 +1,125 @@
+/* The table behind which OpenCL and Vulkan look alike.
+ *
+ * Arguments are checked above this table, never below it. A back end does its work in the order of
+ * the calls, allows several threads on a device but one at a time on a schedule, and lets anything
+ * be destroyed while work that uses it is in flight. */
+#ifndef FRIT_RUNTIME_BACKEND_H
+#define FRIT_RUNTIME_BACKEND_H
+
+#include "frit/context.h"
+#include "frit/workload.h"
+
+/* Each back end has its own definition of these. */
+typedef struct Driver Driver;     /* A loader and the devices that it found. */
+typedef struct Device Device;     /* One of them, open, with its queue. */
+typedef struct Buffer Buffer;     /* Device memory. */
+typedef struct Program Program;   /* A compiled source. */
+typedef struct Schedule Schedule; /* A plan, ready to be enqueued. */
+typedef struct Marker Marker;     /* A point in the queue. */
+
+enum {
+  DESCRIPTION_TEXT_BYTES = 640,
+  WORD_BYTES = 4, /* Kernels may reach narrow elements through the words that hold them. */
+};
+
+typedef struct Description {
+  FritDeviceKind kind;
+  char name[DESCRIPTION_TEXT_BYTES];
+  char driver[DESCRIPTION_TEXT_BYTES];
+  char compiler[DESCRIPTION_TEXT_BYTES]; /* Whatever else decides what a source compiles to. */
+  FritTarget target;
+  uint64_t binding_alignment;
+} Description;
+
+/* Part of a buffer. It has no padding, so that `memcmp` compares two. */
+typedef struct Range {
+  Buffer *buffer;
+  uint64_t serial; /* Tells the buffer from an earlier one that had its address. */
+  uint64_t offset;
+  uint64_t bytes;
+} Range;
+
+typedef struct Launch {
+  const FritKernelInfo *kernel;
+  const Program *program;
+  const Range **slots;
+  uint32_t slot_count;
+} Launch;
+
+/* The kernels of one stage. Only the ranges in `externals` may change between runs. */
+typedef struct Plan {
+  const Launch *launches;
+  size_t launch_count;
+  const Range *externals;
+  size_t external_count;
+} Plan;
+
+/* A compiled program as bytes, from `malloc`. */
+typedef struct Binary {
+  char *bytes;
+  size_t size;
+} Binary;
+
+typedef struct Backend {
+  FritApi api;
+
+  FritStatus (*driver_open)(Driver **driver, size_t *device_count);
+  void (*driver_close)(Driver *driver);
+  /* False for a device that is below the baseline. */
+  bool (*driver_describe)(const Driver *driver, size_t index, Description *description);
+
+  /* Corrects `target` by what only an open device can tell. */
+  FritStatus (*device_open)(const Driver *driver, size_t index, FritTarget *target,
+                            Device **device);
+  void (*device_close)(Device *device);
+
+  /* Sizes are never zero. Writes and reads return when they are done. */
+  FritStatus (*buffer_create)(Device *device, uint64_t bytes, Buffer **buffer);
+  void (*buffer_destroy)(Device *device, Buffer *buffer);
+  FritStatus (*buffer_write)(Device *device, Range to, const void *data);
+  FritStatus (*buffer_read)(Device *device, Range from, void *data);
+  FritStatus (*buffer_copy)(Device *device, Range from, Range to);
+
+  /* Also fills `binary`, unless that is NULL or not worth keeping. */
+  FritStatus (*program_compile)(Device *device, const FritKernelInfo *kernel, Binary *binary,
+                                Program **program);
+  FritStatus (*program_load)(Device *device, const FritKernelInfo *kernel, Binary binary,
+                             Program **program);
+  void (*program_destroy)(Device *device, Program *program);
+
+  /* `plan` outlives the schedule. A run may be held back until the queue is next flushed. */
+  FritStatus (*schedule_create)(Device *device, const Plan *plan, Schedule **schedule);
+  void (*schedule_destroy)(Schedule *schedule);
+  FritStatus (*schedule_run)(Schedule *schedule);
+  FritStatus (*schedule_profile)(Schedule *schedule, uint64_t *kernel_ns);
+
+  /* Finishing and marking flush too. The marker is NULL if all work is done already. */
+  FritStatus (*queue_flush)(Device *device);
+  FritStatus (*queue_finish)(Device *device);
+  FritStatus (*queue_mark)(Device *device, Marker **marker);
+  FritStatus (*marker_wait)(Device *device, Marker *marker, uint64_t timeout_ns);
+  void (*marker_destroy)(Device *device, Marker *marker);
+} Backend;
+
+extern const Backend opencl_backend;
+extern const Backend vulkan_backend;
+
+/* Always FRIT_ERROR_OUT_OF_MEMORY, with a message. */
+static inline FritStatus no_host_memory(void) {
+  (void)frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory");
+  return FRIT_ERROR_OUT_OF_MEMORY;
+}
+
+/* A pack's sources take the first slots, and its destinations the rest. */
+static inline uint32_t pack_slot_count(const FritTensorDescPack *pack) {
+  return (uint32_t)(frit_desc_pack_count(pack, FRIT_SOURCE) +
+                    frit_desc_pack_count(pack, FRIT_DESTINATION));
+}
+
+static inline FritTensorId pack_slot_id(const FritTensorDescPack *pack, size_t slot) {
+  const size_t source_count = frit_desc_pack_count(pack, FRIT_SOURCE);
+  if (slot < source_count) return frit_desc_pack_id(pack, FRIT_SOURCE, slot);
+  return frit_desc_pack_id(pack, FRIT_DESTINATION, slot - source_count);
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* The inside of a context, for the objects that belong to one. */
+#ifndef FRIT_RUNTIME_CONTEXT_H
+#define FRIT_RUNTIME_CONTEXT_H
+
+#include <stdatomic.h>
+
+#include "runtime/programs.h"
+#include "runtime/survey.h"
+
+struct FritContext {
+  atomic_size_t owners; /* The user, and each tensor, operator and event. */
+  Survey survey;
+  const Candidate *chosen;
+  const Backend *backend;
+  Device *device;
+  Programs *programs;
+  atomic_uint_least64_t last_serial;
+};
+
+/* `frit_context_destroy` releases. */
+FritContext *context_retain(FritContext *context);
+
+/* A number above zero that the context has never given before. */
+uint64_t context_new_serial(FritContext *context);
+
+/* A range over a new buffer. An empty one has no buffer. */
+FritStatus context_allocate(FritContext *context, uint64_t bytes, Range *range);
+void context_free(FritContext *context, Range *range);
+
+#endif

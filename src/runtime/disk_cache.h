@@ -1,0 +1,39 @@
+/* Compiled programs on disk, a file for each, shared by any number of threads and processes.
+ *
+ * Nothing here can fail: a missing, damaged or foreign entry is a miss, and a folder that cannot be
+ * written stays empty. */
+#ifndef FRIT_RUNTIME_DISK_CACHE_H
+#define FRIT_RUNTIME_DISK_CACHE_H
+
+#include <limits.h>
+#include <stdatomic.h>
+
+#include "runtime/backend.h"
+
+/* A hash of all that decides an entry's contents. It starts as zero. */
+typedef struct CacheKey {
+  uint64_t low;
+  uint64_t high;
+} CacheKey;
+
+CacheKey cache_key_add(CacheKey key, const void *data, size_t bytes);
+
+typedef struct DiskCache {
+  char folder[PATH_MAX]; /* Empty when the cache is off. */
+  uint64_t max_bytes;
+  atomic_bool has_grown;
+} DiskCache;
+
+/* Chooses the folder, which is made when the first entry is written. */
+void disk_cache_open(DiskCache *cache, const FritContextOptions *options);
+
+static inline bool disk_cache_is_on(const DiskCache *cache) { return cache->folder[0] != '\0'; }
+
+/* False for a miss. Otherwise the caller frees `binary->bytes`. */
+bool disk_cache_read(const DiskCache *cache, CacheKey key, Binary *binary);
+void disk_cache_write(DiskCache *cache, CacheKey key, Binary binary);
+
+/* After writes, removes the entries that were used longest ago until the rest fit. */
+void disk_cache_trim(DiskCache *cache);
+
+#endif

@@ -1,0 +1,51 @@
+/* Command buffers and barriers. */
+#include "runtime/vk/internal.h"
+
+FritStatus vulkan_commands_begin(Device *device, Commands *commands,
+                                 VkCommandBufferUsageFlags usage) {
+  if (!commands->pool) {
+    const VkCommandPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                          .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                          .queueFamilyIndex = device->abilities->queue_family};
+    TRY(CALL(device, vkCreateCommandPool, &info, NULL, &commands->pool));
+  }
+  if (!commands->buffer) {
+    const VkCommandBufferAllocateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+        .commandPool = commands->pool,
+        .commandBufferCount = 1};
+    TRY(CALL(device, vkAllocateCommandBuffers, &info, &commands->buffer));
+  }
+  const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                         .flags = usage};
+  return vulkan_status(device->vk.vkBeginCommandBuffer(commands->buffer, &info),
+                       "vkBeginCommandBuffer");
+}
+
+FritStatus vulkan_commands_end(Device *device, const Commands *commands) {
+  return vulkan_status(device->vk.vkEndCommandBuffer(commands->buffer), "vkEndCommandBuffer");
+}
+
+void vulkan_commands_destroy(Device *device, const Commands *commands) {
+  device->vk.vkDestroyCommandPool(device->handle, commands->pool, NULL);
+}
+
+static VkAccessFlags writes_of(VkPipelineStageFlags stages) {
+  return (stages & VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT ? VK_ACCESS_SHADER_WRITE_BIT : 0) |
+         (stages & VK_PIPELINE_STAGE_TRANSFER_BIT ? VK_ACCESS_TRANSFER_WRITE_BIT : 0);
+}
+
+static VkAccessFlags reads_of(VkPipelineStageFlags stages) {
+  return (stages & VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT ? VK_ACCESS_SHADER_READ_BIT : 0) |
+         (stages & VK_PIPELINE_STAGE_TRANSFER_BIT ? VK_ACCESS_TRANSFER_READ_BIT : 0) |
+         (stages & VK_PIPELINE_STAGE_HOST_BIT ? VK_ACCESS_HOST_READ_BIT : 0);
+}
+
+void vulkan_commands_barrier(Device *device, const Commands *commands, VkPipelineStageFlags before,
+                             VkPipelineStageFlags after) {
+  const VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+                                   .srcAccessMask = writes_of(before),
+                                   .dstAccessMask = reads_of(after) | writes_of(after)};
+  device->vk.vkCmdPipelineBarrier(commands->buffer, before, after, 0, 1, &barrier, 0, NULL, 0,
+                                  NULL);
+}

@@ -1,0 +1,163 @@
+/* What the files of the Vulkan back end share. Most of its functions are those of `Backend`. */
+#ifndef FRIT_RUNTIME_VK_INTERNAL_H
+#define FRIT_RUNTIME_VK_INTERNAL_H
+
+#include <pthread.h>
+#include <shaderc/shaderc.h>
+#include <volk.h>
+
+#include "core/base/status.h"
+#include "runtime/backend.h"
+
+/* Part of the disk cache's keys: it must change whenever program.c makes other binaries. */
+#define COMPILER_SETTINGS "unoptimised"
+
+enum { MAX_EXTENSIONS = 8, MAX_HELD_COMMANDS = 64 };
+
+/* What a physical device has, and what Frit enables of it. It points into itself. */
+typedef struct Abilities {
+  VkPhysicalDevice handle;
+  bool is_usable;
+  Description description;
+
+  VkPhysicalDeviceMemoryProperties memory;
+  uint64_t max_allocation_bytes;
+  uint32_t queue_family;
+  uint32_t timestamp_bits;
+  float timestamp_period_ns;
+  bool can_require_subgroup_size;
+
+  const char *extensions[MAX_EXTENSIONS];
+  uint32_t extension_count;
+  VkPhysicalDeviceFeatures2 features; /* The head of a chain through those below. */
+  VkPhysicalDevice16BitStorageFeatures storage_16;
+  VkPhysicalDevice8BitStorageFeatures storage_8;
+  VkPhysicalDeviceShaderFloat16Int8Features narrow_arithmetic;
+  VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures subgroup_types;
+  VkPhysicalDeviceSubgroupSizeControlFeatures subgroup_control;
+  VkPhysicalDeviceVulkanMemoryModelFeatures memory_model;
+#if FRIT_WITH_COOPERATIVE_MATRIX
+  VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices;
+#endif
+} Abilities;
+
+struct Driver {
+  VkInstance instance;
+  Abilities *devices;
+};
+
+/* The start of an object that must outlast the work in flight when it is given up. */
+typedef struct Disposable {
+  struct Disposable *next;
+  void (*destroy)(Device *device, struct Disposable *object);
+} Disposable;
+
+typedef struct Queue {
+  VkQueue handle;
+  pthread_mutex_t lock; /* Guards all of the queue, and its markers but for their fences' states. */
+  VkCommandBuffer held[MAX_HELD_COMMANDS]; /* For the next submission. */
+  uint32_t held_count;
+  Disposable *held_disposables;
+  Marker *oldest; /* The submissions in flight. */
+  Marker *newest;
+  Marker *spare;
+} Queue;
+
+/* A command buffer in a pool of its own, so that recording it needs no shared lock. */
+typedef struct Commands {
+  VkCommandPool pool;
+  VkCommandBuffer buffer;
+} Commands;
+
+/* Copies take turns, and those with the host pass through one mapped buffer. */
+typedef struct Transfers {
+  pthread_mutex_t lock;
+  Commands commands;
+  Buffer *staging;
+  void *mapped;
+} Transfers;
+
+struct Device {
+  const Abilities *abilities;
+  VkDevice handle;
+  struct VolkDeviceTable vk;
+  shaderc_compiler_t compiler;
+  Queue queue;
+  Transfers transfers;
+};
+
+struct Buffer {
+  Disposable disposable;
+  VkBuffer handle;
+  VkDeviceMemory memory;
+};
+
+struct Program {
+  VkDescriptorSetLayout set_layout;
+  VkPipelineLayout layout;
+  VkPipeline pipeline;
+};
+
+/* The status for a result, with a message that names the call. */
+FritStatus vulkan_status(VkResult result, const char *call);
+
+/* Calls a function whose first parameter is the device. */
+#define CALL(device, function, ...) \
+  vulkan_status((device)->vk.function((device)->handle, __VA_ARGS__), #function)
+
+FritStatus vulkan_driver_open(Driver **driver, size_t *device_count);
+void vulkan_driver_close(Driver *driver);
+bool vulkan_driver_describe(const Driver *driver, size_t index, Description *description);
+
+/* Sets `handle` and `vk`, with everything in `abilities` enabled. */
+FritStatus vulkan_driver_create_device(const Driver *driver, Device *device);
+
+/* Fills in all but `handle`. Only driver.c may call it, as it uses the instance's functions. */
+FritStatus vulkan_find_abilities(VkInstance instance, Abilities *abilities);
+
+FritStatus vulkan_device_open(const Driver *driver, size_t index, FritTarget *target,
+                              Device **device);
+void vulkan_device_close(Device *device);
+
+FritStatus vulkan_buffer_create(Device *device, uint64_t bytes, Buffer **buffer);
+void vulkan_buffer_destroy(Device *device, Buffer *buffer);
+FritStatus vulkan_buffer_write(Device *device, Range to, const void *data);
+FritStatus vulkan_buffer_read(Device *device, Range from, void *data);
+FritStatus vulkan_buffer_copy(Device *device, Range from, Range to);
+FritStatus vulkan_transfers_create(Device *device);
+void vulkan_transfers_destroy(Device *device);
+
+FritStatus vulkan_program_compile(Device *device, const FritKernelInfo *kernel, Binary *binary,
+                                  Program **program);
+FritStatus vulkan_program_load(Device *device, const FritKernelInfo *kernel, Binary binary,
+                               Program **program);
+void vulkan_program_destroy(Device *device, Program *program);
+
+FritStatus vulkan_schedule_create(Device *device, const Plan *plan, Schedule **schedule);
+void vulkan_schedule_destroy(Schedule *schedule);
+FritStatus vulkan_schedule_run(Schedule *schedule);
+FritStatus vulkan_schedule_profile(Schedule *schedule, uint64_t *kernel_ns);
+
+/* Starts recording, in place of what was recorded before. Zero is a new `commands`. */
+FritStatus vulkan_commands_begin(Device *device, Commands *commands,
+                                 VkCommandBufferUsageFlags usage);
+FritStatus vulkan_commands_end(Device *device, const Commands *commands);
+void vulkan_commands_destroy(Device *device, const Commands *commands);
+
+/* All earlier work in the stages `before`, of any submission, precedes later work in `after`. */
+void vulkan_commands_barrier(Device *device, const Commands *commands, VkPipelineStageFlags before,
+                             VkPipelineStageFlags after);
+
+/* Adds to the next submission. */
+FritStatus vulkan_queue_hold(Device *device, const Commands *commands);
+FritStatus vulkan_queue_flush(Device *device);
+FritStatus vulkan_queue_finish(Device *device);
+FritStatus vulkan_queue_mark(Device *device, Marker **marker);
+FritStatus vulkan_marker_wait(Device *device, Marker *marker, uint64_t timeout_ns);
+void vulkan_marker_destroy(Device *device, Marker *marker);
+
+/* Destroys the object once all work so far is done. */
+void vulkan_queue_dispose(Device *device, Disposable *object);
+void vulkan_queue_destroy(Device *device);
+
+#endif

@@ -1,0 +1,208 @@
+/* Records a plan once for each set of tensors that it meets, and replays that. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/arithmetic.h"
+#include "runtime/vk/internal.h"
+
+enum { MAX_RECORDINGS = 32, COMPUTE = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT };
+
+/* It never changes, so any number of its runs may be in flight. */
+typedef struct Recording {
+  Disposable disposable;
+  Commands commands;
+  VkDescriptorPool descriptors;
+  VkQueryPool timestamps; /* Only for profiling: one before the kernels, and one after each. */
+  Range externals[];      /* What it was recorded for. */
+} Recording;
+
+struct Schedule {
+  Device *device;
+  const Plan *plan;
+  Recording *recordings[MAX_RECORDINGS]; /* The most recently used first. */
+  size_t recording_count;
+};
+
+static FritStatus create_descriptor_pool(Device *device, const Plan *plan, Recording *recording) {
+  VkDescriptorPoolSize size = {.type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER};
+  for (size_t i = 0; i < plan->launch_count; i++) {
+    size.descriptorCount += plan->launches[i].slot_count;
+  }
+  const VkDescriptorPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                           .maxSets = (uint32_t)plan->launch_count,
+                                           .poolSizeCount = 1,
+                                           .pPoolSizes = &size};
+  return CALL(device, vkCreateDescriptorPool, &info, NULL, &recording->descriptors);
+}
+
+static void write_descriptor(Device *device, VkDescriptorSet set, uint32_t slot, Range range) {
+  const VkDescriptorBufferInfo buffer = {
+      .buffer = range.buffer->handle,
+      .offset = range.offset,
+      .range = (VkDeviceSize)round_up((int64_t)range.bytes, WORD_BYTES)};
+  const VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                      .dstSet = set,
+                                      .dstBinding = slot,
+                                      .descriptorCount = 1,
+                                      .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                      .pBufferInfo = &buffer};
+  device->vk.vkUpdateDescriptorSets(device->handle, 1, &write, 0, NULL);
+}
+
+static FritStatus record_launch(Device *device, const Launch *launch, const Recording *recording) {
+  const Program *program = launch->program;
+  const VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                            .descriptorPool = recording->descriptors,
+                                            .descriptorSetCount = 1,
+                                            .pSetLayouts = &program->set_layout};
+  VkDescriptorSet set = VK_NULL_HANDLE;
+  TRY(CALL(device, vkAllocateDescriptorSets, &info, &set));
+  for (uint32_t slot = 0; slot < launch->slot_count; slot++) {
+    write_descriptor(device, set, slot, *launch->slots[slot]);
+  }
+  VkCommandBuffer commands = recording->commands.buffer;
+  device->vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->pipeline);
+  device->vk.vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->layout, 0,
+                                     1, &set, 0, NULL);
+  device->vk.vkCmdDispatch(commands, launch->kernel->grid[0], launch->kernel->grid[1], 1);
+  return FRIT_OK;
+}
+
+/* The first barrier puts the run after earlier ones. Kernels between two barriers may overlap. */
+static FritStatus record_run(Device *device, const Plan *plan, Recording *recording) {
+  size_t first_unfenced = 0;
+  for (size_t i = 0; i < plan->launch_count; i++) {
+    const FritKernelInfo *kernel = plan->launches[i].kernel;
+    const size_t count = kernel->dependency_count;
+    if (i == 0 || (count > 0 && kernel->dependencies[count - 1] >= first_unfenced)) {
+      vulkan_commands_barrier(device, &recording->commands, COMPUTE, COMPUTE);
+      first_unfenced = i;
+    }
+    TRY(record_launch(device, &plan->launches[i], recording));
+  }
+  return FRIT_OK;
+}
+
+static FritStatus record_timed_run(Device *device, const Plan *plan, Recording *recording) {
+  const VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                      .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                      .queryCount = (uint32_t)plan->launch_count + 1};
+  TRY(CALL(device, vkCreateQueryPool, &info, NULL, &recording->timestamps));
+  VkCommandBuffer commands = recording->commands.buffer;
+  device->vk.vkCmdResetQueryPool(commands, recording->timestamps, 0, info.queryCount);
+  for (uint32_t i = 0; i < info.queryCount; i++) {
+    vulkan_commands_barrier(device, &recording->commands, COMPUTE, COMPUTE);
+    device->vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                   recording->timestamps, i);
+    if (i < plan->launch_count) TRY(record_launch(device, &plan->launches[i], recording));
+  }
+  return FRIT_OK;
+}
+
+static void destroy_recording(Device *device, Disposable *object) {
+  Recording *recording = (Recording *)object;
+  vulkan_commands_destroy(device, &recording->commands);
+  device->vk.vkDestroyDescriptorPool(device->handle, recording->descriptors, NULL);
+  device->vk.vkDestroyQueryPool(device->handle, recording->timestamps, NULL);
+  free(recording);
+}
+
+typedef FritStatus Recorder(Device *device, const Plan *plan, Recording *recording);
+
+static FritStatus fill_recording(Device *device, const Plan *plan, Recorder *record,
+                                 Recording *recording) {
+  TRY(create_descriptor_pool(device, plan, recording));
+  TRY(vulkan_commands_begin(device, &recording->commands,
+                            VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT));
+  TRY(record(device, plan, recording));
+  return vulkan_commands_end(device, &recording->commands);
+}
+
+static FritStatus create_recording(const Schedule *schedule, Recorder *record,
+                                   Recording **recording) {
+  const Plan *plan = schedule->plan;
+  const size_t key_bytes = plan->external_count * sizeof(Range);
+  Recording *made = calloc(1, sizeof(*made) + key_bytes);
+  if (!made) return no_host_memory();
+  made->disposable.destroy = destroy_recording;
+  memcpy(made->externals, plan->externals, key_bytes);
+  const FritStatus status = fill_recording(schedule->device, plan, record, made);
+  if (status == FRIT_OK) {
+    *recording = made;
+  } else {
+    destroy_recording(schedule->device, &made->disposable);
+  }
+  return status;
+}
+
+FritStatus vulkan_schedule_create(Device *device, const Plan *plan, Schedule **schedule) {
+  *schedule = calloc(1, sizeof(Schedule));
+  if (!*schedule) return no_host_memory();
+  **schedule = (Schedule){.device = device, .plan = plan};
+  return FRIT_OK;
+}
+
+static void drop_last_recording(Schedule *schedule) {
+  Recording *last = schedule->recordings[--schedule->recording_count];
+  vulkan_queue_dispose(schedule->device, &last->disposable);
+}
+
+void vulkan_schedule_destroy(Schedule *schedule) {
+  while (schedule->recording_count > 0) drop_last_recording(schedule);
+  free(schedule);
+}
+
+/* The place of the recording for the tensors now bound, or the count if there is none. */
+static size_t find_recording(const Schedule *schedule) {
+  const Plan *plan = schedule->plan;
+  const size_t key_bytes = plan->external_count * sizeof(Range);
+  size_t at = 0;
+  while (at < schedule->recording_count &&
+         memcmp(schedule->recordings[at]->externals, plan->externals, key_bytes) != 0) {
+    at++;
+  }
+  return at;
+}
+
+FritStatus vulkan_schedule_run(Schedule *schedule) {
+  Recording **recordings = schedule->recordings;
+  size_t at = find_recording(schedule);
+  if (at == schedule->recording_count) {
+    if (at == MAX_RECORDINGS) drop_last_recording(schedule);
+    TRY(create_recording(schedule, record_run, &recordings[schedule->recording_count]));
+    at = schedule->recording_count++;
+  }
+  Recording *chosen = recordings[at];
+  for (; at > 0; at--) recordings[at] = recordings[at - 1];
+  recordings[0] = chosen;
+  return vulkan_queue_hold(schedule->device, &chosen->commands);
+}
+
+static FritStatus time_recording(const Schedule *schedule, const Recording *recording,
+                                 uint64_t *kernel_ns) {
+  Device *device = schedule->device;
+  TRY(vulkan_queue_hold(device, &recording->commands));
+  TRY(vulkan_queue_finish(device));
+  const uint64_t valid =
+      UINT64_MAX >> (sizeof(valid) * CHAR_BIT - device->abilities->timestamp_bits);
+  for (uint32_t i = 0; i < schedule->plan->launch_count; i++) {
+    uint64_t ticks[2];
+    TRY(CALL(device, vkGetQueryPoolResults, recording->timestamps, i, 2, sizeof(ticks), ticks,
+             sizeof(ticks[0]), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+    const double elapsed = (double)((ticks[1] - ticks[0]) & valid);
+    kernel_ns[i] = (uint64_t)(elapsed * device->abilities->timestamp_period_ns);
+  }
+  return FRIT_OK;
+}
+
+FritStatus vulkan_schedule_profile(Schedule *schedule, uint64_t *kernel_ns) {
+  if (schedule->device->abilities->timestamp_bits == 0) {
+    return frit_fail(FRIT_ERROR_UNSUPPORTED, "the device's queue has no timestamps");
+  }
+  Recording *recording = NULL;
+  TRY(create_recording(schedule, record_timed_run, &recording));
+  const FritStatus status = time_recording(schedule, recording, kernel_ns);
+  vulkan_queue_dispose(schedule->device, &recording->disposable);
+  return status;
+}
