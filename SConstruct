@@ -51,6 +51,7 @@ def read_options() -> Variables:
         BoolVariable("vulkan", "Build the Vulkan back end", True),
         ("out", "The output folder: build, or build/VARIANT", ""),
         ("vulkan_prefix", "Newer shaderc and Vulkan headers, used if present", ".deps/vulkan"),
+        ("volk", "volk's source file", "/usr/include/volk.c"),
         ("onnx_proto", "ONNX's message definitions", "/usr/include/onnx/onnx.proto"),
         ("CC", "The C compiler", "cc"),
     )
@@ -150,6 +151,8 @@ def library_objects(env: Environment) -> list[object]:
         "protoc-c --proto_path=$SOURCE.dir --c_out=$TARGET.dir $SOURCE",
     )
     objects = [env.Object(kernels[0]), env.Object(messages[0])]
+    if env["vulkan"]:
+        objects += env.Object("$out/generated/volk", "$volk")
     Alias("objects", objects)
     back_ends = {"src/runtime/cl/": env["opencl"], "src/runtime/vk/": env["vulkan"]}
     left_out = tuple(folder for folder, wanted in back_ends.items() if not wanted)

@@ -37,7 +37,8 @@ typedef struct Runner {
   TimingMethod method;
   const char *models;
   const char *json_path;
-  char **patterns; /* Ends with NULL. */
+  char **patterns;
+  int pattern_count;
   bool skips_fused;
   bool runs_unfused;
   bool prints_kernels;
@@ -173,11 +174,16 @@ static void run_network(Runner *runner, const char *name) {
   free(folder);
 }
 
+static bool is_selected(const Runner *runner, const char *name) {
+  for (int i = 0; i < runner->pattern_count; i++) {
+    if (fnmatch(runner->patterns[i], name, 0) == 0) return true;
+  }
+  return runner->pattern_count == 0;
+}
+
 /* `workload` is NULL for a network. */
 static FritStatus visit(Runner *runner, const char *name, const Workload *workload) {
-  char **pattern = runner->patterns;
-  while (*pattern && fnmatch(*pattern, name, 0) != 0) pattern++;
-  if (*runner->patterns && !*pattern) return FRIT_OK;
+  if (!is_selected(runner, name)) return FRIT_OK;
   runner->selected++;
   if (runner->lists) {
     puts(name);
@@ -240,6 +246,7 @@ static FritStatus parse_arguments(Runner *runner, int argc, char **argv) {
     }
   }
   runner->patterns = argv + optind;
+  runner->pattern_count = argc - optind;
   return FRIT_OK;
 }
 
