@@ -12,6 +12,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import torch
+import torch._inductor.config
 
 from torch_workloads import WORKLOADS, Workload, make, select
 
@@ -65,7 +66,9 @@ def workload(name: str) -> Workload:
 def runner(name: str, compiled: bool) -> Run:
     module = workload(name).module
     if compiled:
-        module = torch.compile(module, options={"freezing": True, "compile_threads": 1})
+        torch._inductor.config.freezing = True
+        torch._inductor.config.compile_threads = 1  # The other workloads keep the cores busy.
+        module = torch.compile(module)
     return partial(module, *workload(name).inputs)
 
 
