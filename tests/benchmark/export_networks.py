@@ -19,12 +19,20 @@ def save_tensor(tensor: torch.Tensor, path: Path) -> None:
     onnx.save_tensor(onnx.numpy_helper.from_array(tensor.cpu().numpy()), path)
 
 
+def drop_channels_last(module: torch.nn.Module) -> None:
+    """ONNX has no strides, and a global pool of a channels-last tensor exports with a gather."""
+    for layer in module.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.register_forward_hook(lambda _layer, _inputs, output: output.contiguous())
+
+
 def export(name: str, folder: Path) -> Path:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.backends.cudnn.allow_tf32 = False
     workload = make(name, device).to(device, torch.float32)
     expected = workload.module(*workload.inputs)
     workload = workload.to("cpu", torch.float16)
+    drop_channels_last(workload.module)
 
     data = folder / "test_data_set_0"
     data.mkdir(parents=True, exist_ok=True)
