@@ -1,5 +1,5 @@
 /* The validation program: reads the command line, and hands the chosen tests to Check. */
-#include "runner.h"
+#include "harness/runner.h"
 
 #include <fnmatch.h>
 #include <getopt.h>
@@ -7,7 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/device.h"
+
 enum { MAX_PLACES = 8, NAME_SIZE = 256, EXIT_USAGE = 2, HOST_TIMEOUT_SECONDS = 300 };
+
+/* Odd, so that the rounds that are kept differ in whatever alternates. */
+enum { THINNING = 3 };
 
 /* A failure may hold a whole graph. */
 enum { MESSAGE_BYTES = 1 << 16 };
@@ -115,6 +120,12 @@ static bool runs_here(const Test *test) {
   return !(test->places & ONLY_FULL) || settings.is_full || settings.place == ON_HOST;
 }
 
+/* The two back ends take different rounds. */
+static bool is_thinned_out(const Test *test, int round) {
+  if (!(test->places & THINNED) || settings.is_full || settings.place == ON_HOST) return false;
+  return round % THINNING != (settings.place == ON_VULKAN);
+}
+
 static void format_name(const Test *test, int round, char name[NAME_SIZE]) {
   const char *slash = strrchr(test->check.file, '/');
   const char *file = slash ? slash + 1 : test->check.file;
@@ -138,7 +149,7 @@ static void add_tests(Selection *selection, TCase *chosen) {
     for (int round = 0; round < count; round++) {
       char name[NAME_SIZE];
       format_name(test, round, name);
-      if (!is_selected(selection, name)) continue;
+      if (is_thinned_out(test, round) || !is_selected(selection, name)) continue;
       if (selection->is_listing) printf("%s %s\n", settings.device, name);
       tcase_add_loop_test(chosen, &test->check, round, round + 1);
     }
@@ -160,6 +171,7 @@ static int run_place(Selection *selection, const char *place) {
   if (!selection->is_listing) srunner_run_all(runner, CK_ENV);
   const int failures = srunner_ntests_failed(runner);
   srunner_free(runner);
+  test_context_close();
   return failures;
 }
 

@@ -1,0 +1,81 @@
+/* The reference for matrix products. */
+#include "reference/plain.h"
+
+/* Multiply-adds: under a second's work. */
+enum { PRODUCT_BUDGET = 1 << 26 };
+
+bool is_sampled(const Twin *result, int64_t depth, int64_t position) {
+  const uint64_t one_in = (uint64_t)(result->count * depth / PRODUCT_BUDGET) + 1;
+  Random random = {(uint64_t)position};
+  return random_bits(&random) % one_in == 0 || position == result->count - 1;
+}
+
+Twin *plain_operand(const Twin *x) {
+  Twin *operand = plain_reshape(x, x->shape);
+  for (int64_t i = 0; x->owner->setup.narrows && x->type == FRIT_F32 && i < x->count; i++) {
+    operand->elements[i] = perhaps_rounded(FRIT_F16, x->elements[i]);
+  }
+  return operand;
+}
+
+static Sizes batch_of(const Twin *x) {
+  Sizes batch = x->shape;
+  batch.rank -= 2;
+  return batch;
+}
+
+/* Both have rank 2 or more. */
+static Twin *multiply(const Twin *a, const Twin *b) {
+  const Sizes a_batch = batch_of(a);
+  const Sizes b_batch = batch_of(b);
+  const int64_t rows = a->shape.at[a_batch.rank];
+  const int64_t depth = b->shape.at[b_batch.rank];
+  const int64_t columns = b->shape.at[b_batch.rank + 1];
+  const Sizes batch = sizes_broadcast(&a_batch, &b_batch);
+  Sizes shape = batch;
+  shape.at[shape.rank++] = rows;
+  shape.at[shape.rank++] = columns;
+  Twin *result = plain_new(a, a->type, shape);
+  for (int64_t i = 0; i < result->count; i++) {
+    result->elements[i] = UNKNOWN;
+    if (!is_sampled(result, depth, i)) continue;
+    const Sizes point = point_at(&batch, i / columns / rows);
+    const int64_t row = (position_at(&a_batch, &point) * rows + i / columns % rows) * depth;
+    const int64_t column = position_at(&b_batch, &point) * depth * columns + i % columns;
+    Sum sum = {.type = a->type};
+    for (int64_t k = 0; k < depth; k++) {
+      sum_add(&sum, a->elements[row + k], b->elements[column + k * columns]);
+    }
+    result->elements[i] = sum_total(&sum);
+  }
+  return result;
+}
+
+Twin *twin_matmul(Twin *a, Twin *b) {
+  Twin *left = plain_operand(a);
+  Twin *right = plain_operand(b);
+  if (a->shape.rank == 1) left->shape = (Sizes)SIZES(1, a->count);
+  if (b->shape.rank == 1) right->shape = (Sizes)SIZES(b->count, 1);
+  Twin *result = multiply(left, right);
+  Sizes *shape = &result->shape;
+  if (a->shape.rank == 1) shape->at[shape->rank - 2] = shape->at[shape->rank - 1];
+  shape->rank -= (a->shape.rank == 1) + (b->shape.rank == 1);
+  result->follows_product = true;
+  const FritValue value = frit_matmul(graph_of(a), a->value, b->value);
+  return plain_finish(result, a->type, value, "matmul", OPERANDS(a, b));
+}
+
+Twin *twin_gemm(Twin *a, Twin *b, Twin *c, double alpha, double beta,
+                const FritGemmOptions *options) {
+  const Twin *left = options->transpose_a ? plain_transpose(a, FRIT_INTS(1, 0)) : a;
+  const Twin *right = options->transpose_b ? plain_transpose(b, FRIT_INTS(1, 0)) : b;
+  Twin *result =
+      plain_with(FRIT_OP_MUL, multiply(plain_operand(left), plain_operand(right)), alpha);
+  if (c) result = plain_map(FRIT_OP_ADD, result, plain_with(FRIT_OP_MUL, c, beta), NULL);
+  result->follows_product = true;
+  const FritValue value =
+      frit_gemm(graph_of(a), a->value, b->value, value_of(c), alpha, beta, options);
+  const char *call = case_format(a->owner, "gemm(%g, %g, transposes %d %d)", alpha, beta,
+                                 options->transpose_a, options->transpose_b);
+  return plain_finish(result, a->type, value, call, OPERANDS(a, b, c));
+}
