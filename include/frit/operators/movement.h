@@ -56,4 +56,18 @@ FRIT_API FritValue frit_pad(FritOperatorGraph *graph, FritValue x, FritInts pads
 FRIT_API FritValue frit_gather(FritOperatorGraph *graph, FritValue x, FritValue indices,
                                int64_t axis);
 
+/* The result has the shape of `indices`, which have the rank of x and give the position along
+ * `axis`: y[a, i, b] = x[a, indices[a, i, b], b]. */
+FRIT_API FritValue frit_gather_elements(FritOperatorGraph *graph, FritValue x, FritValue indices,
+                                        int64_t axis);
+
+/* The last axis of `indices` holds positions along several axes of x, after the `batch_rank` axes
+ * that both share: y[n, i, b] = x[n, indices[n, i, 0], indices[n, i, 1], b]. */
+FRIT_API FritValue frit_gather_nd(FritOperatorGraph *graph, FritValue x, FritValue indices,
+                                  int64_t batch_rank);
+
+/* Bools with a new axis of extent `depth`, true at each index. One out of range gives none. */
+FRIT_API FritValue frit_one_hot(FritOperatorGraph *graph, FritValue indices, int64_t depth,
+                                int64_t axis);
+
 #endif

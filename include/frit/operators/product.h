@@ -20,4 +20,9 @@ typedef struct FritGemmOptions {
 FRIT_API FritValue frit_gemm(FritOperatorGraph *graph, FritValue a, FritValue b, FritValue c,
                              double alpha, double beta, const FritGemmOptions *options);
 
+/* NumPy's einsum, such as "bhqd,bhkd->bhqk", with "..." and an optional result. The operands are
+ * multiplied from left to right. */
+FRIT_API FritValue frit_einsum(FritOperatorGraph *graph, const char *equation,
+                               const FritValue *operands, size_t count);
+
 #endif

@@ -48,6 +48,9 @@ FRIT_API FritValue frit_layer_norm(FritOperatorGraph *graph, FritValue x, FritVa
 FRIT_API FritValue frit_rms_norm(FritOperatorGraph *graph, FritValue x, FritValue scale,
                                  FritInts axes, double epsilon);
 
+/* x over its length along `axis`, (Σ |x| ^ power) ^ (1 / power). Zeros stay zeros. */
+FRIT_API FritValue frit_lp_norm(FritOperatorGraph *graph, FritValue x, int64_t axis, double power);
+
 /* In the next four, x is [N, C, …]. Scale and bias are [C], or FRIT_NONE. */
 
 /* Normalises by a given mean and variance, each [C]. */

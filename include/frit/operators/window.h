@@ -63,4 +63,9 @@ typedef struct FritPoolOptions {
 FRIT_API FritValue frit_pool(FritOperatorGraph *graph, FritPool pool, FritValue x,
                              const FritPoolOptions *options);
 
+/* Where FRIT_POOL_MAX finds each maximum first: its row-major position in all of x, as an integer
+ * of `type`. */
+FRIT_API FritValue frit_max_pool_positions(FritOperatorGraph *graph, FritValue x, FritType type,
+                                           const FritPoolOptions *options);
+
 #endif

@@ -1,0 +1,263 @@
+/* The graph's life, its tensors, its sticky error and its evaluation on the host. */
+#include "core/graph/graph.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/status.h"
+#include "core/graph/descriptor.h"
+#include "core/graph/lower.h"
+#include "core/ir/evaluate.h"
+
+Graph *frit_graph_create(void) {
+  Graph *graph = calloc(1, sizeof(*graph));
+  if (graph) graph->program = (Program){.arena = &graph->arena, .indices.arena = &graph->arena};
+  return graph;
+}
+
+void frit_graph_destroy(Graph *graph) {
+  if (!graph) return;
+  for (size_t i = 0; i < graph->blobs.count; i++) blob_release(graph->blobs.items[i]);
+  arena_release(&graph->arena);
+  free(graph);
+}
+
+FritStatus frit_graph_status(const Graph *graph) {
+  if (!graph) return frit_fail(FRIT_ERROR_INVALID, "the graph is NULL");
+  return graph->status == FRIT_OK ? FRIT_OK : frit_fail(graph->status, "%s", graph->message);
+}
+
+void frit_graph_clear_error(Graph *graph) {
+  if (graph) graph->status = FRIT_OK;
+}
+
+FritValue graph_record_failure(Graph *graph) {
+  const Origin *origin = graph->program.origin;
+  graph->status = graph->arena.status;
+  if (origin) {
+    frit_fail(graph->status, "node \"%s\" (%s): %s", origin->name, origin->kind, frit_last_error());
+  }
+  (void)snprintf(graph->message, sizeof(graph->message), "%s", frit_last_error());
+  return FRIT_NONE;
+}
+
+FritStatus graph_program(const Graph *graph, const Program **program) {
+  *program = NULL;
+  TRY(frit_graph_status(graph));
+  *program = &graph->program;
+  return FRIT_OK;
+}
+
+FritTensorId graph_next_id(const Graph *graph) { return (FritTensorId)graph->tensors.count + 1; }
+
+static FritValue keep_name(Graph *graph, const char *name) {
+  BEGIN_CALL(graph);
+  graph->given_name = name ? arena_format(&graph->arena, "%s", name) : NULL;
+  return FRIT_NONE;
+}
+
+void frit_graph_name_operators(Graph *graph, const char *name) { keep_name(graph, name); }
+
+/* "conv_transpose_3" for the kind "ConvTranspose". */
+static const char *automatic_name(Graph *graph, const char *kind) {
+  char *words = ARENA_NEW(&graph->arena, char, 2 * strlen(kind) + 1);
+  char *end = words;
+  for (const char *letter = kind; *letter; letter++) {
+    const bool is_capital = *letter >= 'A' && *letter <= 'Z';
+    if (is_capital && letter != kind) *end++ = '_';
+    *end++ = (char)(is_capital ? *letter - 'A' + 'a' : *letter);
+  }
+  return arena_format(&graph->arena, "%s_%" PRIu32, words, graph->operator_count);
+}
+
+void graph_start_operator(Graph *graph, const char *kind) {
+  Origin *origin = ARENA_NEW(&graph->arena, Origin, 1);
+  origin->order = ++graph->operator_count;
+  origin->kind = kind;
+  origin->name = graph->given_name ? graph->given_name : automatic_name(graph, kind);
+  graph->program.origin = origin;
+}
+
+/* Brings `is_known` up to date with the program. */
+static void note_known(Graph *graph) {
+  while (graph->is_known.count < graph->program.primitives.count) {
+    const Value value = graph->program.primitives.items[graph->is_known.count];
+    bool is_known = value->is_constant && (value->kind != PRIMITIVE_CONSTANT || value->port->data);
+    for (int i = 0; i < MAX_OPERANDS; i++) {
+      if (value->operands[i] && !graph->is_known.items[value->operands[i]->id]) is_known = false;
+    }
+    VECTOR_PUSH(&graph->arena, &graph->is_known, is_known);
+  }
+}
+
+static FritValue add_tensor(Graph *graph, Value value, const FritTensorDesc *desc) {
+  note_known(graph);
+  VECTOR_PUSH(&graph->arena, &graph->tensors, (GraphTensor){value, desc});
+  return (FritValue)graph->tensors.count;
+}
+
+static const GraphTensor *find_tensor(const Graph *graph, FritValue id) {
+  return graph && id != FRIT_NONE && id <= graph->tensors.count ? &graph->tensors.items[id - 1]
+                                                                : NULL;
+}
+
+static FritTensorDesc dense_desc(Graph *graph, FritType type, const Shape *shape) {
+  if (shape->rank > FRIT_MAX_RANK) {
+    UNSUPPORTED(graph, "the result %s has over %d axes", shape_text(graph, shape), FRIT_MAX_RANK);
+  }
+  FritTensorDesc given = {.size = sizeof(given), .type = type, .rank = shape->rank};
+  memcpy(given.extents, shape->extents, (size_t)shape->rank * sizeof(int64_t));
+  FritTensorDesc desc;
+  arena_require(&graph->arena, desc_read(&given, &desc));
+  return desc;
+}
+
+FritValue finish(Graph *graph, Value value, FritType type) {
+  const FritTensorDesc desc = dense_desc(graph, type, &value->shape);
+  value = stored_as(graph, value, type);
+  if (value->origin == graph->program.origin) program_mark_result(&graph->program, value);
+  return add_tensor(graph, value, arena_copy(&graph->arena, &desc, 1, sizeof(desc)));
+}
+
+/* It has the next id. `kind` is "input", "constant" or "output". */
+static Port *make_port(Graph *graph, const char *kind, const char *name,
+                       const FritTensorDesc *desc) {
+  Port *port = ARENA_NEW(&graph->arena, Port, 1);
+  port->id = graph_next_id(graph);
+  port->name = name ? arena_format(&graph->arena, "%s", name)
+                    : arena_format(&graph->arena, "%s_%" PRIu32, kind, port->id);
+  const FritStatus status = desc_read(desc, &port->desc);
+  if (status != FRIT_OK) {
+    arena_fail(&graph->arena, status, "%s \"%s\": %s", kind, port->name, frit_last_error());
+  }
+  return port;
+}
+
+FritValue frit_input(Graph *graph, const char *name, const FritTensorDesc *desc) {
+  BEGIN_CALL(graph);
+  const Port *port = make_port(graph, "input", name, desc);
+  add_tensor(graph, ir_input(&graph->program, port), &port->desc);
+  VECTOR_PUSH(&graph->arena, &graph->program.inputs, port);
+  return port->id;
+}
+
+static Blob *keep_data(Graph *graph, const void *data, size_t bytes) {
+  VECTOR_PUSH(&graph->arena, &graph->blobs, NULL); /* First, so that no failure leaks the blob. */
+  Blob *blob = graph->blobs.items[graph->blobs.count - 1] = blob_create(data, bytes);
+  if (blob) return blob;
+  arena_fail(&graph->arena, FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu bytes", bytes);
+}
+
+static Value add_constant(Graph *graph, const char *name, const FritTensorDesc *desc,
+                          const void *data) {
+  Port *port = make_port(graph, "constant", name, desc);
+  const size_t bytes = frit_desc_bytes(desc);
+  if (data || bytes == 0) port->data = keep_data(graph, data, bytes);
+  const Value value = ir_constant(&graph->program, port);
+  add_tensor(graph, value, &port->desc);
+  return value;
+}
+
+FritValue frit_constant(Graph *graph, const char *name, const FritTensorDesc *desc,
+                        const void *data) {
+  BEGIN_CALL(graph);
+  return add_constant(graph, name, desc, data)->port->id;
+}
+
+Value table_of(Graph *graph, FritType type, const Shape *shape, const void *data) {
+  const Shape flat = SHAPE(shape_elements(shape));
+  const FritTensorDesc desc = dense_desc(graph, type, &flat);
+  const char *name = arena_format(&graph->arena, "%s.table", graph->program.origin->name);
+  return reshape(graph, add_constant(graph, name, &desc, data), shape);
+}
+
+FritValue frit_fill(Graph *graph, FritType type, FritInts extents, double number) {
+  BEGIN_OPERATOR(graph, "Fill");
+  require_type(graph, type, "the result", DOMAIN_ALL);
+  const Shape shape = read_shape(graph, extents);
+  return finish(graph, ir_literal(&graph->program, type, &shape, scalar_of(type, number)), type);
+}
+
+FritValue frit_scalar(Graph *graph, FritType type, double number) {
+  return frit_fill(graph, type, FRIT_NO_INTS, number);
+}
+
+FritValue frit_iota(Graph *graph, FritType type, int64_t count) {
+  BEGIN_OPERATOR(graph, "Iota");
+  require_type(graph, type, "the result", DOMAIN_NUMBERS);
+  const Shape shape = read_shape(graph, FRIT_INTS(count));
+  return finish(graph, positions(graph, type_widened(type), &shape, 0), type);
+}
+
+static FritTensorId add_output(Graph *graph, const char *name, Value value,
+                               const FritTensorDesc *desc) {
+  const Port *port = make_port(graph, "output", name, desc);
+  const FritTensorDesc dense = dense_desc(graph, value->type, &value->shape);
+  char text[FRIT_DESC_TEXT_SIZE];
+  REQUIRE(graph,
+          port->desc.type == dense.type && port->desc.rank == dense.rank &&
+              !memcmp(port->desc.extents, dense.extents, sizeof(dense.extents)),
+          "output \"%s\" is described as %s, but its value is %s", port->name,
+          frit_desc_format(desc, text), value_text(graph, value));
+  REQUIRE(graph, desc_is_writable(&port->desc), "output \"%s\": the elements of %s overlap",
+          port->name, frit_desc_format(desc, text));
+  add_tensor(graph, value, &port->desc);
+  VECTOR_PUSH(&graph->arena, &graph->program.outputs, (Output){port, value});
+  return port->id;
+}
+
+FritTensorId frit_output(Graph *graph, const char *name, FritValue value_id) {
+  BEGIN_CALL(graph);
+  const Value value = operand(graph, value_id, "an output", DOMAIN_ALL);
+  const FritTensorDesc desc = dense_desc(graph, value->type, &value->shape);
+  return add_output(graph, name, value, &desc);
+}
+
+FritTensorId frit_output_as(Graph *graph, const char *name, FritValue value_id,
+                            const FritTensorDesc *desc) {
+  BEGIN_CALL(graph);
+  return add_output(graph, name, operand(graph, value_id, "an output", DOMAIN_ALL), desc);
+}
+
+const FritTensorDesc *frit_value_desc(const Graph *graph, FritValue value) {
+  const GraphTensor *tensor = find_tensor(graph, value);
+  return tensor ? tensor->desc : NULL;
+}
+
+bool frit_value_is_known(const Graph *graph, FritValue value) {
+  const GraphTensor *tensor = find_tensor(graph, value);
+  return tensor && graph->is_known.items[tensor->value->id];
+}
+
+const Scalar *known_elements(Graph *graph, Value value) {
+  note_known(graph);
+  return graph->is_known.items[value->id] ? evaluate(&graph->arena, value) : NULL;
+}
+
+static FritStatus evaluate_into(Arena *arena, Value value, void *data) {
+  if (setjmp(arena->escape)) return arena->status;
+  const Scalar *elements = evaluate(arena, value);
+  const size_t count = (size_t)shape_elements(&value->shape);
+  for (size_t i = 0; i < count; i++) scalar_store(value->type, data, i, elements[i]);
+  return FRIT_OK;
+}
+
+FritStatus frit_value_evaluate(Graph *graph, FritValue value, void *data, size_t bytes) {
+  const GraphTensor *tensor = find_tensor(graph, value);
+  if (!tensor) {
+    TRY(frit_graph_status(graph));
+    return frit_fail(FRIT_ERROR_INVALID, "the graph has no value %" PRIu32, value);
+  }
+  const uint64_t needed =
+      (uint64_t)frit_desc_elements(tensor->desc) * frit_type_size(tensor->desc->type);
+  const size_t room = data ? bytes : 0;
+  if (needed > room) {
+    return frit_fail(FRIT_ERROR_INVALID,
+                     "the value has %" PRIu64 " bytes, but there is room for %zu", needed, room);
+  }
+  Arena arena = {0};
+  const FritStatus status = evaluate_into(&arena, tensor->value, data);
+  arena_release(&arena);
+  return status;
+}

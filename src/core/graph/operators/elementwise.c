@@ -1,0 +1,63 @@
+/* Elementwise operators: each is one map. */
+#include "core/graph/lower.h"
+
+/* "LeakyRelu" for the operation "leaky_relu". */
+static const char *kind_of(Graph *graph, const ScalarOp *row) {
+  char *kind = arena_format(&graph->arena, "%s", row->name);
+  char *end = kind;
+  for (const char *letter = row->name; *letter; letter++) {
+    const bool starts_word = letter == row->name || letter[-1] == '_';
+    if (*letter != '_') *end++ = (char)(starts_word ? *letter - 'a' + 'A' : *letter);
+  }
+  *end = '\0';
+  return kind;
+}
+
+static const ScalarOp *start_operation(Graph *graph, FritOp op) {
+  const ScalarOp *row = scalar_op(op);
+  REQUIRE(graph, row, "%d is not an elementwise operation", (int)op);
+  graph_start_operator(graph, kind_of(graph, row));
+  REQUIRE(graph, op != FRIT_OP_CAST, "a cast needs a type: use frit_cast");
+  return row;
+}
+
+/* A general power costs tens of instructions, and most in real models are squares or cubes. */
+static Value lower_map(Graph *graph, FritOp op, Value a, Value b, Value c) {
+  if (op == FRIT_OP_POW && frit_type_is_float(a->type) && b && shape_elements(&b->shape) == 1) {
+    const Scalar *exponent = known_elements(graph, b);
+    const Shape shape = broadcast_shapes(graph, &a->shape, &b->shape);
+    if (exponent) return power_of(graph, broadcast(graph, a, &shape), exponent->real);
+  }
+  return map3(graph, op, a, b, c);
+}
+
+FritValue frit_elementwise(Graph *graph, FritOp op, FritValue a_id, FritValue b_id,
+                           FritValue c_id) {
+  BEGIN_CALL(graph);
+  const ScalarOp *row = start_operation(graph, op);
+  REQUIRE(graph, (row->arity > 1 || !b_id) && (row->arity > 2 || !c_id),
+          "the operation takes %d operands, and the rest must be FRIT_NONE", row->arity);
+  const bool selects = op == FRIT_OP_SELECT;
+  const Value a = operand(graph, a_id, "operand a", selects ? DOMAIN_BOOLS : row->domain);
+  const FritType type = selects ? operand(graph, b_id, "operand b", row->domain)->type : a->type;
+  const Value b = row->arity > 1 ? operand_of(graph, b_id, "operand b", type) : NULL;
+  const Value c = row->arity > 2 ? operand_of(graph, c_id, "operand c", type) : NULL;
+  return finish(graph, lower_map(graph, op, a, b, c), row->is_test ? FRIT_BOOL : type);
+}
+
+FritValue frit_elementwise_with(Graph *graph, FritOp op, FritValue a_id, double b, double c) {
+  BEGIN_CALL(graph);
+  const ScalarOp *row = start_operation(graph, op);
+  const Value a =
+      operand(graph, a_id, "operand a", op == FRIT_OP_SELECT ? DOMAIN_BOOLS : row->domain);
+  const Value second = row->arity > 1 ? number(graph, a, b) : NULL;
+  const Value third = row->arity > 2 ? number(graph, a, c) : NULL;
+  return finish(graph, lower_map(graph, op, a, second, third), row->is_test ? FRIT_BOOL : a->type);
+}
+
+FritValue frit_cast(Graph *graph, FritValue x_id, FritType type) {
+  BEGIN_OPERATOR(graph, "Cast");
+  const Value x = operand(graph, x_id, "input", DOMAIN_ALL);
+  require_type(graph, type, "the result", DOMAIN_ALL);
+  return finish(graph, ir_cast(&graph->program, x, type), type);
+}
