@@ -5,19 +5,27 @@ Only the full tests import this, since only they have PyTorch.
 
 import math
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import timm
 import torch
 import torchvision
+import transformers
 
 from harness import ROOT, reference, write_data_set
 
 CACHE = ROOT / "build" / "models"
-EXPORTERS = ["torchscript", "dynamo"]
 TORCHSCRIPT_OPSET = 17
+VOCABULARY = 100
+SMALL_TRANSFORMER = {
+    "hidden_size": 64,
+    "intermediate_size": 96,
+    "num_attention_heads": 4,
+    "num_hidden_layers": 2,
+    "pad_token_id": 1,
+    "vocab_size": VOCABULARY,
+}
 
 
 def randomise(network):
@@ -102,7 +110,7 @@ def export(network, inputs, path, exporter, dynamic_axes):
     )
 
 
-def cached(name, write: Callable[[Path], None]):
+def cached(name, write):
     """The folder that `write` has filled, now or in an earlier run."""
     folder = CACHE / name.replace("/", "-")
     if not folder.exists():
@@ -140,3 +148,60 @@ def pretrained_vision_folder(name, exporter):
         record(folder, inputs)
 
     return cached(f"{name}-{exporter}", write)
+
+
+def tokens(batch, length):
+    """A batch whose later rows are padded."""
+    lengths = length - 2 * torch.arange(batch)[:, None]
+    return {
+        "input_ids": torch.randint(5, VOCABULARY, (batch, length)),
+        "attention_mask": (torch.arange(length) < lengths).long(),
+    }
+
+
+def transformer_inputs(network, batch, length):
+    config = network.config
+    match network.main_input_name:
+        case "pixel_values":
+            inputs = {"pixel_values": pictures(batch, config.image_size)}
+        case "input_features":
+            frames = 2 * config.max_source_positions
+            inputs = {"input_features": torch.randn(batch, config.num_mel_bins, frames)}
+        case "input_values":
+            inputs = {"input_values": torch.randn(batch, 200 * length)}
+        case _:
+            inputs = tokens(batch, length)
+    if config.is_encoder_decoder:
+        inputs["decoder_input_ids"] = tokens(batch, 5)["input_ids"]
+    return inputs
+
+
+def write_transformer(folder, network, exporter, batch):
+    """Exported with dynamic axes, and run with other extents than the exporter saw."""
+    network.config.use_cache = False
+    example = transformer_inputs(network, 3, 12)
+    axes = {name: {0: "batch"} for name in example}
+    for name in example.keys() & {"input_ids", "attention_mask", "input_values"}:
+        axes[name][1] = "length"
+    wrapped = FirstOutput(network, list(example)).eval()
+    export(wrapped, example, folder / "model.onnx", exporter, axes)
+    record(folder, transformer_inputs(network, batch, 9))
+
+
+def pretrained_transformer_folder(name, exporter, batch):
+    def write(folder):
+        write_transformer(folder, transformers.AutoModel.from_pretrained(name), exporter, batch)
+
+    return cached(f"{name}-{exporter}", write)
+
+
+def random_transformer_folder(family, exporter, **settings):
+    """A small model of one of the transformers library's families, such as "llama"."""
+
+    def write(folder):
+        config = transformers.AutoConfig.for_model(family, **SMALL_TRANSFORMER | settings)
+        write_transformer(
+            folder, randomise(transformers.AutoModel.from_config(config)), exporter, 2
+        )
+
+    return cached(f"{family}-{exporter}", write)

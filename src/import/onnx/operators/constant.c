@@ -69,15 +69,15 @@ static int64_t range_count(Node *node) {
 static FritValue import_range(Node *node) {
   FritOperatorGraph *graph = node->graph;
   attribute_find(node, "stash_type");
-  const FritValue start = widen(node, node_input(node, 0));
+  const FritValue start = as_wide(node, node_input(node, 0));
   const FritValue steps = frit_iota(graph, type_of(node, start), range_count(node));
-  const FritValue offsets = frit_mul(graph, steps, widen(node, node_input(node, 2)));
-  return convert(node, frit_add(graph, start, offsets), type_of(node, node_input(node, 0)));
+  const FritValue offsets = frit_mul(graph, steps, as_wide(node, node_input(node, 2)));
+  return as_type(node, frit_add(graph, start, offsets), type_of(node, node_input(node, 0)));
 }
 
 static FritValue import_eye_like(Node *node) {
   const FritValue x = node_input(node, 0);
-  require_rank(node, x, "the input", 2);
+  expect_rank(node, x, "the input", 2);
   const FritValue diagonal = frit_sub(node->graph, positions_along(node, x, 1, FRIT_I32),
                                       positions_along(node, x, 0, FRIT_I32));
   const int64_t wanted = smaller(larger(attribute_int(node, "k", 0), INT32_MIN), INT32_MAX);

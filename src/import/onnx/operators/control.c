@@ -156,7 +156,7 @@ static FritValue import_sequence_map(Node *node) {
     for (size_t i = 0; i < node->inputs.count; i++) {
       const Item *item = node_item(node, i);
       const bool is_sequence = item->kind == ITEM_SEQUENCE;
-      if (is_sequence) require_count(node, item->elements.count, "a sequence", length);
+      if (is_sequence) expect_count(node, item->elements.count, "a sequence", length);
       VECTOR_PUSH(node->arena, &inputs, is_sequence ? item->elements.items[step] : item);
     }
     iterate(&map, inputs, (Items){0});

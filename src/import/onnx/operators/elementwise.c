@@ -31,13 +31,13 @@ static FritValue import_variadic(Node *node) {
 }
 
 static FritValue import_mean(Node *node) {
-  FritValue sum = widen(node, node_input(node, 0));
+  FritValue sum = as_wide(node, node_input(node, 0));
   for (size_t i = 1; i < node->inputs.count; i++) {
-    sum = frit_add(node->graph, sum, widen(node, node_input(node, i)));
+    sum = frit_add(node->graph, sum, as_wide(node, node_input(node, i)));
   }
   const FritValue mean =
       frit_elementwise_with(node->graph, FRIT_OP_DIV, sum, (double)node->inputs.count, 0);
-  return convert(node, mean, type_of(node, node_input(node, 0)));
+  return as_type(node, mean, type_of(node, node_input(node, 0)));
 }
 
 /* The exponent may have another type. The work is then in one that holds both. */
@@ -47,13 +47,13 @@ static FritValue import_pow(Node *node) {
   const FritType type = type_of(node, base);
   FritType common = type;
   if (frit_type_is_float(type) && type != type_of(node, exponent)) {
-    common = type_of(node, widen(node, base));
+    common = type_of(node, as_wide(node, base));
   } else if (!frit_type_is_float(type) && frit_type_is_float(type_of(node, exponent))) {
     common = FRIT_F64;
   }
-  const FritValue power = frit_binary(node->graph, FRIT_OP_POW, convert(node, base, common),
-                                      convert(node, exponent, common));
-  return convert(node, power, type);
+  const FritValue power = frit_binary(node->graph, FRIT_OP_POW, as_type(node, base, common),
+                                      as_type(node, exponent, common));
+  return as_type(node, power, type);
 }
 
 static FritValue import_mod(Node *node) {

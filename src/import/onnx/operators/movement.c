@@ -78,9 +78,9 @@ static FritValue import_slice(Node *node) {
   const FritInts ends = required_list(node, "ends", ENDS);
   const FritInts axes = listed_axes(node, AXES, starts.count);
   const FritInts steps = node_has(node, STEPS) ? node_ints(node, STEPS) : FRIT_NO_INTS;
-  require_count(node, ends.count, "ends", starts.count);
-  require_count(node, axes.count, "axes", starts.count);
-  if (steps.items) require_count(node, steps.count, "steps", starts.count);
+  expect_count(node, ends.count, "ends", starts.count);
+  expect_count(node, axes.count, "axes", starts.count);
+  if (steps.items) expect_count(node, steps.count, "steps", starts.count);
   for (size_t i = 0; i < starts.count; i++) {
     /* Going backwards from before the axis, Python takes nothing and ONNX the first element. */
     const int64_t start = larger(starts.items[i], -extent_of(node, x, axes.items[i]));
@@ -103,7 +103,7 @@ static FritValue import_split(Node *node) {
     const int64_t whole = extent_of(node, x, axis);
     extents = even_parts(node, whole, ceil_divide(whole, declared), count);
   }
-  require_count(node, extents.count, "split", count);
+  expect_count(node, extents.count, "split", count);
   FritValue *parts = ARENA_NEW(node->arena, FritValue, count);
   frit_split(node->graph, x, axis, extents, parts);
   for (size_t i = 0; i < count; i++) node_set(node, i, parts[i]);
@@ -127,7 +127,7 @@ static FritValue import_pad(Node *node) {
   const int rank = rank_of(node, x);
   const FritInts given = required_list(node, "pads", PADS);
   const FritInts axes = listed_axes(node, AXES, (size_t)rank);
-  require_count(node, given.count, "pads", 2 * axes.count);
+  expect_count(node, given.count, "pads", 2 * axes.count);
   int64_t pads[2 * FRIT_MAX_RANK] = {0};
   for (size_t i = 0; i < axes.count; i++) {
     const int axis = resolve_axis(node, axes.items[i], rank);
@@ -147,7 +147,7 @@ static FritValue import_center_crop_pad(Node *node) {
   const int rank = rank_of(node, x);
   const FritInts extents = node_ints(node, 1);
   const FritInts axes = listed_axes(node, node->inputs.count, (size_t)rank);
-  require_count(node, extents.count, "the shape", axes.count);
+  expect_count(node, extents.count, "the shape", axes.count);
   int64_t pads[2 * FRIT_MAX_RANK] = {0};
   for (size_t i = 0; i < axes.count; i++) {
     if (extents.items[i] < 0) NODE_INVALID(node, "the shape has a negative extent");

@@ -18,7 +18,7 @@ typedef struct Moments {
 /* Widened, and with the axes kept. */
 static Moments moments_of(Node *node, FritValue x, FritInts axes) {
   FritOperatorGraph *graph = node->graph;
-  const FritValue wide = widen(node, x);
+  const FritValue wide = as_wide(node, x);
   const FritValue mean = frit_reduce(graph, FRIT_REDUCE_MEAN, wide, axes, true);
   const FritValue centred = frit_sub(graph, wide, mean);
   const FritValue squares = frit_mul(graph, centred, centred);
@@ -84,7 +84,7 @@ static FritValue import_rms_norm(Node *node) {
   const FritValue scale = node_input(node, SCALE);
   const FritValue y =
       frit_rms_norm(node->graph, x, scale, trailing_axes(node, x), epsilon_of(node));
-  return convert(node, y, type_of(node, scale));
+  return as_type(node, y, type_of(node, scale));
 }
 
 /* At first there was one scale and one bias for each group. */
@@ -130,21 +130,21 @@ static FritValue import_mean_variance_norm(Node *node) {
   const FritValue deviation =
       frit_elementwise_with(graph, FRIT_OP_ADD, frit_sqrt(graph, moments.variance),
                             attribute_real(node, "epsilon", DEFAULT_EPSILON), 0);
-  const FritValue centred = frit_sub(graph, widen(node, x), moments.mean);
-  return convert(node, frit_div(graph, centred, deviation), type_of(node, x));
+  const FritValue centred = frit_sub(graph, as_wide(node, x), moments.mean);
+  return as_type(node, frit_div(graph, centred, deviation), type_of(node, x));
 }
 
 /* A vector of zeros stays so. */
 static FritValue import_lp_norm(Node *node) {
   FritOperatorGraph *graph = node->graph;
-  const FritValue x = widen(node, node_input(node, X));
+  const FritValue x = as_wide(node, node_input(node, X));
   const int64_t power = attribute_int(node, "p", 2);
   if (power != 1 && power != 2) NODE_INVALID(node, "p must be 1 or 2");
   const FritValue norm = frit_reduce(graph, power == 1 ? FRIT_REDUCE_L1 : FRIT_REDUCE_L2, x,
                                      FRIT_INTS(attribute_int(node, "axis", -1)), true);
   const FritValue is_zero = frit_elementwise_with(graph, FRIT_OP_EQUAL, norm, 0, 0);
   const FritValue y = frit_select(graph, is_zero, norm, frit_div(graph, x, norm));
-  return convert(node, y, type_of(node, node_input(node, X)));
+  return as_type(node, y, type_of(node, node_input(node, X)));
 }
 
 const Operator NORMALIZATION_OPERATORS[] = {

@@ -22,6 +22,7 @@ extern const Operator PRODUCT_OPERATORS[];
 extern const Operator REDUCTION_OPERATORS[];
 extern const Operator SAMPLING_OPERATORS[];
 extern const Operator SEQUENCE_OPERATORS[];
+extern const Operator SIGNAL_OPERATORS[];
 extern const Operator WINDOW_OPERATORS[];
 
 #define OPERATOR(onnx_name, function, its_variant) \

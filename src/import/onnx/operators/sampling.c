@@ -65,7 +65,7 @@ static void set_axis(Resize *resize, int axis, double scale, double extent) {
 }
 
 static void apply_scales(Resize *resize, Reals scales) {
-  require_count(resize->node, scales.count, "scales", resize->axes.count);
+  expect_count(resize->node, scales.count, "scales", resize->axes.count);
   for (size_t i = 0; i < scales.count; i++) {
     const int axis = axis_at(resize, i);
     /* The product rounds to f32, as the scale has: 10 × 0.7 is 7. */
@@ -80,7 +80,7 @@ static void apply_sizes(Resize *resize, FritInts sizes) {
   static const Choice POLICIES[] = {
       {"stretch", STRETCH}, {"not_larger", NOT_LARGER}, {"not_smaller", NOT_SMALLER}, {0}};
   Node *node = resize->node;
-  require_count(node, sizes.count, "sizes", resize->axes.count);
+  expect_count(node, sizes.count, "sizes", resize->axes.count);
   const int policy = attribute_choice(node, "keep_aspect_ratio_policy", POLICIES);
   double scale = NAN;
   for (size_t i = 0; i < sizes.count; i++) {
@@ -96,7 +96,7 @@ static void apply_sizes(Resize *resize, FritInts sizes) {
 }
 
 static void apply_crop(Resize *resize, Reals region) {
-  require_count(resize->node, region.count, "roi", 2 * resize->axes.count);
+  expect_count(resize->node, region.count, "roi", 2 * resize->axes.count);
   for (int axis = 0; axis < rank_of(resize->node, resize->x); axis++) {
     resize->options.crop_end[axis] = 1;
   }

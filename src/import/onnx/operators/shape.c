@@ -55,12 +55,12 @@ FritInts even_parts(Node *node, int64_t whole, int64_t part, size_t count) {
   return (FritInts){extents, count};
 }
 
-void require_rank(Node *node, FritValue value, const char *what, int rank) {
+void expect_rank(Node *node, FritValue value, const char *what, int rank) {
   if (rank_of(node, value) == rank) return;
   NODE_INVALID(node, "%s has rank %d, but should have %d", what, rank_of(node, value), rank);
 }
 
-void require_count(Node *node, size_t count, const char *what, size_t expected) {
+void expect_count(Node *node, size_t count, const char *what, size_t expected) {
   if (count == expected) return;
   NODE_INVALID(node, "%s has %zu entries, but should have %zu", what, count, expected);
 }
@@ -71,16 +71,24 @@ FritValue align_to_axis(Node *node, FritValue value, int axis, int rank) {
   return frit_unsqueeze(node->graph, value, axis_range(node, own_rank, rank - axis));
 }
 
+FritValue swap_axes(Node *node, FritValue value, int a, int b) {
+  const int rank = rank_of(node, value);
+  int64_t *order = copy_ints(node, axis_range(node, 0, rank));
+  order[resolve_axis(node, a, rank)] = b;
+  order[resolve_axis(node, b, rank)] = a;
+  return frit_transpose(node->graph, value, (FritInts){order, (size_t)rank});
+}
+
 FritValue positions_along(Node *node, FritValue x, int axis, FritType type) {
   const FritValue positions = frit_iota(node->graph, type, extent_of(node, x, axis));
   return align_to_axis(node, positions, axis, rank_of(node, x));
 }
 
-FritValue convert(Node *node, FritValue value, FritType type) {
+FritValue as_type(Node *node, FritValue value, FritType type) {
   return type_of(node, value) == type ? value : frit_cast(node->graph, value, type);
 }
 
-FritValue widen(Node *node, FritValue value) {
+FritValue as_wide(Node *node, FritValue value) {
   const FritType type = type_of(node, value);
   return type == FRIT_F16 || type == FRIT_BF16 ? frit_cast(node->graph, value, FRIT_F32) : value;
 }

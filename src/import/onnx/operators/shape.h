@@ -25,20 +25,22 @@ int64_t *copy_ints(Node *node, FritInts ints);
 /* `count` extents that add up to `whole`, each of `part` until too little is left. */
 FritInts even_parts(Node *node, int64_t whole, int64_t part, size_t count);
 
-void require_rank(Node *node, FritValue value, const char *what, int rank);
-void require_count(Node *node, size_t count, const char *what, size_t expected);
+void expect_rank(Node *node, FritValue value, const char *what, int rank);
+void expect_count(Node *node, size_t count, const char *what, size_t expected);
 
 /* Gives `value` axes of extent 1, so that its own start at `axis` of a shape of `rank`. */
 FritValue align_to_axis(Node *node, FritValue value, int axis, int rank);
+
+FritValue swap_axes(Node *node, FritValue value, int a, int b);
 
 /* Each element's index along `axis` of x, in a shape that broadcasts to x. */
 FritValue positions_along(Node *node, FritValue x, int axis, FritType type);
 
 /* A cast, unless the value has that type. */
-FritValue convert(Node *node, FritValue value, FritType type);
+FritValue as_type(Node *node, FritValue value, FritType type);
 
 /* Converts f16 and bf16 to f32, for work in several steps that should round only once. */
-FritValue widen(Node *node, FritValue value);
+FritValue as_wide(Node *node, FritValue value);
 
 /* A scalar and a vector of i64. */
 FritValue constant_int(Node *node, int64_t number);

@@ -19,7 +19,7 @@ static size_t spatial_rank(Node *node, FritValue value) {
 static bool read_list(Node *node, const char *name, size_t count, int64_t least, int64_t *list) {
   const FritInts given = attribute_ints(node, name);
   if (given.count == 0) return false;
-  require_count(node, given.count, name, count);
+  expect_count(node, given.count, name, count);
   for (size_t i = 0; i < count; i++) {
     if (given.items[i] < least)
       NODE_INVALID(node, "%s has the entry %" PRId64, name, given.items[i]);
@@ -67,7 +67,7 @@ static void pad_to_extents(Node *node, FritInts wanted, FritConvOptions *options
   const FritValue weights = node_input(node, 1);
   const size_t rank = spatial_rank(node, weights);
   if (wanted.count != rank + FIRST_SPATIAL_AXIS) {
-    require_count(node, wanted.count, "output_shape", rank);
+    expect_count(node, wanted.count, "output_shape", rank);
   }
   const bool is_upper = options->padding == FRIT_PADDING_SAME_UPPER;
   options->padding = FRIT_PADDING_EXPLICIT;

@@ -1,0 +1,155 @@
+"""A damaged or hostile file gets a message that names the cause, and never a crash."""
+
+import numpy as np
+import onnx
+import pytest
+
+from harness import INVALID, UNSUPPORTED, frit, noise, parse, save
+
+
+def explain(path):
+    return frit("explain", path, "--target", "vulkan")
+
+
+def assert_refused(path, cause, status=INVALID):
+    result = explain(path)
+    assert result.returncode == status, result.stderr
+    assert cause in result.stderr
+
+
+def good_model():
+    return parse("(float[8] x) => (float[8] y) { y = Add(x, w) }", w=noise(8))
+
+
+def field(number, contents):
+    """A protocol buffer field of varying length."""
+    header = bytearray([number << 3 | 2])
+    length = len(contents)
+    while length >= 128:
+        header.append(length % 128 + 128)
+        length //= 128
+    return bytes([*header, length]) + contents
+
+
+def nested_subgraphs(depth):
+    graph = b""
+    for _ in range(depth):
+        graph = field(1, field(5, field(6, graph)))
+    return field(7, graph)
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        pytest.param(lambda: b"", "empty", id="empty"),
+        pytest.param(lambda: good_model().SerializeToString()[:60], "cut short", id="cut"),
+        pytest.param(
+            lambda: b"version https://git-lfs.github.com/spec/v1\nsize 5\n", "Git LFS", id="LFS"
+        ),
+        pytest.param(lambda: b"<!DOCTYPE html><html>", "ONNX's format", id="web page"),
+        pytest.param(lambda: field(2, b"producer"), "no graph", id="no graph"),
+        pytest.param(lambda: nested_subgraphs(30_000), "nested", id="deep"),
+    ],
+)
+def test_bytes(tmp_path, contents, cause):
+    (tmp_path / "model.onnx").write_bytes(contents())
+    assert_refused(tmp_path / "model.onnx", cause)
+
+
+def test_paths(tmp_path):
+    assert_refused(tmp_path / "absent.onnx", "No such file")
+    assert_refused(tmp_path, "not a regular file")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("a = Neg(y) y = Add(x, a)", "cycle"),
+        ("y = Add(x, ghost)", 'nothing defines tensor "ghost"'),
+        ("a = Neg(x)", 'nothing defines tensor "y"'),
+        ("y = Neg(x) y = Abs(x)", "defined twice"),
+        ("[sum] y = Add(x)", 'node "sum" (Add): input 1 is missing'),
+        ("[sum] y = Add(x, w)", 'node "sum" (Add)'),
+        ("y = Softmax<axis=4>(x)", "no axis 4"),
+        ("y = Softmax<axis=1.0>(x)", 'attribute "axis"'),
+        ("y = MaxPool<kernel_shape=[2], strides=[0]>(x)", "strides"),
+        ("y = Cast<to=6>(x)", 'output "y"'),
+    ],
+)
+def test_graphs(tmp_path, body, cause):
+    model = parse(f"(float[1,2,8] x) => (float[] y) {{ {body} }}", w=noise(3))
+    assert_refused(save(model, tmp_path), cause)
+
+
+@pytest.mark.parametrize(
+    ("dims", "cause"), [([9], "32 bytes"), ([2**40], "32 bytes"), ([-8], "negative")]
+)
+def test_weights_that_do_not_fit_their_shape(tmp_path, dims, cause):
+    model = good_model()
+    model.graph.initializer[0].dims[:] = dims
+    assert_refused(save(model, tmp_path), cause)
+
+
+@pytest.mark.parametrize(
+    ("entries", "cause"),
+    [
+        ({"location": "absent.bin"}, "No such file"),
+        ({"location": "../outside.bin"}, "outside the model's folder"),
+        ({"location": "link.bin"}, "outside the model's folder"),
+        ({"location": "{outside}"}, "outside the model's folder"),
+        ({"location": "inside.bin", "offset": "4"}, "cut short"),
+        ({"location": "inside.bin", "offset": "-4"}, "offset"),
+        ({"location": "inside.bin", "length": "16"}, "16 bytes"),
+        ({}, "no location"),
+    ],
+)
+def test_external_data(tmp_path, entries, cause):
+    folder = tmp_path / "model"
+    folder.mkdir()
+    outside = tmp_path / "outside.bin"
+    outside.write_bytes(bytes(32))
+    (folder / "inside.bin").write_bytes(bytes(32))
+    (folder / "link.bin").symlink_to(outside)
+    model = good_model()
+    weights = model.graph.initializer[0]
+    weights.ClearField("raw_data")
+    weights.data_location = onnx.TensorProto.EXTERNAL
+    for key, value in entries.items():
+        weights.external_data.add(key=key, value=value.format(outside=outside))
+    assert_refused(save(model, folder), cause)
+
+
+def function(name, body):
+    return f'<domain: "local", opset_import: ["": 21, "local": 1]> {name} (p) => (q) {{ {body} }}'
+
+
+def test_a_recursive_function(tmp_path):
+    text = "(float[2] x) => (float[2] y) { y = local.F(x) }" + function("F", "q = local.F(p)")
+    assert_refused(save(parse(text), tmp_path), "recursive")
+
+
+def test_functions_that_double_at_each_level(tmp_path):
+    text = "(float[2] x) => (float[2] y) { y = local.F40(x) }" + function("F0", "q = Identity(p)")
+    for level in range(40):
+        text += function(f"F{level + 1}", f"t = local.F{level}(p) q = local.F{level}(t)")
+    assert_refused(save(parse(text), tmp_path), "nodes, with functions and loops", UNSUPPORTED)
+
+
+def test_an_endless_loop(tmp_path):
+    text = """(float[2] x) => (float[2] y) {
+        y = Loop("", "", x) <body = step (int64 i, bool c, float[2] a) => (bool c, float[2] a) {}>
+    }"""
+    assert_refused(save(parse(text), tmp_path), "nodes, with functions and loops", UNSUPPORTED)
+
+
+def test_changed_bytes(tmp_path):
+    text = """(float[1,2,4,4] x) => (float[] y) {
+        a = Conv<pads=[1,1,1,1], strides=[2,1]>(x, w) b = Reshape(a, s) y = Softmax<axis=0>(b)
+    }"""
+    original = parse(text, w=noise(1, 2, 1, 1), s=[3, -1]).SerializeToString()
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        changed = bytearray(original)
+        changed[random.integers(len(changed))] = random.integers(256)
+        (tmp_path / "model.onnx").write_bytes(changed)
+        assert explain(tmp_path / "model.onnx").returncode in (0, INVALID, UNSUPPORTED), changed
