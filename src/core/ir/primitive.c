@@ -21,6 +21,11 @@ void program_mark_result(Program *program, Value value) {
   program->primitives.items[value->id]->is_result = true;
 }
 
+const char *value_name(Value value) {
+  if (value->kind == PRIMITIVE_INPUT || value->kind == PRIMITIVE_CONSTANT) return value->port->name;
+  return value->origin ? value->origin->name : "copy";
+}
+
 static Value add_port(Program *program, PrimitiveKind kind, const Port *port) {
   Primitive added = {.kind = kind, .type = port->desc.type, .port = port};
   added.shape.rank = port->desc.rank;

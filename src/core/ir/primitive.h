@@ -73,6 +73,7 @@ struct Primitive {
   const Origin *origin;         /* NULL for an input or a constant. */
   bool is_result;               /* What its operator returns, not one of its temporaries. */
   bool is_constant;             /* It depends on no input. */
+  bool finishes_split; /* A reduction that the planner added, over the parts of a long sum. */
   FritOp op;                    /* Of a map or a reduction. */
   union {
     const Port *port;
@@ -105,6 +106,9 @@ Value program_add(Program *program, const Primitive *primitive);
 
 /* Says that `value` is what the present operator returns. */
 void program_mark_result(Program *program, Value value);
+
+/* The user's name for an input or a constant, or for the operator that a value comes from. */
+const char *value_name(Value value);
 
 Value ir_input(Program *program, const Port *port);
 Value ir_constant(Program *program, const Port *port);

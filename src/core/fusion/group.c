@@ -1,0 +1,193 @@
+/* Divides a program into groups, in one pass over its values.
+ *
+ * A contraction opens a group, and so does a reduction that can join none. A map joins the last
+ * group that it waits for, if it needs that group's values just where they are computed; otherwise
+ * it floats into its readers, until that costs more than storing it. */
+#include "core/fusion/cost.h"
+#include "core/fusion/membership.h"
+#include "core/fusion/rewrite.h"
+
+enum {
+  FREE_ARITHMETIC = 8,       /* So much work on an element hides behind its load. */
+  WORK_PER_BYTE = 20,        /* Writing a byte and reading it back. */
+  WORK_PER_LAUNCH = 1 << 19, /* On each unit. */
+};
+
+static bool floats(const Grouping *grouping, Value value) {
+  return (value->kind == PRIMITIVE_MAP || value->kind == PRIMITIVE_VIEW) &&
+         !grouping->plan->placements[value->id].group;
+}
+
+static Group *last_group(const Grouping *grouping, Value value) {
+  const Groups *groups = &grouping->plan->groups[stage_of(value)];
+  return groups->count ? groups->items[groups->count - 1] : NULL;
+}
+
+static void store(Grouping *grouping, Value value, const char *cut);
+
+/* The floating operand that takes the most of the limit that `whole` passes, or NULL. */
+static Value costliest_operand(Grouping *grouping, Value value, const Survey *whole) {
+  const bool is_long = whole->work > MAX_FLOATING_WORK || whole->lookups > MAX_LOOKUPS;
+  Value costliest = NULL;
+  int most = -1;
+  for (int i = 0; i < MAX_OPERANDS; i++) {
+    Value operand = value->operands[i];
+    if (!operand || !floats(grouping, operand)) continue;
+    const Survey part = survey_alone(grouping, operand);
+    const int cost = is_long ? part.work : part.reads.count;
+    if (cost > most) costliest = operand;
+    most = cost > most ? cost : most;
+  }
+  return costliest;
+}
+
+/* Stores operands of `value` until what floats beneath it fits in a kernel. */
+static Survey make_fit(Grouping *grouping, Value value) {
+  for (;;) {
+    const Survey whole = survey_alone(grouping, value);
+    if (fits_alone(grouping, &whole)) return whole;
+    Value costliest = costliest_operand(grouping, value, &whole);
+    if (!costliest) return whole;
+    store(grouping, costliest, "its reader would pass a kernel's limits on buffers or length");
+  }
+}
+
+/* Tries the last group that `value` waits for. Notes the reason if that fails. */
+static bool join_latest(Grouping *grouping, Value value, const Survey *survey) {
+  Group *latest = survey_latest(grouping, survey, stage_of(value));
+  if (!latest) return false;
+  Node *node = &grouping->nodes[value->id];
+  node->refusal = try_join(grouping, value, latest);
+  return !node->refusal;
+}
+
+/* Tries the newest group, which saves a launch, or for a reduction a second read. */
+static bool join_sibling(Grouping *grouping, Value value, const Survey *survey) {
+  Group *last = last_group(grouping, value);
+  Value element = value->kind == PRIMITIVE_REDUCE ? value->operands[0] : value;
+  return last && shape_equal(&last->domain, &element->shape) &&
+         (last->kind == GROUP_POINTWISE || shares_a_read(last, survey)) &&
+         !try_join(grouping, value, last);
+}
+
+/* Gives a floating value or a reduction a group. */
+static void store(Grouping *grouping, Value value, const char *cut) {
+  const Survey survey = make_fit(grouping, value);
+  if (join_latest(grouping, value, &survey) || join_sibling(grouping, value, &survey)) return;
+  const char *refusal = grouping->nodes[value->id].refusal;
+  open_group(grouping, value,
+             refusal ? arena_format(grouping->plan->arena, "%s; %s", cut, refusal) : cut);
+}
+
+/* The first value beneath any plain views that is in memory or takes more than a load. */
+static Value beneath_plain_views(const Grouping *grouping, Value value) {
+  while (floats(grouping, value) && is_plain_view(value)) value = value->operands[VIEW_SOURCE];
+  return value;
+}
+
+/* Stores what must be, so that reading `value` is one load through views. */
+static void settle(Grouping *grouping, Value value, const char *cut) {
+  Value base = beneath_plain_views(grouping, value);
+  if (floats(grouping, base)) store(grouping, base, cut);
+}
+
+/* Moves the constant work beneath a value of the run stage into `prepare`. */
+static void settle_constants(Grouping *grouping, Value value) {
+  for (int i = 0; i < MAX_OPERANDS; i++) {
+    Value operand = value->operands[i];
+    if (operand && operand->is_constant && grouping->nodes[operand->id].has_data) {
+      settle(grouping, operand, "it depends on constants alone");
+    }
+  }
+}
+
+/* A view that repeats its source repeats the source's arithmetic too. */
+static void weigh_repetition(Grouping *grouping, Value view) {
+  Value source = view->operands[VIEW_SOURCE];
+  const double elements = (double)shape_elements(&source->shape);
+  const double repeats = (double)shape_elements(&view->shape) - elements;
+  if (repeats <= 0) return;
+  const double recomputing =
+      repeats * (survey_alone(grouping, source).arithmetic - FREE_ARITHMETIC);
+  const double storing = (double)grouping->plan->target->unit_count * WORK_PER_LAUNCH +
+                         elements * (double)frit_type_size(source->type) * WORK_PER_BYTE;
+  if (recomputing > storing) settle(grouping, source, "its reader would compute it many times");
+}
+
+/* Whether a map is better computed by its readers than stored by the group before it. */
+static bool prefers_readers(const Grouping *grouping, Value map) {
+  const Node *node = &grouping->nodes[map->id];
+  const bool converts = map->op == FRIT_OP_CAST || map->op == FRIT_OP_IDENTITY;
+  if (converts && frit_type_size(map->type) > frit_type_size(map->operands[0]->type)) return true;
+  return !converts && node->readers == 1 && node->last_reader->kind == PRIMITIVE_REDUCE;
+}
+
+static void place_floating(Grouping *grouping, Value value) {
+  if (value->kind == PRIMITIVE_VIEW) weigh_repetition(grouping, value);
+  if (grouping->plan->placements[value->id].output) {
+    store(grouping, value, "it is an output");
+  } else if (grouping->plan->options->no_fusion && value->is_result && !value->is_constant) {
+    store(grouping, value, "it is an operator's result");
+  } else {
+    const Survey survey = make_fit(grouping, value);
+    if (value->kind == PRIMITIVE_MAP && !prefers_readers(grouping, value)) {
+      join_latest(grouping, value, &survey);
+    }
+  }
+}
+
+static void place_contraction(Grouping *grouping, Value value) {
+  const ContractionSize size =
+      contraction_size(value->operands[0], value->operands[1], value->contraction);
+  const int64_t across[2] = {size.columns, size.rows};
+  for (int i = 0; i < 2; i++) {
+    Value operand = value->operands[i];
+    const int64_t distinct = shape_elements(&beneath_plain_views(grouping, operand)->shape);
+    if (is_worth_storing(operand, across[i], distinct)) {
+      settle(grouping, operand, "a large contraction reads it many times");
+    }
+  }
+  make_fit(grouping, value);
+  open_group(grouping, value, "a contraction starts a kernel");
+}
+
+static void describe_nodes(Grouping *grouping) {
+  const Program *program = &grouping->plan->program;
+  const uint32_t *readers = count_readers(grouping->plan->arena, program);
+  for (size_t id = 0; id < program->primitives.count; id++) {
+    Value value = program->primitives.items[id];
+    Node *node = &grouping->nodes[id];
+    node->readers = readers[id];
+    node->has_data = value->kind != PRIMITIVE_LITERAL && value->kind != PRIMITIVE_POSITION &&
+                     value->kind != PRIMITIVE_MAP && value->kind != PRIMITIVE_VIEW;
+    for (int i = 0; node->readers && i < MAX_OPERANDS; i++) {
+      if (!value->operands[i]) continue;
+      Node *operand = &grouping->nodes[value->operands[i]->id];
+      operand->last_reader = value;
+      node->has_data |= operand->has_data;
+    }
+  }
+}
+
+void form_groups(Plan *plan) {
+  const Program *program = &plan->program;
+  plan->placements = ARENA_NEW(plan->arena, Placement, program->primitives.count);
+  for (size_t i = 0; i < program->outputs.count; i++) {
+    plan->placements[program->outputs.items[i].value->id].output = program->outputs.items[i].port;
+  }
+  Grouping grouping = {plan, ARENA_NEW(plan->arena, Node, program->primitives.count), 0};
+  describe_nodes(&grouping);
+
+  for (size_t id = 0; id < program->primitives.count; id++) {
+    Value value = program->primitives.items[id];
+    if (!grouping.nodes[id].readers || shape_elements(&value->shape) == 0) continue;
+    if (!value->is_constant) settle_constants(&grouping, value);
+    if (value->kind == PRIMITIVE_CONTRACT) {
+      place_contraction(&grouping, value);
+    } else if (value->kind == PRIMITIVE_REDUCE) {
+      store(&grouping, value, "a reduction starts a kernel");
+    } else if (floats(&grouping, value)) {
+      place_floating(&grouping, value);
+    }
+  }
+}

@@ -1,0 +1,74 @@
+/* FRIT_PRECISION_F16: which f32 values are stored as f16. */
+#include "core/fusion/rewrite.h"
+
+enum { MAX_VIEW_DEPTH = 256 };
+
+typedef struct Narrowing {
+  bool *narrows;  /* By old id: results that are stored as f16. */
+  Table narrowed; /* From a new value to its f16 form. */
+} Narrowing;
+
+/* A result narrows if it follows from a contraction. That spares masks and position tables. Scores
+ * that go straight into a maximum are spared too, since a mask may have pushed them past f16. */
+static bool *choose_results(const Program *program) {
+  const size_t count = program->primitives.count;
+  bool *follows = ARENA_NEW(program->arena, bool, count);
+  bool *narrows = ARENA_NEW(program->arena, bool, count);
+  for (size_t id = 0; id < count; id++) {
+    Value value = program->primitives.items[id];
+    follows[id] = value->kind == PRIMITIVE_CONTRACT && !value->is_constant;
+    for (int i = 0; i < MAX_OPERANDS; i++) {
+      if (value->operands[i]) follows[id] |= follows[value->operands[i]->id];
+    }
+    narrows[id] = follows[id] && value->is_result && value->type == FRIT_F32 &&
+                  shape_elements(&value->shape) > 1;
+    if (value->kind == PRIMITIVE_REDUCE && value->op == FRIT_OP_MAX) {
+      narrows[value->operands[0]->id] = false;
+    }
+  }
+  return narrows;
+}
+
+/* Narrows beneath the views, so that a window is not stored once for each of its taps. */
+static Value narrow(Program *program, Narrowing *narrowing, Value value, int depth) {
+  if (value->type == FRIT_F16 && !(value->kind == PRIMITIVE_VIEW && value->view->valid)) {
+    return value;
+  }
+  const void **slot =
+      table_slot(program->arena, &narrowing->narrowed, &value->id, sizeof(value->id));
+  if (*slot) return *slot;
+
+  Primitive draft = *value;
+  draft.type = FRIT_F16;
+  draft.is_result = false;
+  if (value->kind == PRIMITIVE_VIEW && depth < MAX_VIEW_DEPTH) {
+    for (int i = VIEW_SOURCE; i <= VIEW_OTHERWISE && draft.operands[i]; i++) {
+      draft.operands[i] = narrow(program, narrowing, draft.operands[i], depth + 1);
+    }
+    *slot = program_add(program, &draft);
+  } else if (value->kind == PRIMITIVE_LITERAL) {
+    *slot = program_add(program, &draft);
+  } else {
+    *slot = ir_store_as(program, value, FRIT_F16);
+  }
+  return *slot;
+}
+
+static Value narrow_primitive(Program *program, Value old, Primitive *draft, void *context) {
+  Narrowing *narrowing = context;
+  if (draft->kind == PRIMITIVE_CONTRACT && !old->is_constant) {
+    for (int i = 0; i < 2; i++) {
+      if (old->operands[i]->type != FRIT_F32) continue;
+      draft->operands[i] = narrow(program, narrowing, draft->operands[i], 0);
+    }
+  }
+  if (draft->kind == PRIMITIVE_VIEW) draft->type = draft->operands[VIEW_SOURCE]->type;
+  Value value = program_add(program, draft);
+  const bool narrows = narrowing->narrows[old->id] && value->type == FRIT_F32;
+  return narrows ? ir_store_as(program, value, FRIT_F16) : value;
+}
+
+void narrow_precision(Program *program) {
+  Narrowing narrowing = {.narrows = choose_results(program)};
+  rewrite(program, program, narrow_primitive, &narrowing);
+}

@@ -1,0 +1,155 @@
+/* Gives each contraction the form that runs best. */
+#include "core/fusion/cost.h"
+#include "core/fusion/rewrite.h"
+
+enum { F16_LANES = VECTOR_BYTES / 2 };
+
+/* An operand over the axes [batch, rows, columns, depth]: `count` are missing from `first` on. */
+static Value spread_operand(Program *program, Value operand, const Shape *all, int first,
+                            int count) {
+  Shape own = *all;
+  for (int axis = first; axis < first + count; axis++) own.extents[axis] = 1;
+  return ir_broadcast(program, ir_reshape(program, operand, &own), all);
+}
+
+/* With one row or one column there is nothing for a tile to reuse: depthwise convolutions and
+ * matrix-vector products are reductions. */
+static Value as_reduction(Program *program, const Primitive *product) {
+  const Contraction parts = product->contraction;
+  Value a = product->operands[0];
+  Shape all = product->shape;
+  shape_append(&all, &a->shape, a->shape.rank - parts.depth_rank, parts.depth_rank);
+  Value terms = ir_map(
+      program, FRIT_OP_MUL,
+      spread_operand(program, a, &all, parts.batch_rank + parts.row_rank, parts.column_rank),
+      spread_operand(program, product->operands[1], &all, parts.batch_rank, parts.row_rank), NULL);
+  const Axes depth = axes_range(product->shape.rank, parts.depth_rank);
+  if (shape_product_of(&all, depth) > 1) terms = ir_reduce(program, FRIT_OP_ADD, terms, depth);
+  return ir_reshape(program, terms, &product->shape);
+}
+
+/* The last of `count` axes from `first` that has more than one element, or else the first. */
+static int fastest_axis(const Shape *shape, int first, int count) {
+  int axis = first + count - 1;
+  while (axis > first && shape->extents[axis] == 1) axis--;
+  return axis;
+}
+
+/* Whether the operand is an input whose strides suit neither its depth nor its rows. */
+static bool is_scattered_input(Program *program, Value operand, Contraction parts) {
+  IndexPool *pool = &program->indices;
+  Value input = beneath_views(operand);
+  if (input->kind != PRIMITIVE_INPUT) return false;
+
+  const Point own = point_of_axes(pool, &operand->shape);
+  Point point = own;
+  for (Value view = operand; view != input; view = view->operands[VIEW_SOURCE]) {
+    if (view->operands[VIEW_LOOKUP]) return false;
+    point = point_substitute(pool, &view->view->point, point.at);
+  }
+  const Index *offset = index_constant(pool, 0);
+  for (int axis = 0; axis < input->shape.rank; axis++) {
+    offset = index_multiply_add(pool, point.at[axis], input->port->desc.strides[axis], offset);
+  }
+  const int first_depth = operand->shape.rank - parts.depth_rank;
+  const int depth = fastest_axis(&operand->shape, first_depth, parts.depth_rank);
+  const int row = fastest_axis(&operand->shape, parts.batch_rank, first_depth - parts.batch_rank);
+  const bool repeats = shape_elements(&operand->shape) > shape_elements(&input->shape);
+  return index_step(offset, own.at[depth]) != 1 &&
+         (repeats || index_step(offset, own.at[row]) != 1);
+}
+
+/* The source's axis that a view passes on, untouched, as its own `axis`; or -1. */
+static int passed_axis(Value value, int axis) {
+  if (value->kind != PRIMITIVE_VIEW || value->operands[VIEW_LOOKUP]) return -1;
+  Value otherwise = value->operands[VIEW_OTHERWISE];
+  const uint64_t variable = index_variable_bit(axis);
+  if (otherwise && (otherwise->kind != PRIMITIVE_LITERAL || otherwise->literal.integer != 0 ||
+                    value->view->valid->variables & variable)) {
+    return -1;
+  }
+  const Shape *source = &value->operands[VIEW_SOURCE]->shape;
+  int passed = -1;
+  for (int i = 0; i < source->rank; i++) {
+    const Index *at = value->view->point.at[i];
+    if (!(at->variables & variable)) continue;
+    const bool is_whole = at->kind == INDEX_VARIABLE && source->extents[i] == at->max + 1;
+    if (passed >= 0 || !is_whole) return -1;
+    passed = i;
+  }
+  return passed;
+}
+
+/* Pads `axis` with zeros in a copy that the planner may lay out as it likes. The copy is made
+ * beneath a window, not of it. NULL where that cannot be done. */
+static Value repack(Program *program, Value operand, int axis, int64_t extent) {
+  const int passed = passed_axis(operand, axis);
+  if (passed < 0) {
+    if (shape_elements(&operand->shape) > shape_elements(&beneath_views(operand)->shape))
+      return NULL;
+    return ir_store_as(program, pad_axis(program, operand, axis, extent, (Scalar){0}),
+                       operand->type);
+  }
+  Value padded = pad_axis(program, operand->operands[VIEW_SOURCE], passed, extent, (Scalar){0});
+  Shape shape = operand->shape;
+  shape.extents[axis] = extent;
+  View view = {.point = operand->view->point, .valid = operand->view->valid};
+  view.point.at[passed] = index_variable(&program->indices, axis, extent);
+  return ir_view(program, &shape, &view, ir_store_as(program, padded, operand->type),
+                 ir_literal(program, operand->type, &shape, (Scalar){0}), NULL);
+}
+
+/* Matrix units starve unless operands move 16 bytes at a time, which needs a last depth axis that
+ * is contiguous and a multiple of eight. A large product repacks the operands that lack one. */
+static void align_operands(Program *program, Primitive *product, ContractionSize size) {
+  const Contraction parts = product->contraction;
+  const int64_t across[2] = {size.columns, size.rows};
+  Value aligned[2] = {product->operands[0], product->operands[1]};
+  bool is_large = false;
+  for (int i = 0; i < 2; i++) {
+    const int64_t distinct = shape_elements(&beneath_views(aligned[i])->shape);
+    is_large |= !aligned[i]->is_constant && is_worth_storing(aligned[i], across[i], distinct);
+  }
+  if (!is_large || size.depth == 1) return;
+
+  for (int i = 0; i < 2; i++) {
+    const Shape *shape = &aligned[i]->shape;
+    const int axis = fastest_axis(shape, shape->rank - parts.depth_rank, parts.depth_rank);
+    const int64_t extent = round_up(shape->extents[axis], F16_LANES);
+    if (extent != shape->extents[axis] || is_scattered_input(program, aligned[i], parts)) {
+      aligned[i] = repack(program, aligned[i], axis, extent);
+    }
+    if (!aligned[i]) return;
+  }
+  product->operands[0] = aligned[0];
+  product->operands[1] = aligned[1];
+}
+
+/* A constant operand is stored once, as it is read. Its layout depends on neither batch nor tile.
+ */
+static void pack_constants(Program *program, Primitive *product) {
+  for (int i = 0; i < 2; i++) {
+    Value operand = product->operands[i];
+    const bool repeats =
+        shape_elements(&operand->shape) > shape_elements(&beneath_views(operand)->shape);
+    if (operand->is_constant && !repeats) {
+      product->operands[i] = ir_store_as(program, operand, operand->type);
+    }
+  }
+}
+
+static Value shape_product_primitive(Program *program, Value old, Primitive *draft, void *target) {
+  if (draft->kind != PRIMITIVE_CONTRACT) return program_add(program, draft);
+  Value a = draft->operands[0];
+  Value b = draft->operands[1];
+  const ContractionSize size = contraction_size(a, b, draft->contraction);
+  /* Tiles hold 32-bit numbers. */
+  const bool is_reduction = size.rows == 1 || size.columns == 1 || frit_type_size(draft->type) > 4;
+  if (!is_reduction && uses_matrix_units(target, a, b)) align_operands(program, draft, size);
+  if (!old->is_constant) pack_constants(program, draft);
+  return is_reduction ? as_reduction(program, draft) : program_add(program, draft);
+}
+
+void shape_products(Program *program, const FritTarget *target) {
+  rewrite(program, program, shape_product_primitive, (void *)target);
+}

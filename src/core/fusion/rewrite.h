@@ -1,0 +1,34 @@
+/* The passes that rewrite a program before it is grouped, and the loop that they share. */
+#ifndef FRIT_CORE_FUSION_REWRITE_H
+#define FRIT_CORE_FUSION_REWRITE_H
+
+#include "core/ir/primitive.h"
+#include "frit/workload.h"
+
+/* Gives what replaces `old`. `draft` is a copy of it that reads the replaced operands, so a rule
+ * with nothing to change returns `program_add(program, draft)`. */
+typedef Value RewriteRule(Program *program, Value old, Primitive *draft, void *context);
+
+/* Makes `to` of the primitives that the outputs of `from` need. The two may be one program. */
+void rewrite(const Program *from, Program *to, RewriteRule *rule, void *context);
+
+/* How many primitives and outputs read each value, by id. Those that no output needs have 0. */
+uint32_t *count_readers(Arena *arena, const Program *program);
+
+/* Copies a graph's program, folding literals and empty tensors and merging repeated work. */
+void simplify(const Program *from, Program *to);
+
+/* Applies FRIT_PRECISION_F16. */
+void narrow_precision(Program *program);
+
+/* Gives each contraction the form that runs best: a reduction if it is thin, else aligned and
+ * packed operands. */
+void shape_products(Program *program, const FritTarget *target);
+
+/* Rewrites long sums with few results into many partial sums and a reduction of those. */
+void split_sums(Program *program, const FritTarget *target);
+
+/* Fills `axis` up to `extent` with a number. */
+Value pad_axis(Program *program, Value source, int axis, int64_t extent, Scalar fill);
+
+#endif

@@ -1,0 +1,95 @@
+/* Splits a long sum with few results among more work-groups. A second kernel adds the parts in a
+ * fixed order, so every run gives the same bits. */
+#include "core/fusion/cost.h"
+#include "core/fusion/rewrite.h"
+
+enum {
+  SMALL_TILE = 64,        /* The grid is judged by tiles of this side. */
+  DEPTH_STEP = 64,        /* A part's depth is a multiple of every tile's. */
+  MIN_PART_DEPTH = 512,   /* Less would not repay the second kernel. */
+  MIN_DEPTH_PARTS = 4,    /* Nor would fewer parts. */
+  MIN_PART_LENGTH = 8192, /* What one work-group reduces in about the time of a launch. */
+  MIN_LENGTH_PARTS = 8,
+  GROUPS_PER_UNIT = 4,
+};
+
+/* Turns the last `rank` axes into the two axes [parts, length], filling the end. */
+static Value cut_tail(Program *program, Value value, int rank, int64_t parts, int64_t length,
+                      Scalar fill) {
+  const int kept = value->shape.rank - rank;
+  Shape shape = {0};
+  shape_append(&shape, &value->shape, 0, kept);
+  shape.extents[shape.rank++] = shape_product(&value->shape, kept, rank);
+  Value flat = pad_axis(program, ir_reshape(program, value, &shape), kept, parts * length, fill);
+  shape.extents[kept] = parts;
+  shape.extents[shape.rank++] = length;
+  return ir_reshape(program, flat, &shape);
+}
+
+/* Moves `axes` behind the others. */
+static Value move_last(Program *program, Value value, Axes axes) {
+  int order[MAX_AXES];
+  int count = 0;
+  for (int is_last = 0; is_last < 2; is_last++) {
+    for (int axis = 0; axis < value->shape.rank; axis++) {
+      if (axes_have(axes, axis) == is_last) order[count++] = axis;
+    }
+  }
+  return ir_transpose(program, value, order);
+}
+
+static Value finish(Program *program, const Primitive *whole, FritOp op, Value parts, int axis) {
+  Primitive *total = program->primitives.items[ir_reduce(program, op, parts, 1U << axis)->id];
+  total->finishes_split = true;
+  return ir_reshape(program, total, &whole->shape);
+}
+
+static Value split_reduction(Program *program, const Primitive *whole, const FritTarget *target) {
+  Value source = whole->operands[0];
+  const int64_t length = shape_product_of(&source->shape, whole->axes);
+  const int64_t wanted =
+      (int64_t)target->unit_count * GROUPS_PER_UNIT / shape_elements(&whole->shape);
+  const int64_t most = smaller(wanted, length / MIN_PART_LENGTH);
+  if (most < MIN_LENGTH_PARTS || source->shape.rank == MAX_AXES) return program_add(program, whole);
+
+  const int64_t part = round_up(ceil_divide(length, most), DEPTH_STEP);
+  Value cut =
+      cut_tail(program, move_last(program, source, whole->axes), __builtin_popcount(whole->axes),
+               ceil_divide(length, part), part, scalar_identity(whole->op, whole->type));
+  const int last = cut->shape.rank - 1;
+  return finish(program, whole, whole->op, ir_reduce(program, whole->op, cut, 1U << last),
+                last - 1);
+}
+
+static Value split_contraction(Program *program, const Primitive *whole, const FritTarget *target) {
+  Contraction parts = whole->contraction;
+  const ContractionSize size = contraction_size(whole->operands[0], whole->operands[1], parts);
+  const int64_t tiles =
+      size.batch * ceil_divide(size.rows, SMALL_TILE) * ceil_divide(size.columns, SMALL_TILE);
+  const int64_t most = smaller(target->unit_count / tiles, size.depth / MIN_PART_DEPTH);
+  if (most < MIN_DEPTH_PARTS || whole->shape.rank + 2 > MAX_AXES)
+    return program_add(program, whole);
+
+  const int64_t part = round_up(ceil_divide(size.depth, most), DEPTH_STEP);
+  Value operands[2];
+  for (int i = 0; i < 2; i++) {
+    Value cut = cut_tail(program, whole->operands[i], parts.depth_rank,
+                         ceil_divide(size.depth, part), part, (Scalar){0});
+    operands[i] = move_last(program, cut, ~(1U << (cut->shape.rank - 2)));
+  }
+  parts.batch_rank++;
+  parts.depth_rank = 1;
+  return finish(program, whole, FRIT_OP_ADD, ir_contract(program, operands[0], operands[1], parts),
+                0);
+}
+
+static Value split_primitive(Program *program, Value old, Primitive *draft, void *target) {
+  (void)old;
+  if (draft->kind == PRIMITIVE_REDUCE) return split_reduction(program, draft, target);
+  if (draft->kind == PRIMITIVE_CONTRACT) return split_contraction(program, draft, target);
+  return program_add(program, draft);
+}
+
+void split_sums(Program *program, const FritTarget *target) {
+  rewrite(program, program, split_primitive, (void *)target);
+}
