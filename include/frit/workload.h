@@ -23,6 +23,10 @@ typedef struct FritBuildOptions {
   FritPrecision precision;
   bool no_fusion; /* No kernel holds more than one operator. */
   bool no_splits; /* A long sum stays in one kernel, even if that leaves the device idle. */
+  /* For the first `candidate_count` kernels of a run, the rank of the tile candidate to use. Rank 0
+   * is the component's best guess, and a rank past the last means the last. */
+  const uint32_t *candidates;
+  size_t candidate_count;
 } FritBuildOptions;
 
 #define FRIT_BUILD_OPTIONS(...) (&(FritBuildOptions){.size = sizeof(FritBuildOptions), __VA_ARGS__})
@@ -76,11 +80,12 @@ typedef enum FritStage {
 } FritStage;
 
 typedef struct FritKernelInfo {
-  const char *name;      /* An identifier, unique in the workload. */
-  const char *component; /* "pointwise", "stencil", "row" or "contraction". */
-  const char *tile;      /* The component's choices, for people. */
-  const char *cut;       /* Why it is not part of an earlier kernel, for people. */
-  bool is_split;         /* It finishes a sum that the planner split. */
+  const char *name;         /* An identifier, unique in the workload. */
+  const char *component;    /* "pointwise", "stencil", "row" or "contraction". */
+  const char *tile;         /* The component's choices, for people. */
+  uint32_t candidate_count; /* The tiles that it chose among. */
+  const char *cut;          /* Why it is not part of an earlier kernel, for people. */
+  bool is_split;            /* It finishes a sum that the planner split. */
 
   /* A whole program. Its entry point is `main` in GLSL, with binding N of set 0 for slot N, and
    * `entry` in OpenCL C, with a buffer and a `ulong` byte offset as arguments 2N and 2N + 1.

@@ -1,0 +1,189 @@
+/* Finds a group's component, and joins the parts of its kernel. */
+#include "core/codegen/emitter.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "core/base/arithmetic.h"
+#include "core/codegen/spelling.h"
+#include "kernel_files.h"
+
+enum { MAX_WIDTH = 8 };
+
+typedef struct Dialect {
+  const char *first_lines;
+  const char *prelude;
+  const char *library; /* What the language lacks of C's mathematical functions. */
+  bool has_f64_series;
+} Dialect;
+
+static const Dialect dialects[] = {
+    [FRIT_DIALECT_OPENCL_C] = {"", kernel_cl_prelude, "", true},
+    [FRIT_DIALECT_GLSL] = {"#version 450\n", kernel_vk_prelude, kernel_vk_math, false},
+};
+
+/* The first that accepts a group takes it. */
+static const struct {
+  const char *name;
+  bool (*emit)(Emitter *emitter);
+} components[] = {
+    {"pointwise", emit_transpose},     {"pointwise", emit_pointwise},
+    {"stencil", emit_stencil},         {"row", emit_row},
+    {"contraction", emit_contraction},
+};
+
+void emit_macro(Emitter *emitter, const char *name, const char *text) {
+  text_append(&emitter->constants, "#define %s %s\n", name, text);
+}
+
+void emit_constant(Emitter *emitter, const char *name, int64_t value) {
+  require_32_bits(emitter->arena, value);
+  text_append(&emitter->constants, "#define %s %lld\n", name, (long long)value);
+}
+
+void emit_loop_hint(Emitter *emitter, const char *name, bool unrolls) {
+  emit_macro(emitter, name, unrolls ? "UNROLL" : "ROLLED");
+}
+
+void emit_number_type(Emitter *emitter, FritType type) {
+  const char *name = register_name(type);
+  const char *format = frit_type_name(register_type(type));
+  text_append(
+      &emitter->constants,
+      "#define Number %s\n#define decode_number decode_%s\n#define encode_number encode_%s\n", name,
+      format, format);
+}
+
+void emit_template(Emitter *emitter, const char *text) {
+  text_append(&emitter->templates, "\n%s", text);
+}
+
+void emit_grid(Emitter *emitter, int64_t threads, int64_t groups) {
+  require_32_bits(emitter->arena, groups);
+  emit_constant(emitter, "THREADS", threads);
+  emitter->kernel.threads = threads;
+  emitter->kernel.groups = groups;
+}
+
+static int by_cost(const void *left, const void *right) {
+  const double a = *(const double *)left;
+  const double b = *(const double *)right;
+  return (a > b) - (a < b);
+}
+
+const void *choose_candidate(Emitter *emitter, void *candidates, size_t count, size_t size) {
+  if (!count)
+    arena_fail(emitter->arena, FRIT_ERROR_UNSUPPORTED, "no tile fits the target's limits");
+  qsort(candidates, count, size, by_cost);
+  emitter->kernel.candidate_count = count;
+  return (char *)candidates + size * (emitter->candidate < count ? emitter->candidate : count - 1);
+}
+
+const char *buffer_name(const Emitter *emitter, const Tensor *tensor) {
+  const Group *group = emitter->group;
+  size_t slot = 0;
+  if (tensor->writer == group) {
+    while (group->stores.items[slot].tensor != tensor) slot++;
+    return arena_format(emitter->arena, "result%zu", slot);
+  }
+  while (group->reads.items[slot] != tensor) slot++;
+  return arena_format(emitter->arena, "source%zu", slot);
+}
+
+AxisList axes_among(const AxisList *order, Axes axes) {
+  AxisList list = {0};
+  for (int i = 0; i < order->count; i++) {
+    if (axes_have(axes, order->axes[i])) list.axes[list.count++] = order->axes[i];
+  }
+  return list;
+}
+
+int64_t axes_product(const Group *group, const AxisList *list) {
+  int64_t product = 1;
+  for (int i = 0; i < list->count; i++) product *= group->domain.extents[list->axes[i]];
+  return product;
+}
+
+int chunk_width(int64_t extent) { return (int)greatest_common_divisor(extent, MAX_WIDTH); }
+
+static void require_feature(Emitter *emitter, FritFeature feature, Value value) {
+  emitter->kernel.features |= feature;
+  if (emitter->target->features & feature) return;
+  arena_fail(emitter->arena, FRIT_ERROR_UNSUPPORTED, "\"%s\" is %s, but the target lacks %s",
+             value_name(value), frit_type_name(value->type), frit_feature_name(feature));
+}
+
+static void require_types(Emitter *emitter, const Dialect *dialect) {
+  for (size_t i = 0; i < emitter->group->terms.count; i++) {
+    const Term *term = emitter->group->terms.items[i];
+    if (frit_type_size(term->type) < sizeof(uint64_t)) continue;
+    const bool is_f64 = term->type == FRIT_F64;
+    require_feature(emitter, is_f64 ? FRIT_FEATURE_FLOAT64 : FRIT_FEATURE_INT64, term->value);
+    if (is_f64 && term->kind == TERM_MAP && !dialect->has_f64_series &&
+        scalar_op(term->value->op)->is_transcendental) {
+      arena_fail(emitter->arena, FRIT_ERROR_UNSUPPORTED, "\"%s\": GLSL has no %s for f64",
+                 value_name(term->value), scalar_op(term->value->op)->name);
+    }
+  }
+}
+
+static void append_features(const Emitter *emitter, Text *source) {
+  for (uint32_t bit = 1; frit_feature_name(bit); bit <<= 1) {
+    char *name = arena_format(emitter->arena, "%s", frit_feature_name(bit));
+    for (char *at = name; *at; at++) *at = (char)(*at == '-' ? '_' : toupper(*at));
+    text_append(source, "#define HAS_%s %d\n", name, (emitter->kernel.features & bit) != 0);
+  }
+  text_append(source, "#define HAS_PTX %d\n",
+              (emitter->target->features & FRIT_FEATURE_PTX_MMA) != 0);
+}
+
+static void append_bindings(const Emitter *emitter, Text *source) {
+  const Group *group = emitter->group;
+  const size_t count = group->reads.count + group->stores.count;
+  if (count > emitter->target->max_bindings) {
+    arena_fail(emitter->arena, FRIT_ERROR_UNSUPPORTED, "a kernel needs %zu buffers", count);
+  }
+  text_append(source, "#define BINDINGS(each, between)");
+  for (size_t slot = 0; slot < count; slot++) {
+    const bool reads = slot < group->reads.count;
+    const Tensor *tensor =
+        reads ? group->reads.items[slot] : group->stores.items[slot - group->reads.count].tensor;
+    text_append(source, "%s \\\n  each(%zu, %s, %s)", slot ? " between()" : "", slot,
+                reads ? "READ" : "WRITE", buffer_name(emitter, tensor));
+  }
+  text_append(source, "\n");
+}
+
+Kernel generate_kernel(Plan *plan, const Group *group, size_t candidate) {
+  const uint32_t conveniences =
+      FRIT_FEATURE_NARROW_STORAGE | FRIT_FEATURE_FLOAT16 | FRIT_FEATURE_FLOAT_CONTROLS;
+  const Dialect *dialect = &dialects[plan->target->dialect];
+  const Text empty = {.arena = plan->arena};
+  Emitter emitter = {.arena = plan->arena,
+                     .pool = &plan->program.indices,
+                     .plan = plan,
+                     .target = plan->target,
+                     .group = group,
+                     .candidate = candidate,
+                     .kernel = {.features = plan->target->features & conveniences},
+                     .constants = empty,
+                     .declarations = empty,
+                     .templates = empty,
+                     .hooks = empty};
+  require_types(&emitter, dialect);
+  for (size_t i = 0; !emitter.kernel.component && i < COUNT_OF(components); i++) {
+    if (components[i].emit(&emitter)) emitter.kernel.component = components[i].name;
+  }
+
+  Text head = empty;
+  text_append(&head, "%s", dialect->first_lines);
+  append_features(&emitter, &head);
+  append_bindings(&emitter, &emitter.constants);
+  emitter.kernel.source = arena_format(
+      plan->arena,
+      "%s\n%s\n%s\n%s\n%s\n// This kernel's constants.\n%s%s%s\n// This kernel's hooks.\n%s",
+      text_string(&head), dialect->prelude, kernel_common_formats, dialect->library,
+      kernel_common_math, text_string(&emitter.constants), text_string(&emitter.declarations),
+      text_string(&emitter.templates), text_string(&emitter.hooks));
+  return emitter.kernel;
+}

@@ -1,0 +1,49 @@
+/* The pointwise component: its tile choices and its hook. */
+#include "core/base/arithmetic.h"
+#include "core/codegen/site.h"
+#include "kernel_files.h"
+
+enum { MIN_THREADS = 64, MAX_THREADS = 512, MAX_CHUNKS = 4, WANTED_THREADS = 128 };
+
+typedef struct Tile {
+  double cost;
+  int threads;
+  int chunks; /* Of each thread. */
+} Tile;
+
+static Tile choose_tile(Emitter *emitter, int width) {
+  /* Narrow chunks keep too few bytes in flight. */
+  const int wanted_chunks = width < 4 && !emitter->target->is_cpu ? MAX_CHUNKS : 1;
+  VECTOR(Tile) tiles = {0};
+  for (int threads = MIN_THREADS; threads <= MAX_THREADS; threads *= 2) {
+    for (int chunks = 1; chunks <= MAX_CHUNKS; chunks *= 2) {
+      const int fitting = (int)smaller(threads, emitter->target->max_group_size);
+      const double cost = doublings(chunks, wanted_chunks) + doublings(threads, WANTED_THREADS);
+      VECTOR_PUSH(emitter->arena, &tiles, {cost, fitting, chunks});
+    }
+  }
+  return *(const Tile *)choose_candidate(emitter, tiles.items, tiles.count, sizeof(Tile));
+}
+
+bool emit_pointwise(Emitter *emitter) {
+  const Group *group = emitter->group;
+  if (group->kind != GROUP_POINTWISE) return false;
+  const int64_t elements = shape_elements(&group->domain);
+  const int width = chunk_width(elements);
+  const Tile tile = choose_tile(emitter, width);
+  emitter->kernel.tile = arena_format(emitter->arena, "%d threads, %d x %d elements each",
+                                      tile.threads, tile.chunks, width);
+  emit_constant(emitter, "CHUNKS", elements / width);
+  emit_constant(emitter, "CHUNKS_PER_THREAD", tile.chunks);
+  emit_constant(emitter, "WIDTH", width);
+  emit_grid(emitter, tile.threads,
+            ceil_divide(elements / width, (int64_t)tile.threads * tile.chunks));
+  emit_template(emitter, kernel_common_pointwise);
+
+  Hook *hook = hook_open(emitter, width, "INLINE void compute(Io io, uint chunk)");
+  Site *site = site_create(hook);
+  site_place(site, &group->order, hook_coordinate(hook, "chunk", elements, true));
+  site_store_all(site);
+  hook_close(hook, NULL);
+  return true;
+}

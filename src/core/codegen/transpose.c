@@ -1,0 +1,139 @@
+/* The pointwise component for a group whose loads and stores disagree on the fast axis. */
+#include "core/base/arithmetic.h"
+#include "core/codegen/site.h"
+#include "core/codegen/spelling.h"
+#include "kernel_files.h"
+
+enum { MIN_SIDE = 16, MAX_SIDE = 64, MIN_THREADS = 64, MAX_THREADS = 256, MAX_CROSSED = 3 };
+
+/* The domain as planes. Stores run along the columns, and the crossed loads along the rows. */
+typedef struct Planes {
+  AxisList planes;
+  AxisList rows;
+  AxisList columns;
+  int count;
+  const Term *crossed[MAX_CROSSED];
+} Planes;
+
+typedef struct Tile {
+  double cost;
+  int side;
+  int threads;
+} Tile;
+
+/* The fastest axes of `order`, as far as the first that is among `stops`. */
+static Axes fastest_until(const AxisList *order, Axes stops) {
+  Axes axes = 0;
+  for (int i = order->count - 1; i >= 0 && !axes_have(stops, order->axes[i]); i--) {
+    axes |= 1U << order->axes[i];
+  }
+  return axes;
+}
+
+/* Whether a load is of whole words or less, and goes through the whole domain once. */
+static bool may_cross(const Emitter *emitter, const Term *term) {
+  if (term->kind != TERM_LOAD || frit_type_size(term->type) > sizeof(uint32_t)) return false;
+  const Shape *domain = &emitter->group->domain;
+  const uint64_t variables = tensor_offset(emitter->pool, term->tensor, &term->point)->variables;
+  return variables >> MAX_AXES == 0 &&
+         shape_product_of(domain, (Axes)variables) == shape_elements(domain);
+}
+
+static Planes find_planes(Emitter *emitter) {
+  const Group *group = emitter->group;
+  Planes found = {0};
+  for (size_t i = 0; i < group->terms.count && found.count < MAX_CROSSED; i++) {
+    const Term *term = group->terms.items[i];
+    if (!may_cross(emitter, term)) continue;
+    const AxisList order = order_of_access(emitter->plan, group, term->tensor, &term->point);
+    const int fastest = order.axes[order.count - 1];
+    if (found.count == 0) {
+      const Axes columns = fastest_until(&group->order, 1U << fastest);
+      const Axes rows = fastest_until(&order, columns);
+      if (shape_product_of(&group->domain, rows) < MIN_SIDE) continue;
+      if (shape_product_of(&group->domain, columns) < MIN_SIDE) continue;
+      found.planes = axes_among(&group->order, ~(rows | columns));
+      found.rows = axes_among(&order, rows);
+      found.columns = axes_among(&group->order, columns);
+    }
+    if (fastest == found.rows.axes[found.rows.count - 1]) found.crossed[found.count++] = term;
+  }
+  return found;
+}
+
+static Tile choose_tile(Emitter *emitter, const Planes *planes) {
+  const FritTarget *target = emitter->target;
+  const int64_t shorter = smaller(axes_product(emitter->group, &planes->rows),
+                                  axes_product(emitter->group, &planes->columns));
+  const int64_t wanted = target->is_cpu ? MIN_SIDE : smaller(power_of_two_above(shorter), MAX_SIDE);
+  VECTOR(Tile) tiles = {0};
+  for (int side = MIN_SIDE; side <= MAX_SIDE; side *= 2) {
+    if (sizeof(uint32_t) * planes->count * side * (side + 1) > target->max_shared_bytes) break;
+    for (int threads = MIN_THREADS; threads <= MAX_THREADS; threads *= 2) {
+      const double cost = 2 * doublings(side, wanted) + doublings(threads, side * side / 32);
+      VECTOR_PUSH(emitter->arena, &tiles,
+                  {cost, side, (int)smaller(threads, target->max_group_size)});
+    }
+  }
+  return *(const Tile *)choose_candidate(emitter, tiles.items, tiles.count, sizeof(Tile));
+}
+
+static Site *open_site(Hook *hook, const Planes *planes, bool along_rows) {
+  const Group *group = hook->emitter->group;
+  Site *site = site_create(hook);
+  site_place(site, &planes->planes,
+             hook_coordinate(hook, "plane", axes_product(group, &planes->planes), false));
+  site_place(site, &planes->rows,
+             hook_coordinate(hook, "row", axes_product(group, &planes->rows), along_rows));
+  site_place(site, &planes->columns,
+             hook_coordinate(hook, "column", axes_product(group, &planes->columns), !along_rows));
+  return site;
+}
+
+static void emit_hooks(Emitter *emitter, const Planes *planes, int row_width, int width) {
+  Hook *load = hook_open(emitter, row_width,
+                         "INLINE void load(Io io, uint plane, uint row, uint column, INOUT uint "
+                         "bits[CROSSED][ROW_WIDTH])");
+  Hook *compute = hook_open(
+      emitter, width,
+      "INLINE void compute(Io io, uint plane, uint row, uint column, uint bits[CROSSED][WIDTH])");
+  Site *loading = open_site(load, planes, true);
+  Site *computing = open_site(compute, planes, false);
+  for (int i = 0; i < planes->count; i++) {
+    const Term *term = planes->crossed[i];
+    const char *format = frit_type_name(register_type(term->type));
+    hook_line(load, true, "bits[%d][lane] = encode_%s(%s);", i, format,
+              site_value(loading, term).text);
+    site_provide(computing, term,
+                 arena_format(emitter->arena, "decode_%s(bits[%d][lane])", format, i));
+  }
+  site_store_all(computing);
+  hook_close(load, NULL);
+  hook_close(compute, NULL);
+}
+
+bool emit_transpose(Emitter *emitter) {
+  const Group *group = emitter->group;
+  if (group->kind != GROUP_POINTWISE || group->order.count < 2) return false;
+  const Planes planes = find_planes(emitter);
+  if (planes.count == 0) return false;
+
+  const int64_t count = axes_product(group, &planes.planes);
+  const int64_t rows = axes_product(group, &planes.rows);
+  const int64_t columns = axes_product(group, &planes.columns);
+  const Tile tile = choose_tile(emitter, &planes);
+  emitter->kernel.tile = arena_format(emitter->arena, "%d threads, transposing %d x %d",
+                                      tile.threads, tile.side, tile.side);
+  emit_constant(emitter, "PLANES", count);
+  emit_constant(emitter, "ROWS", rows);
+  emit_constant(emitter, "COLUMNS", columns);
+  emit_constant(emitter, "TILE", tile.side);
+  emit_constant(emitter, "CROSSED", planes.count);
+  emit_constant(emitter, "ROW_WIDTH", chunk_width(rows));
+  emit_constant(emitter, "WIDTH", chunk_width(columns));
+  emit_grid(emitter, tile.threads,
+            count * ceil_divide(rows, tile.side) * ceil_divide(columns, tile.side));
+  emit_template(emitter, kernel_common_transpose);
+  emit_hooks(emitter, &planes, chunk_width(rows), chunk_width(columns));
+  return true;
+}

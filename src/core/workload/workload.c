@@ -1,0 +1,104 @@
+/* Reading, comparing and destroying workloads. */
+#include "core/workload/workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+FritWorkload *workload_retain(const FritWorkload *workload) {
+  FritWorkload *shared = (FritWorkload *)workload;
+  atomic_fetch_add(&shared->owners, 1);
+  return shared;
+}
+
+void frit_workload_destroy(FritWorkload *workload) {
+  if (!workload || atomic_fetch_sub(&workload->owners, 1) > 1) return;
+  for (size_t i = 0; i < workload->blobs.count; i++) blob_release(workload->blobs.items[i]);
+  for (size_t i = 0; i < workload->packs.count; i++)
+    frit_desc_pack_destroy(workload->packs.items[i]);
+  arena_release(&workload->arena);
+  free(workload);
+}
+
+const FritTarget *frit_workload_target(const FritWorkload *workload) {
+  return workload ? &workload->target : NULL;
+}
+
+const FritTensorDescPack *frit_workload_interface(const FritWorkload *workload) {
+  return workload ? workload->interface : NULL;
+}
+
+uint64_t frit_workload_region_bytes(const FritWorkload *workload, FritRegion region) {
+  return workload && (size_t)region < COUNT_OF(workload->region_bytes)
+             ? workload->region_bytes[region]
+             : 0;
+}
+
+size_t frit_workload_tensor_count(const FritWorkload *workload) {
+  return workload ? workload->tensors.count : 0;
+}
+
+const FritTensorInfo *frit_workload_tensor(const FritWorkload *workload, size_t index) {
+  return index < frit_workload_tensor_count(workload) ? &workload->tensors.items[index] : NULL;
+}
+
+int compare_tensor_ids(const void *left, const void *right) {
+  const FritTensorId a = ((const FritTensorInfo *)left)->id;
+  const FritTensorId b = ((const FritTensorInfo *)right)->id;
+  return (a > b) - (a < b);
+}
+
+const FritTensorInfo *frit_workload_find_tensor(const FritWorkload *workload, FritTensorId id) {
+  if (!frit_workload_tensor_count(workload)) return NULL;
+  return bsearch(&(FritTensorInfo){.id = id}, workload->tensors.items, workload->tensors.count,
+                 sizeof(FritTensorInfo), compare_tensor_ids);
+}
+
+size_t frit_workload_kernel_count(const FritWorkload *workload, FritStage stage) {
+  return workload && (size_t)stage < COUNT_OF(workload->kernels) ? workload->kernels[stage].count
+                                                                 : 0;
+}
+
+const FritKernelInfo *frit_workload_kernel(const FritWorkload *workload, FritStage stage,
+                                           size_t index) {
+  if (index >= frit_workload_kernel_count(workload, stage)) return NULL;
+  return &workload->kernels[stage].items[index];
+}
+
+static bool tensors_equal(const FritTensorInfo *a, const FritTensorInfo *b) {
+  if (a->id != b->id || a->region != b->region || a->offset != b->offset ||
+      !frit_desc_equal(a->desc, b->desc)) {
+    return false;
+  }
+  return a->data && b->data ? memcmp(a->data, b->data, frit_desc_bytes(a->desc)) == 0
+                            : a->data == b->data;
+}
+
+static bool same_slots(const FritTensorDescPack *a, const FritTensorDescPack *b, FritRole role) {
+  for (size_t i = 0; i <= frit_desc_pack_count(a, role); i++) {
+    if (frit_desc_pack_id(a, role, i) != frit_desc_pack_id(b, role, i)) return false;
+  }
+  return true;
+}
+
+/* The grid follows from the source, and the dependencies from the bindings. */
+static bool kernels_equal(const FritKernelInfo *a, const FritKernelInfo *b) {
+  return strcmp(a->source, b->source) == 0 && same_slots(a->bindings, b->bindings, FRIT_SOURCE) &&
+         same_slots(a->bindings, b->bindings, FRIT_DESTINATION);
+}
+
+bool frit_workload_equal(const FritWorkload *a, const FritWorkload *b) {
+  if (!a || !b) return a == b;
+  if (a->tensors.count != b->tensors.count || !frit_desc_pack_equal(a->interface, b->interface)) {
+    return false;
+  }
+  for (size_t stage = 0; stage < COUNT_OF(a->kernels); stage++) {
+    if (a->kernels[stage].count != b->kernels[stage].count) return false;
+    for (size_t i = 0; i < a->kernels[stage].count; i++) {
+      if (!kernels_equal(&a->kernels[stage].items[i], &b->kernels[stage].items[i])) return false;
+    }
+  }
+  for (size_t i = 0; i < a->tensors.count; i++) {
+    if (!tensors_equal(&a->tensors.items[i], &b->tensors.items[i])) return false;
+  }
+  return true;
+}

@@ -1,0 +1,111 @@
+// The OpenCL C 1.2 half of the language that templates are written in. The GLSL prelude defines the
+// same names.
+
+#if HAS_FLOAT64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define STRUCT(name)        \
+  typedef struct name name; \
+  struct name
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#define INOUT  // Before an array parameter that the function changes.
+#define INLINE __attribute__((always_inline)) static  // Before a function that takes `io` or an array.
+
+// Casts are spelled as in GLSL. A function-like macro leaves declarations alone.
+#define float(x) ((float)(x))
+#define double(x) ((double)(x))
+#define int(x) ((int)(x))
+#define uint(x) ((uint)(x))
+#define long(x) ((long)(x))
+#define ulong(x) ((ulong)(x))
+#define make_uint2(x, y) ((uint2)(x, y))
+#define make_uint4(x, y, z, w) ((uint4)(x, y, z, w))
+
+#define THREAD uint(get_local_id(0))
+#define GROUP uint(get_group_id(1) * get_num_groups(0) + get_group_id(0))
+#define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
+
+// OpenCL has no global pointers or global shared memory, so both travel in an `Io`, the first
+// parameter of whatever touches memory. The template declares the struct `Shared`.
+#define READ const
+#define WRITE
+#define AS_FIELD(slot, access, name) global access uchar *name;
+#define AS_PARAMETERS(slot, access, name) global access uchar *restrict name, ulong name##_offset
+#define AS_POINTER(slot, access, name) name + name##_offset
+#define NOTHING()
+#define COMMA() ,
+#define DECLARE_IO                \
+  STRUCT(Io) {                    \
+    BINDINGS(AS_FIELD, NOTHING)   \
+    local struct Shared *memory;  \
+  };
+#define SHARED (*io.memory)
+
+// Word `at` of an array of uint4 in shared memory.
+#define SHARED_WORD(array, at) ((local uint *)SHARED.array)[at]
+
+// Opens the entry point's body, as a function that receives `io`.
+#define KERNEL                                                                  \
+  INLINE void body(Io io);                                                      \
+  __attribute__((reqd_work_group_size(THREADS, 1, 1))) kernel void entry(       \
+      BINDINGS(AS_PARAMETERS, COMMA)) {                                         \
+    local Shared memory __attribute__((aligned(HAS_PTX ? 1024 : 16)));          \
+    const Io io = {BINDINGS(AS_POINTER, COMMA), &memory};                       \
+    body(io);                                                                   \
+  }                                                                             \
+  INLINE void body(Io io)
+
+// The bits of item `at` of a buffer, where an item has so many bytes.
+#define read_16(buffer, at) ((global const uint4 *)io.buffer)[at]
+#define read_8(buffer, at) ((global const uint2 *)io.buffer)[at]
+#define read_4(buffer, at) ((global const uint *)io.buffer)[at]
+#define read_2(buffer, at) uint(((global const ushort *)io.buffer)[at])
+#define read_1(buffer, at) uint(io.buffer[at])
+#define write_16(buffer, at, bits) ((global uint4 *)io.buffer)[at] = (bits)
+#define write_8(buffer, at, bits) ((global uint2 *)io.buffer)[at] = (bits)
+#define write_4(buffer, at, bits) ((global uint *)io.buffer)[at] = (bits)
+#define write_2(buffer, at, bits) ((global ushort *)io.buffer)[at] = (ushort)(bits)
+#define write_1(buffer, at, bits) io.buffer[at] = (uchar)(bits)
+
+#define decode_f64(bits) as_double(bits)
+#define decode_i64(bits) as_long(bits)
+#define decode_u64(bits) as_ulong(bits)
+#define encode_f64(x) as_uint2(double(x))
+#define encode_i64(x) as_uint2(long(x))
+#define encode_u64(x) as_uint2(ulong(x))
+
+float decode_f16(uint bits) {
+  const ushort low = (ushort)bits;
+  return vload_half(0, (const half *)&low);
+}
+
+uint encode_f16(float low, float high) {
+  uint bits;
+#if HAS_PTX
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+#else
+  vstore_half2_rte((float2)(low, high), 0, (half *)&bits);
+#endif
+  return bits;
+}
+
+#define round_f16(x) decode_f16(encode_f16(x, 0.0f))
+
+// Only NVIDIA says how accurate its native functions are.
+#if HAS_PTX
+#define fast_exp(x) native_exp(x)
+#define fast_divide(a, b) native_divide(a, b)
+#else
+#define fast_exp(x) exp(x)
+#define fast_divide(a, b) ((a) / (b))
+#endif
+
+#if HAS_SUBGROUPS
+// The `bits` of the thread whose number differs from this one's by `mask`.
+uint shuffle_xor(uint bits, uint mask) {
+  asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(bits) : "r"(mask));
+  return bits;
+}
+#endif

@@ -1,0 +1,106 @@
+// The row component: a team of threads reduces a row PASSES times, each pass seeing the totals of
+// those before it, and then stores what follows from them. A row that fits is read once and KEPT in
+// registers; a longer one is read again by each pass.
+//
+// A chunk is WIDTH neighbours in memory. They lie along the row or, with ACROSS, in WIDTH rows that
+// go together. ROWS and COLUMNS count chunks along that axis.
+//
+// Constants: ROWS, COLUMNS, WIDTH, ACROSS, PASSES, KEPT, RUN; THREADS and TEAM, powers of two;
+// STORES_ELEMENTS; SUBGROUP, the threads that can shuffle, or 1.
+// Types: Word, the bits of any total; Chunk, what the passes need of WIDTH neighbours.
+
+#define TOTAL_LANES (ACROSS != 0 ? WIDTH : 1)
+#define TEAMS (THREADS / TEAM)
+#define CHUNKS divide_up(COLUMNS, TEAM)
+
+// Neighbouring threads take neighbouring chunks, so this is how far apart a team's members are.
+#define SPACING (ACROSS != 0 ? TEAMS : 1)
+
+// How many threads' values one round through shared memory combines.
+#define RADIX 16
+
+STRUCT(Totals) { Word of[PASSES][TOTAL_LANES]; };
+STRUCT(Shared) { Word partial[TOTAL_LANES][THREADS]; };
+DECLARE_IO
+
+INLINE Chunk load(Io io, uint row, uint column);
+Word identity(uint pass);
+Word combine(uint pass, Word a, Word b);
+INLINE void find_terms(Io io, uint pass, uint row, uint column, Chunk chunk, Totals totals,
+                       INOUT Word terms[WIDTH]);
+INLINE void store_elements(Io io, uint row, uint column, Chunk chunk, Totals totals);
+INLINE void store_totals(Io io, uint row, Totals totals);
+
+// Gives each member the combination of the whole team's values, always in the same order.
+INLINE void reduce_team(Io io, uint pass, INOUT Word values[WIDTH]) {
+#if SUBGROUP > 1
+  UNROLL for (uint span = SPACING; span < minimum(SPACING * TEAM, SUBGROUP); span *= 2) {
+    UNROLL for (uint lane = 0; lane < TOTAL_LANES; lane++) {
+      values[lane] = combine(pass, values[lane], shuffle_xor(values[lane], span));
+    }
+  }
+#endif
+  UNROLL for (uint span = maximum(SPACING, SUBGROUP); span < SPACING * TEAM; span *= RADIX) {
+    const uint count = minimum(RADIX, SPACING * TEAM / span);
+    const uint first = THREAD - THREAD / span % count * span;
+    UNROLL for (uint lane = 0; lane < TOTAL_LANES; lane++) SHARED.partial[lane][THREAD] = values[lane];
+    sync_group();
+    UNROLL for (uint lane = 0; lane < TOTAL_LANES; lane++) {
+      values[lane] = SHARED.partial[lane][first];
+      for (uint i = 1; i < count; i++) {
+        values[lane] = combine(pass, values[lane], SHARED.partial[lane][first + i * span]);
+      }
+    }
+    sync_group();  // The next round overwrites them.
+  }
+}
+
+#define COLUMN(i) ((i)*TEAM + member)
+#if KEPT
+#define CHUNK(i) chunks[i]
+#else
+#define CHUNK(i) load(io, row, COLUMN(i))
+#endif
+
+// Goes in unrolled runs, whose loads are in flight together. A kept row is one run.
+#define FOR_EACH_CHUNK(i)                                                         \
+  for (uint run = 0; run < CHUNKS; run += RUN)                                    \
+    UNROLL for (uint in_run = 0, i = KEPT != 0 ? 0 : run; in_run < RUN; in_run++, i++) \
+      if ((i + 1) * TEAM <= COLUMNS || COLUMN(i) < COLUMNS)
+
+KERNEL {
+  // A team past the last row repeats that row and stores nothing, so that all meet each barrier.
+  const uint member = THREAD / SPACING % TEAM;
+  const uint own_row = GROUP * TEAMS + (ACROSS != 0 ? THREAD % TEAMS : THREAD / TEAM);
+  const uint row = minimum(own_row, uint(ROWS - 1));
+
+#if KEPT
+  Chunk chunks[CHUNKS];
+  FOR_EACH_CHUNK(i) chunks[i] = load(io, row, COLUMN(i));
+#endif
+
+  Totals totals;
+  UNROLL for (uint pass = 0; pass < PASSES; pass++) {
+    Word values[WIDTH];
+    UNROLL for (uint lane = 0; lane < WIDTH; lane++) values[lane] = identity(pass);
+    FOR_EACH_CHUNK(i) {
+      Word terms[WIDTH];
+      find_terms(io, pass, row, COLUMN(i), CHUNK(i), totals, terms);
+      UNROLL for (uint lane = 0; lane < WIDTH; lane++) {
+        values[lane] = combine(pass, values[lane], terms[lane]);
+      }
+    }
+    UNROLL for (uint lane = TOTAL_LANES; lane < WIDTH; lane++) {
+      values[0] = combine(pass, values[0], values[lane]);
+    }
+    reduce_team(io, pass, values);
+    UNROLL for (uint lane = 0; lane < TOTAL_LANES; lane++) totals.of[pass][lane] = values[lane];
+  }
+
+  if (own_row == row) {
+    if (member == 0) store_totals(io, row, totals);
+#if STORES_ELEMENTS
+    FOR_EACH_CHUNK(i) store_elements(io, row, COLUMN(i), CHUNK(i), totals);
+#endif
+  }
+}

@@ -1,0 +1,47 @@
+// The pointwise component, where some loads run along the rows of a plane and the stores along its
+// columns. Those loads cross a tile in shared memory, so that both sides move whole chunks.
+//
+// Constants: PLANES, ROWS, COLUMNS; TILE, a side; CROSSED, the number of such loads; ROW_WIDTH and
+// WIDTH, the neighbours in a chunk along the rows and along the columns; THREADS.
+// In `load` the row counts chunks, and in `compute` the column does.
+
+// The spare column spreads a column of the tile over the memory banks.
+STRUCT(Shared) { uint tile[CROSSED][TILE][TILE + 1]; };
+DECLARE_IO
+
+INLINE void load(Io io, uint plane, uint row, uint column, INOUT uint bits[CROSSED][ROW_WIDTH]);
+INLINE void compute(Io io, uint plane, uint row, uint column, uint bits[CROSSED][WIDTH]);
+
+#define ROW_TILES divide_up(ROWS, TILE)
+#define COLUMN_TILES divide_up(COLUMNS, TILE)
+
+KERNEL {
+  const uint plane = GROUP / (ROW_TILES * COLUMN_TILES);
+  const uint first_row = GROUP / COLUMN_TILES % ROW_TILES * TILE;
+  const uint first_column = GROUP % COLUMN_TILES * TILE;
+
+  UNROLL for (uint i = 0; i < divide_up(TILE * TILE, THREADS * ROW_WIDTH); i++) {
+    const uint at = (i * THREADS + THREAD) * ROW_WIDTH;
+    const uint row = at % TILE, column = at / TILE;
+    if (plane < PLANES && column < TILE && first_row + row < ROWS && first_column + column < COLUMNS) {
+      uint bits[CROSSED][ROW_WIDTH];
+      load(io, plane, (first_row + row) / ROW_WIDTH, first_column + column, bits);
+      UNROLL for (uint n = 0; n < CROSSED * ROW_WIDTH; n++) {
+        SHARED.tile[n / ROW_WIDTH][row + n % ROW_WIDTH][column] = bits[n / ROW_WIDTH][n % ROW_WIDTH];
+      }
+    }
+  }
+  sync_group();
+
+  UNROLL for (uint i = 0; i < divide_up(TILE * TILE, THREADS * WIDTH); i++) {
+    const uint at = (i * THREADS + THREAD) * WIDTH;
+    const uint row = at / TILE, column = at % TILE;
+    if (plane < PLANES && row < TILE && first_row + row < ROWS && first_column + column < COLUMNS) {
+      uint bits[CROSSED][WIDTH];
+      UNROLL for (uint n = 0; n < CROSSED * WIDTH; n++) {
+        bits[n / WIDTH][n % WIDTH] = SHARED.tile[n / WIDTH][row][column + n % WIDTH];
+      }
+      compute(io, plane, first_row + row, (first_column + column) / WIDTH, bits);
+    }
+  }
+}
