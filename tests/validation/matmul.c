@@ -199,6 +199,34 @@ TEST_LOOP(gemms, ON_ALL | THINNED, 4) {
   case_finish(test, (Run){.kernels = 1});
 }
 
+static const struct {
+  const char *equation;
+  const char *spelled_out;
+  FritType type;
+  Sizes shapes[3];
+} EINSUMS[] = {
+    {"bhqd,bhkd->bhqk", NULL, FRIT_F16, {SIZES(2, 3, 9, 16), SIZES(2, 3, 11, 16)}},
+    {"bqhd,hde->ebq", NULL, FRIT_F16, {SIZES(2, 9, 3, 8), SIZES(3, 8, 24)}},
+    {"kj, ij", "kj,ij->ik", FRIT_F32, {SIZES(5, 13), SIZES(7, 13)}},
+    {"...ij,...j->...i", "abij,bj->abi", FRIT_F32, {SIZES(2, 3, 4, 5), SIZES(1, 5)}},
+    {"i,j->ij", NULL, FRIT_F32, {SIZES(6), SIZES(10)}},
+    {"bii->b", NULL, FRIT_F32, {SIZES(3, 5, 5)}},
+    {"ij,kl->il", NULL, FRIT_I32, {SIZES(3, 4), SIZES(5, 6)}},
+    {"ij,jk,kl->li", NULL, FRIT_F32, {SIZES(3, 4), SIZES(4, 5), SIZES(5, 6)}},
+};
+
+TEST_LOOP(einsums, ON_ALL | THINNED, LENGTH(EINSUMS)) {
+  Case *test = case_open((Setup){0});
+  Twin *operands[LENGTH(EINSUMS[0].shapes) + 1] = {0};
+  for (int i = 0; i < LENGTH(EINSUMS[0].shapes) && EINSUMS[_i].shapes[i].rank > 0; i++) {
+    operands[i] = INPUT(test, EINSUMS[_i].type, EINSUMS[_i].shapes[i]);
+  }
+  const char *equation = EINSUMS[_i].equation;
+  case_output(twin_einsum(equation, EINSUMS[_i].spelled_out ? EINSUMS[_i].spelled_out : equation,
+                          operands));
+  case_finish(test, (Run){0});
+}
+
 TEST_LOOP(other_types, ON_ALL | THINNED, 6) {
   static const FritType TYPES[] = {FRIT_BF16, FRIT_I32, FRIT_I8, FRIT_F64, FRIT_U32, FRIT_I64};
   const FritType type = TYPES[_i];

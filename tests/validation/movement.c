@@ -86,6 +86,17 @@ TEST_LOOP(gathers, ON_ALL | THINNED, 6) {
   case_finish(test, (Run){0});
 }
 
+TEST_LOOP(gathers_by_element_and_by_point, ON_ALL | THINNED, 3) {
+  Case *test = case_open((Setup){0});
+  Twin *x = INPUT(test, TYPES[_i], SIZES(6, 7, 8));
+  const Domain within = {-6, 5};
+  case_output(twin_gather_elements(x, INPUT(test, FRIT_I64, SIZES(4, 7, 5), .domain = within), _i));
+  case_output(
+      twin_gather_nd(x, INPUT(test, FRIT_I32, SIZES(6, 5, _i ? _i : 3), .domain = within), _i > 0));
+  case_output(twin_one_hot(INPUT(test, FRIT_I32, SIZES(3, 9)), 6, _i - 1));
+  case_finish(test, (Run){0});
+}
+
 TEST(indices_out_of_range_are_clamped, ON_DEVICES) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, FRIT_F32, SIZES(3), VALUES(10, 20, 30));

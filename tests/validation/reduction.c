@@ -155,11 +155,12 @@ static Twin *channel_norm(Twin *x, int kind) {
     case 1: return twin_group_norm(x, scale, bias, 3, 1e-5);
     case 2: return twin_instance_norm(x, scale, NULL, 1e-5);
     case 3: return twin_local_response_norm(x, 4, 0.5, 0.75, 2);
+    case 4: return twin_lp_norm(twin_relu(x), -1, x->type == FRIT_F32 ? 1 : 2);
     default: return twin_rms_norm(x, NULL, FRIT_INTS(1), 1e-6);
   }
 }
 
-TEST_LOOP(norms_of_channels, ON_ALL | THINNED, 10) {
+TEST_LOOP(norms_of_channels, ON_ALL | THINNED, 12) {
   const Layout layout = _i % 2 ? DENSE : CHANNELS_LAST;
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, _i % 2 ? FRIT_F32 : FRIT_F16, SIZES(2, 24, 5, 7), .layout = layout);

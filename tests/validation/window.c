@@ -149,6 +149,17 @@ TEST_LOOP(pools, ON_ALL | THINNED, 2 * LENGTH(POOLS)) {
   case_finish(test, (Run){0});
 }
 
+/* Coarse data has many ties. */
+TEST_LOOP(positions_of_maxima, ON_ALL | THINNED, LENGTH(POOLS)) {
+  FritPoolOptions options = POOLS[_i].options;
+  options.size = sizeof options;
+  Case *test = case_open((Setup){0});
+  Twin *x = INPUT(test, FRIT_F16, POOLS[_i].input, .layout = _i % 2 ? DENSE : CHANNELS_LAST,
+                  .is_coarse = true);
+  case_output(twin_max_pool_positions(x, _i % 2 ? FRIT_I32 : FRIT_I64, &options));
+  case_finish(test, (Run){0});
+}
+
 TEST(maximum_pools_take_integers_and_nan, ON_ALL) {
   const FritPoolOptions *options = FRIT_POOL_OPTIONS(.window = {3, 3}, HALVING, PADDED);
   Case *test = case_open((Setup){0});

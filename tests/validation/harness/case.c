@@ -47,8 +47,7 @@ Case *case_open(Setup setup) {
   ck_assert_ptr_nonnull(test);
   *test = (Case){.setup = setup, .random = {setup.seed}, .graph = frit_graph_create()};
   test->log = open_memstream(&test->log_text, &test->log_size);
-  case_log(test, "graph of seed %llu%s:\n", (unsigned long long)setup.seed,
-           setup.narrows ? ", in precision f16" : "");
+  case_log(test, "graph of seed %llu:\n", (unsigned long long)setup.seed);
   return test;
 }
 

@@ -118,6 +118,9 @@ typedef struct Run {
   uint32_t features; /* Some kernel must use each of these that the target has. */
 } Run;
 
+/* Builds the graph and checks its plan. NULL if it is refused for a type that the target lacks. */
+FritWorkload *case_plan(Case *test, const FritTarget *target, Run run);
+
 /* On the host, evaluates the outputs. On a device, builds the graph and checks its plan, runs it
  * three times between guard bytes, and demands right outputs, the same bits each time, and every
  * other byte untouched. */

@@ -84,6 +84,22 @@ static void check_plan(Case *test, const FritWorkload *workload, Run run) {
   if (unused) CASE_FAIL(test, "no kernel uses %s", frit_feature_name(unused & -unused));
 }
 
+FritWorkload *case_plan(Case *test, const FritTarget *target, Run run) {
+  const FritBuildOptions *options =
+      FRIT_BUILD_OPTIONS(.precision =
+                             test->setup.narrows ? FRIT_PRECISION_F16 : FRIT_PRECISION_EXACT,
+                         .no_fusion = run.no_fusion);
+  case_log(test, "%s%s, for features %#x, %u units and %u bindings:\n",
+           run.no_fusion ? "unfused" : "fused", test->setup.narrows ? " in precision f16" : "",
+           target->features, target->unit_count, target->max_bindings);
+  FritWorkload *workload = NULL;
+  const FritStatus status = frit_workload_build(test->graph, target, options, &workload);
+  if (status == FRIT_ERROR_UNSUPPORTED && (test->needed_features & ~target->features)) return NULL;
+  REQUIRE(test, status);
+  check_plan(test, workload, run);
+  return workload;
+}
+
 /* Puts the tensor at a place that is no better aligned than it must be. */
 static Guarded *bind_one(Case *test, const Binding *binding, bool has_elements,
                          FritTensorPack *pack) {
@@ -161,16 +177,8 @@ void case_run(Case *test, Run run) {
     return;
   }
   const FritTarget target = target_for(test, run.variant);
-  const FritPrecision precision = test->setup.narrows ? FRIT_PRECISION_F16 : FRIT_PRECISION_EXACT;
-  case_log(test, "%s on variant %d, features %#x:\n", run.no_fusion ? "unfused" : "fused",
-           run.variant, target.features);
-  FritWorkload *workload = NULL;
-  const FritStatus status = frit_workload_build(
-      test->graph, &target, FRIT_BUILD_OPTIONS(.precision = precision, .no_fusion = run.no_fusion),
-      &workload);
-  if (status == FRIT_ERROR_UNSUPPORTED && (test->needed_features & ~target.features)) return;
-  REQUIRE(test, status);
-  check_plan(test, workload, run);
+  FritWorkload *workload = case_plan(test, &target, run);
+  if (!workload) return;
   FritCompositeOperator *op = NULL;
   REQUIRE(test, frit_operator_create(test_context(), workload, &op));
   frit_workload_destroy(workload);

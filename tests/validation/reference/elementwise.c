@@ -138,7 +138,6 @@ static Wide shift_count(Wide count, int bits) { return count < 0 || count > bits
   X(CLAMP, 3, (a > b ? a : b) < c ? (a > b ? a : b) : c, WHOLE_RANGE, PLAIN) \
   X(RELU, 1, a > 0 ? a : 0, WHOLE_RANGE, PLAIN) \
   X(LEAKY_RELU, 2, a < 0 ? integer_product(a, b) : a, SMALL, PLAIN) \
-  X(SHRINK, 3, a < -b ? a + c : a > b ? a - c : 0, POSITIVE, PLAIN) \
   X(EQUAL, 2, a == b, WHOLE_RANGE, YIELDS_BOOL | TAKES_BOOL) \
   X(NOT_EQUAL, 2, a != b, WHOLE_RANGE, YIELDS_BOOL | TAKES_BOOL) \
   X(LESS, 2, a < b, WHOLE_RANGE, YIELDS_BOOL | TAKES_BOOL) \
@@ -198,7 +197,8 @@ static Probes probes_of(Interval x, Interval other) {
 static Interval allow_error(const Operation *row, FritType type, double result) {
   const bool is_held = number_as(arithmetic_of(type), result) == result && type != FRIT_F64;
   if (row->ulps == 0 || (is_held && (row->traits & IEEE))) return exactly(result);
-  const double growth = (row->traits & GROWING) && result != 0 ? 2 * fabs(log(fabs(result))) : 0;
+  if (result == 0 && !(row->traits & ABSOLUTE)) return exactly(result);
+  const double growth = row->traits & GROWING ? 2 * fabs(log(fabs(result))) : 0;
   const double relative = (row->ulps + growth) * epsilon_of(type);
   /* Devices may flush subnormal numbers, in a result or on the way to it. */
   const double flushed = 256 * FLT_MIN;

@@ -187,14 +187,17 @@ Twin *twin_pad(Twin *x, FritInts pads, FritPadMode mode, Twin *fill) {
   return plain_finish(result, x->type, value, call, OPERANDS(x, fill));
 }
 
+/* Negative if the index is not known. */
+static int64_t place_of_index(Interval index, int64_t extent) {
+  const Number counted = index.low < 0 ? index.low + extent : index.low;
+  return is_exact(index) ? (int64_t)fminl(fmaxl(counted, 0), extent - 1) : -1;
+}
+
 Twin *twin_gather(Twin *x, Twin *indices, int axis) {
   const int along = axis_from(axis, x->shape.rank);
-  const Number extent = x->shape.at[along];
   int64_t *sources = case_allocate(x->owner, indices->count, sizeof(int64_t));
   for (int64_t i = 0; i < indices->count; i++) {
-    const Interval index = indices->elements[i];
-    const Number counted = index.low < 0 ? index.low + extent : index.low;
-    sources[i] = is_exact(index) ? (int64_t)fminl(fmaxl(counted, 0), extent - 1) : -1;
+    sources[i] = place_of_index(indices->elements[i], x->shape.at[along]);
   }
   Sizes shape = {0};
   for (int i = 0; i < x->shape.rank; i++) {
@@ -207,4 +210,68 @@ Twin *twin_gather(Twin *x, Twin *indices, int axis) {
   const FritValue value = frit_gather(graph_of(x), x->value, indices->value, axis);
   return plain_finish(result, x->type, value, case_format(x->owner, "gather(%d)", axis),
                       OPERANDS(x, indices));
+}
+
+static Interval element_at(const Twin *x, const Sizes *point) {
+  for (int axis = 0; axis < point->rank; axis++) {
+    if (point->at[axis] < 0) return UNKNOWN;
+  }
+  return x->elements[position_at(&x->shape, point)];
+}
+
+Twin *twin_gather_elements(Twin *x, Twin *indices, int axis) {
+  const int along = axis_from(axis, x->shape.rank);
+  Twin *result = plain_new(x, x->type, indices->shape);
+  for (int64_t i = 0; i < result->count; i++) {
+    Sizes point = point_at(&result->shape, i);
+    point.at[along] = place_of_index(indices->elements[i], x->shape.at[along]);
+    result->elements[i] = element_at(x, &point);
+  }
+  const FritValue value = frit_gather_elements(graph_of(x), x->value, indices->value, axis);
+  return plain_finish(result, x->type, value, case_format(x->owner, "gather_elements(%d)", axis),
+                      OPERANDS(x, indices));
+}
+
+Twin *twin_gather_nd(Twin *x, Twin *indices, int batch_rank) {
+  Sizes lookups = indices->shape;
+  const int depth = (int)lookups.at[--lookups.rank];
+  Sizes shape = lookups;
+  for (int axis = batch_rank + depth; axis < x->shape.rank; axis++) {
+    shape.at[shape.rank++] = x->shape.at[axis];
+  }
+  Twin *result = plain_new(x, x->type, shape);
+  for (int64_t i = 0; i < result->count; i++) {
+    const Sizes point = point_at(&shape, i);
+    const Interval *lookup =
+        indices->elements + i / (result->count / sizes_product(&lookups)) * depth;
+    Sizes source = point;
+    source.rank = batch_rank;
+    for (int j = 0; j < depth; j++) {
+      source.at[source.rank++] = place_of_index(lookup[j], x->shape.at[batch_rank + j]);
+    }
+    for (int axis = lookups.rank; axis < shape.rank; axis++)
+      source.at[source.rank++] = point.at[axis];
+    result->elements[i] = element_at(x, &source);
+  }
+  const FritValue value = frit_gather_nd(graph_of(x), x->value, indices->value, batch_rank);
+  return plain_finish(result, x->type, value, case_format(x->owner, "gather_nd(%d)", batch_rank),
+                      OPERANDS(x, indices));
+}
+
+Twin *twin_one_hot(Twin *indices, int64_t depth, int axis) {
+  Sizes flat = {.rank = indices->shape.rank + 1};
+  const int along = axis_from(axis, flat.rank);
+  for (int i = 0; i < flat.rank; i++)
+    flat.at[i] = i == along ? 1 : indices->shape.at[i - (i > along)];
+  Sizes shape = flat;
+  shape.at[along] = depth;
+  Twin *result = plain_new(indices, FRIT_BOOL, shape);
+  for (int64_t i = 0; i < result->count; i++) {
+    const Sizes point = point_at(&shape, i);
+    const Interval index = indices->elements[position_at(&flat, &point)];
+    const bool is_hot = index.low == point.at[along] || index.low == point.at[along] - depth;
+    result->elements[i] = is_exact(index) ? exactly(is_hot) : UNKNOWN;
+  }
+  const FritValue value = frit_one_hot(graph_of(indices), indices->value, depth, axis);
+  return plain_finish(result, FRIT_BOOL, value, "one_hot", OPERANDS(indices));
 }

@@ -1,4 +1,6 @@
 /* The reference for matrix products. */
+#include <string.h>
+
 #include "reference/plain.h"
 
 /* Multiply-adds: under a second's work. */
@@ -78,4 +80,60 @@ Twin *twin_gemm(Twin *a, Twin *b, Twin *c, double alpha, double beta,
   const char *call = case_format(a->owner, "gemm(%g, %g, transposes %d %d)", alpha, beta,
                                  options->transpose_a, options->transpose_b);
   return plain_finish(result, a->type, value, call, OPERANDS(a, b, c));
+}
+
+/* An einsum as one space of all its letters, those of the result first. */
+typedef struct Letters {
+  char names[FRIT_MAX_RANK + 1];
+  Sizes extents;
+} Letters;
+
+static int letter_axis(Letters *letters, char name) {
+  if (!strchr(letters->names, name)) letters->names[letters->extents.rank++] = name;
+  return (int)(strchr(letters->names, name) - letters->names);
+}
+
+static Interval einsum_factor(Letters *letters, const char *term, const Twin *x,
+                              const Sizes *point) {
+  Sizes source = x->shape;
+  for (int axis = 0; axis < source.rank; axis++)
+    source.at[axis] = point->at[letter_axis(letters, term[axis])];
+  return x->elements[position_at(&x->shape, &source)];
+}
+
+static Interval einsum_term(Letters *letters, const char *terms, Twin *const *operands,
+                            const Sizes *point) {
+  const Interval first = einsum_factor(letters, terms, operands[0], point);
+  if (!operands[1]) return first;
+  const Interval rest =
+      einsum_term(letters, terms + operands[0]->shape.rank + 1, operands + 1, point);
+  return interval_apply(FRIT_OP_MUL, operands[0]->type, first, rest, exactly(0));
+}
+
+Twin *twin_einsum(const char *equation, const char *spelled_out, Twin *const *operands) {
+  Letters letters = {0};
+  for (const char *name = strchr(spelled_out, '>') + 1; *name; name++) letter_axis(&letters, *name);
+  const size_t result_rank = (size_t)letters.extents.rank;
+  FritValue values[FRIT_MAX_RANK];
+  size_t count = 0;
+  for (const char *term = spelled_out; operands[count]; term += operands[count++]->shape.rank + 1) {
+    values[count] = operands[count]->value;
+    for (int axis = 0; axis < operands[count]->shape.rank; axis++) {
+      int64_t *extent = &letters.extents.at[letter_axis(&letters, term[axis])];
+      if (*extent <= 1) *extent = operands[count]->shape.at[axis];
+    }
+  }
+  const Twin *x = operands[0];
+  Twin *result = plain_new(x, x->type, sizes_from((FritInts){letters.extents.at, result_rank}));
+  const int64_t depth = sizes_product(&letters.extents) / result->count;
+  for (int64_t i = 0; i < result->count; i++) {
+    Sum sum = {.type = x->type};
+    for (int64_t k = 0; k < depth; k++) {
+      const Sizes point = point_at(&letters.extents, i * depth + k);
+      sum_add(&sum, einsum_term(&letters, spelled_out, operands, &point), exactly(1));
+    }
+    result->elements[i] = sum_total(&sum);
+  }
+  return plain_finish(result, x->type, frit_einsum(graph_of(x), equation, values, count), equation,
+                      operands);
 }

@@ -234,3 +234,12 @@ Twin *twin_local_response_norm(Twin *x, int64_t window, double alpha, double bet
   const char *call = case_format(x->owner, "local_response_norm(%d)", (int)window);
   return plain_finish(result, x->type, value, call, OPERANDS(x));
 }
+
+Twin *twin_lp_norm(Twin *x, int axis, double power) {
+  const Twin *terms = plain_with(FRIT_OP_POW, unary(FRIT_OP_ABS, x), power);
+  const Twin *total = plain_fold(FRIT_OP_ADD, terms, 1U << axis_from(axis, x->shape.rank));
+  const Twin *ratio = binary(FRIT_OP_DIV, x, plain_with(FRIT_OP_POW, total, 1 / power));
+  const Twin *result = plain_map(FRIT_OP_SELECT, plain_with(FRIT_OP_EQUAL, total, 0), x, ratio);
+  return plain_finish(result, x->type, frit_lp_norm(graph_of(x), x->value, axis, power),
+                      case_format(x->owner, "lp_norm(%d, %g)", axis, power), OPERANDS(x));
+}

@@ -91,6 +91,9 @@ void twin_split(Twin *x, int axis, FritInts extents, Twin **parts);
 Twin *twin_concat(Twin *const *parts, int count, int axis);
 Twin *twin_pad(Twin *x, FritInts pads, FritPadMode mode, Twin *fill);
 Twin *twin_gather(Twin *x, Twin *indices, int axis);
+Twin *twin_gather_elements(Twin *x, Twin *indices, int axis);
+Twin *twin_gather_nd(Twin *x, Twin *indices, int batch_rank);
+Twin *twin_one_hot(Twin *indices, int64_t depth, int axis);
 
 /* Products and windows. Options are never NULL. */
 
@@ -100,7 +103,12 @@ Twin *twin_gemm(Twin *a, Twin *b, Twin *c, double alpha, double beta,
 Twin *twin_conv(Twin *x, Twin *weights, Twin *bias, const FritConvOptions *options);
 Twin *twin_conv_transpose(Twin *x, Twin *weights, Twin *bias, const FritConvOptions *options);
 Twin *twin_pool(FritPool pool, Twin *x, const FritPoolOptions *options);
+Twin *twin_max_pool_positions(Twin *x, FritType type, const FritPoolOptions *options);
 Twin *twin_resize(Twin *x, FritInts extents, const FritResizeOptions *options);
+
+/* The reference reads `spelled_out`: the same equation with its result, and letters for "...".
+ * `operands` ends with NULL. */
+Twin *twin_einsum(const char *equation, const char *spelled_out, Twin *const *operands);
 
 /* Reductions and norms. */
 
@@ -114,6 +122,7 @@ Twin *twin_rms_norm(Twin *x, Twin *scale, FritInts axes, double epsilon);
 Twin *twin_batch_norm(Twin *x, Twin *scale, Twin *bias, Twin *mean, Twin *variance, double epsilon);
 Twin *twin_group_norm(Twin *x, Twin *scale, Twin *bias, int64_t groups, double epsilon);
 Twin *twin_instance_norm(Twin *x, Twin *scale, Twin *bias, double epsilon);
+Twin *twin_lp_norm(Twin *x, int axis, double power);
 Twin *twin_local_response_norm(Twin *x, int64_t window, double alpha, double beta, double bias);
 
 #endif

@@ -181,13 +181,19 @@ static Interval pool_at(FritPool pool, const Twin *x, const Sliding *sliding, bo
   return interval_apply(FRIT_OP_DIV, x->type, sum_total(&sum), exactly(divisor), exactly(0));
 }
 
-Twin *twin_pool(FritPool pool, Twin *x, const FritPoolOptions *options) {
+static Sliding pool_sliding(const Twin *x, const FritPoolOptions *options, Sizes *shape) {
   Sliding sliding =
       sliding_over(x, options->window, options->strides, options->dilations, options->pads);
-  Sizes shape = x->shape;
+  *shape = x->shape;
   for (int i = 0; i < sliding.window.rank; i++) {
-    shape.at[i + 2] = settle_forward(&sliding.axes[i], options->padding, options->ceil_mode);
+    shape->at[i + 2] = settle_forward(&sliding.axes[i], options->padding, options->ceil_mode);
   }
+  return sliding;
+}
+
+Twin *twin_pool(FritPool pool, Twin *x, const FritPoolOptions *options) {
+  Sizes shape;
+  const Sliding sliding = pool_sliding(x, options, &shape);
   const double power = options->power != 0 ? options->power : 2;
   const Twin *terms = x;
   if (pool == FRIT_POOL_LP) {
@@ -203,4 +209,24 @@ Twin *twin_pool(FritPool pool, Twin *x, const FritPoolOptions *options) {
                                  options->ceil_mode, options->count_pads);
   return plain_finish(result, x->type, frit_pool(graph_of(x), pool, x->value, options),
                       sliding_text(x, name, &sliding), OPERANDS(x));
+}
+
+/* The elements of x are exact, and no window is empty. */
+Twin *twin_max_pool_positions(Twin *x, FritType type, const FritPoolOptions *options) {
+  Sizes shape;
+  const Sliding sliding = pool_sliding(x, options, &shape);
+  Twin *result = plain_new(x, type, shape);
+  for (int64_t i = 0; i < result->count; i++) {
+    const Sizes point = point_at(&shape, i);
+    const int64_t plane = (point.at[0] * x->shape.at[1] + point.at[1]) * channel_size(x);
+    const Number greatest = pool_at(FRIT_POOL_MAX, x, &sliding, false, &point).low;
+    for (int64_t tap = sizes_product(&sliding.window) - 1; tap >= 0; tap--) {
+      const int64_t source = tap_source(&sliding, &point, tap);
+      if (source < 0 || x->elements[plane + source].low != greatest) continue;
+      result->elements[i] = exactly(plane + source);
+    }
+  }
+  case_use_type(x->owner, type);
+  return plain_finish(result, type, frit_max_pool_positions(graph_of(x), x->value, type, options),
+                      sliding_text(x, "max_pool_positions", &sliding), OPERANDS(x));
 }
