@@ -110,7 +110,7 @@ def test_functions_with_defaults_and_overloads(tmp_path):
             a = local.Outer(x) b = local.Outer<slope=0.25>(x) c = local.Outer(x)
         }
         <domain: "local", opset_import: ["": 21, "local": 1]>
-        Outer <slope: float = 0.5> (p, limit) => (q) { q = local.Inner<s: float = @slope>(p, limit) }
+        Outer <slope: float = 0.5> (p, low) => (q) { q = local.Inner<s: float = @slope>(p, low) }
         <domain: "local", opset_import: ["": 21]>
         Inner <s> (p, limit) => (q) { t = LeakyRelu<alpha: float = @s>(p) q = Clip(t, limit) }
         <domain: "local", opset_import: ["": 21]>

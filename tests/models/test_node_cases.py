@@ -1,0 +1,43 @@
+"""ONNX's own test cases, from the installed package. Each must pass or say UNSUPPORTED."""
+
+from pathlib import Path
+
+import onnx
+import pytest
+
+from harness import frit
+
+DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
+CASES = sorted(DATA.glob("node/test_*"))
+LEAST_PASSING = 1200
+
+
+def verdicts(folders, *options):
+    assert folders, f"{DATA} has no cases: install the version in tests/requirements.txt"
+    result = frit("check", *folders, *options)
+    lines = result.stdout.splitlines()[:-1]
+    assert len(lines) == len(folders), result.stdout[-1000:] + result.stderr
+    assert [line for line in lines if not line.startswith(("PASS", "UNSUPPORTED"))] == []
+    return [line.split()[0] for line in lines]
+
+
+def test_a_sample(device):
+    sample = CASES[::47]
+    assert verdicts(sample, *device).count("PASS") > len(sample) / 2
+
+
+@pytest.mark.full
+def test_all_on_vulkan():
+    assert verdicts(CASES, "--device", "vulkan").count("PASS") >= LEAST_PASSING
+
+
+@pytest.mark.full
+def test_a_fifth_on_opencl():
+    """PoCL takes too long to compile them all."""
+    assert verdicts(CASES[::5], "--device", "opencl").count("PASS") >= LEAST_PASSING / 5
+
+
+@pytest.mark.full
+def test_early_opsets():
+    folders = sorted([*DATA.glob("pytorch-*/test_*"), *DATA.glob("simple/test_*")])
+    assert verdicts(folders, "--device", "vulkan").count("PASS") >= 125
