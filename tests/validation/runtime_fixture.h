@@ -1,0 +1,52 @@
+/* A small operator for the runtime's tests: y = x × weights + the sum of all x, without fusion, so
+ * that it has constants, scratch memory, and kernels that do and do not depend on each other. */
+#ifndef FRIT_TESTS_RUNTIME_FIXTURE_H
+#define FRIT_TESTS_RUNTIME_FIXTURE_H
+
+#include <string.h>
+
+#include "harness/device.h"
+
+enum { FIXTURE_LENGTH = 64, FIXTURE_BYTES = FIXTURE_LENGTH * sizeof(float) };
+
+#define FIXTURE_DESC FRIT_DESC(FRIT_F32, FIXTURE_LENGTH)
+
+/* Fails unless `call` gives `status`, with a message that has `words` in it. */
+#define ASSERT_REFUSED(call, status, words)                                           \
+  do {                                                                                \
+    ASSERT_STATUS(call, status);                                                      \
+    ck_assert_msg(strstr(frit_last_error(), words), "%s: \"%s\" lacks \"%s\"", #call, \
+                  frit_last_error(), words);                                          \
+  } while (0)
+
+typedef struct Fixture {
+  FritContext *context;
+  FritWorkload *workload;
+  FritCompositeOperator *op;
+  FritTensorId x;
+  FritTensorId weights;
+  FritTensorId y;
+} Fixture;
+
+/* The weights are 0, 1, 2 and so on, and the operator is prepared. */
+Fixture fixture_create(FritContext *context);
+
+/* The weights have no data, and the operator is not prepared. */
+Fixture fixture_create_without_weights(FritContext *context);
+
+void fixture_destroy(Fixture *fixture);
+
+/* A tensor that holds `first`, `first` + 1 and so on. */
+FritTensor *ramp_tensor(FritContext *context, int first);
+
+/* New tensors for a run, with x a ramp from `first`. */
+FritTensorPack *fixture_pack(const Fixture *fixture, int first);
+
+/* Whether the pack's y is right for ramps from these numbers. Any thread may ask. */
+bool fixture_is_right(const Fixture *fixture, const FritTensorPack *pack, int first_x,
+                      int first_weight);
+
+/* Another context on the device of `test_context`. `options` need not name the device. */
+FritContext *second_context(FritContextOptions *options);
+
+#endif
