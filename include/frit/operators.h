@@ -8,7 +8,10 @@
 
 #include "frit/elementwise.h"
 #include "frit/operators/movement.h"
+#include "frit/operators/network.h"
+#include "frit/operators/ordering.h"
 #include "frit/operators/product.h"
+#include "frit/operators/quantization.h"
 #include "frit/operators/reduction.h"
 #include "frit/operators/sampling.h"
 #include "frit/operators/window.h"

@@ -49,6 +49,23 @@ typedef enum FritPadMode {
 FRIT_API FritValue frit_pad(FritOperatorGraph *graph, FritValue x, FritInts pads, FritPadMode mode,
                             FritValue fill);
 
+/* Keeps the elements on and above, or on and below, a diagonal of the last two axes, and zeroes the
+ * rest. Diagonal 0 is the main one, and 1 the next above it. */
+FRIT_API FritValue frit_triangle(FritOperatorGraph *graph, FritValue x, int64_t diagonal,
+                                 bool upper);
+
+/* How the B × B pixels of a block, each with C channels, lie in one pixel's channels. */
+typedef enum FritBlockOrder {
+  FRIT_BLOCK_PIXELS_FIRST = 0,   /* [B, B, C], as in TensorFlow. */
+  FRIT_BLOCK_CHANNELS_FIRST = 1, /* [C, B, B], as in PyTorch's pixel shuffle. */
+} FritBlockOrder;
+
+/* [N, C × B × B, H, W] → [N, C, H × B, W × B], and back. */
+FRIT_API FritValue frit_depth_to_space(FritOperatorGraph *graph, FritValue x, int64_t block,
+                                       FritBlockOrder order);
+FRIT_API FritValue frit_space_to_depth(FritOperatorGraph *graph, FritValue x, int64_t block,
+                                       FritBlockOrder order);
+
 /* Replaces `axis` by the axes of `indices`: y[a, i, j, b] = x[a, indices[i, j], b].
  *
  * Indices are integers of any type, and a negative one counts from the end. One that is out of

@@ -53,4 +53,26 @@ typedef struct FritResizeOptions {
 FRIT_API FritValue frit_resize(FritOperatorGraph *graph, FritValue x, FritInts extents,
                                const FritResizeOptions *options);
 
+/* What lies beyond the edges of a sampled tensor. */
+typedef enum FritBorder {
+  FRIT_BORDER_ZEROS = 0,
+  FRIT_BORDER_EDGE = 1,
+  FRIT_BORDER_MIRROR = 2, /* With its mirrors at -1 and 1. */
+} FritBorder;
+
+typedef struct FritGridSampleOptions {
+  size_t size; /* sizeof(FritGridSampleOptions) */
+  FritInterpolation interpolation;
+  FritBorder border;
+  bool align_corners; /* -1 and 1 are the centres of the outer elements, not their outer edges. */
+} FritGridSampleOptions;
+
+#define FRIT_GRID_SAMPLE_OPTIONS(...) \
+  (&(FritGridSampleOptions){.size = sizeof(FritGridSampleOptions), __VA_ARGS__})
+
+/* Reads x [N, C, S spatial axes] at the points of `grid` [N, S axes, S], and gives [N, C, the
+ * grid's S axes]. A point is floats from -1 to 1, with the coordinate for the last axis first. */
+FRIT_API FritValue frit_grid_sample(FritOperatorGraph *graph, FritValue x, FritValue grid,
+                                    const FritGridSampleOptions *options);
+
 #endif

@@ -32,6 +32,11 @@ Value number(Graph *graph, Value like, double real) {
   return ir_literal(&graph->program, type, &(Shape){0}, scalar_of(type, real));
 }
 
+Value identity_of(Graph *graph, FritOp op, Value like) {
+  const FritType type = type_widened(like->type);
+  return ir_literal(&graph->program, type, &(Shape){0}, scalar_identity(op, type));
+}
+
 Value positions(Graph *graph, FritType type, const Shape *shape, int axis) {
   const Index *position = index_variable(pool_of(graph), axis, shape->extents[axis]);
   return ir_position(&graph->program, type, shape, position);
@@ -65,6 +70,14 @@ Value map1(Graph *graph, FritOp op, Value a) { return map3(graph, op, a, NULL, N
 
 Value map_with(Graph *graph, FritOp op, Value a, double b) {
   return map2(graph, op, a, number(graph, a, b));
+}
+
+Value select_or(Graph *graph, Value condition, Value x, double otherwise) {
+  return map3(graph, FRIT_OP_SELECT, condition, x, number(graph, x, otherwise));
+}
+
+Value clamp(Graph *graph, Value x, double least, double most) {
+  return map3(graph, FRIT_OP_CLAMP, x, number(graph, x, least), number(graph, x, most));
 }
 
 Value scale_and_shift(Graph *graph, Value x, Value factor, Value term) {
@@ -167,9 +180,23 @@ Value slice(Graph *graph, Value x, int axis, int64_t first, int64_t count, int64
   return ir_view(&graph->program, &shape, &view, x, NULL, NULL);
 }
 
+static View shifted_view(IndexPool *pool, Value x, const Shape *shape, int axis, int64_t first) {
+  View view = {.point = point_of_axes(pool, shape)};
+  view.point.at[axis] = index_affine(pool, view.point.at[axis], 1, -first);
+  view.valid = index_within(pool, view.point.at[axis], 0, extent_of(x, axis));
+  return view;
+}
+
+Value pad_axis(Graph *graph, Value x, int axis, int64_t first, int64_t extent, Scalar fill) {
+  if (first == 0 && extent == extent_of(x, axis)) return x;
+  Shape shape = x->shape;
+  shape.extents[axis] = extent;
+  const View view = shifted_view(pool_of(graph), x, &shape, axis, first);
+  return view_or(graph, x, &shape, &view, fill);
+}
+
 /* Each part is a view that leaves the rest of the result to the parts before it. */
 Value concat(Graph *graph, const Value *parts, size_t count, int axis) {
-  IndexPool *pool = pool_of(graph);
   Shape shape = parts[0]->shape;
   for (size_t i = 1; i < count; i++) {
     shape.extents[axis] =
@@ -181,9 +208,7 @@ Value concat(Graph *graph, const Value *parts, size_t count, int axis) {
     const int64_t extent = extent_of(parts[i], axis);
     if (extent == shape.extents[axis]) return parts[i];
     if (extent == 0) continue;
-    View view = {.point = point_of_axes(pool, &shape)};
-    view.valid = index_within(pool, view.point.at[axis], first, first + extent);
-    view.point.at[axis] = index_affine(pool, view.point.at[axis], 1, -first);
+    const View view = shifted_view(pool_of(graph), parts[i], &shape, axis, first);
     joined = ir_view(&graph->program, &shape, &view, parts[i], joined, NULL);
     first += extent;
   }

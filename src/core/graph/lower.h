@@ -5,6 +5,12 @@
 #include "core/base/arithmetic.h"
 #include "core/graph/builder.h"
 
+/* Of a tensor that is [N, C, …]. */
+enum { BATCH_AXIS, CHANNEL_AXIS, FIRST_SPATIAL_AXIS };
+
+/* The most pairs that an operator which compares all with all may ask a device for. */
+#define MAX_PAIRS (INT64_C(1) << 36)
+
 #define SHAPE(...) ((Shape){sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), {__VA_ARGS__}})
 
 static inline IndexPool *pool_of(Graph *graph) { return &graph->program.indices; }
@@ -35,6 +41,9 @@ Shape broadcast_shapes(Graph *graph, const Shape *a, const Shape *b);
 /* A literal of rank 0, in the arithmetic of `like`. */
 Value number(Graph *graph, Value like, double real);
 
+/* The result of reducing nothing by `op`, likewise. */
+Value identity_of(Graph *graph, FritOp op, Value like);
+
 /* Each element's coordinate along `axis`. */
 Value positions(Graph *graph, FritType type, const Shape *shape, int axis);
 
@@ -54,6 +63,10 @@ Value map3(Graph *graph, FritOp op, Value a, Value b, Value c);
 
 /* A map with a number for its second operand. */
 Value map_with(Graph *graph, FritOp op, Value a, double b);
+
+/* condition ? x : otherwise */
+Value select_or(Graph *graph, Value condition, Value x, double otherwise);
+Value clamp(Graph *graph, Value x, double least, double most);
 
 /* x × factor + term. Either may be NULL. */
 Value scale_and_shift(Graph *graph, Value x, Value factor, Value term);
@@ -90,6 +103,9 @@ Value view_or(Graph *graph, Value x, const Shape *shape, const View *view, Scala
 
 /* `count` elements along `axis`, from `first` in steps of `step`. All lie in x. */
 Value slice(Graph *graph, Value x, int axis, int64_t first, int64_t count, int64_t step);
+
+/* `extent` elements along `axis`, of which x is those from `first`. The rest are `fill`. */
+Value pad_axis(Graph *graph, Value x, int axis, int64_t first, int64_t extent, Scalar fill);
 
 /* The parts have one type, and shapes that differ only along `axis`. */
 Value concat(Graph *graph, const Value *parts, size_t count, int axis);

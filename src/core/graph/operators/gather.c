@@ -17,8 +17,7 @@ static const int64_t *known_indices(Graph *graph, Value indices, int64_t extent)
   return wrapped;
 }
 
-/* Known indices are narrowed, so that they ask for no 64-bit integers on the device. */
-static Value index_table(Graph *graph, const int64_t *indices, const Shape *shape, int64_t extent) {
+Value index_table(Graph *graph, const int64_t *indices, const Shape *shape, int64_t extent) {
   const FritType type = position_type(extent);
   const size_t count = (size_t)shape_elements(shape);
   void *data = arena_allocate(&graph->arena, count, frit_type_size(type));
@@ -69,6 +68,10 @@ Value gather(Graph *graph, Value x, int axis, Value indices) {
   return look_up(graph, x, point_around(graph, &shape, axis, indices->shape.rank), axis, lookup);
 }
 
+Value gather_elements(Graph *graph, Value x, int axis, Value indices) {
+  return look_up(graph, x, point_of_axes(pool_of(graph), &indices->shape), axis, indices);
+}
+
 static bool is_progression(const int64_t *indices, int64_t count) {
   for (int64_t i = 2; i < count; i++) {
     if (indices[i] - indices[i - 1] != indices[1] - indices[0]) return false;
@@ -93,25 +96,33 @@ FritValue frit_gather(Graph *graph, FritValue x_id, FritValue indices_id, int64_
                 x->type);
 }
 
+void require_element_indices(Graph *graph, Value x, Value indices, int axis) {
+  require_rank(graph, indices, "indices", x->shape.rank, x->shape.rank);
+  for (int other = 0; other < x->shape.rank; other++) {
+    REQUIRE(graph, other == axis || extent_of(indices, other) <= extent_of(x, other),
+            "indices %s reach past input %s along axis %d", value_text(graph, indices),
+            value_text(graph, x), other);
+  }
+}
+
 FritValue frit_gather_elements(Graph *graph, FritValue x_id, FritValue indices_id, int64_t axis) {
   BEGIN_OPERATOR(graph, "GatherElements");
   const Value x = operand(graph, x_id, "input", DOMAIN_ALL);
   const Value indices = operand(graph, indices_id, "indices", DOMAIN_INTEGERS);
   const int along = read_axis(graph, axis, x->shape.rank);
-  require_rank(graph, indices, "indices", x->shape.rank, x->shape.rank);
-  for (int other = 0; other < x->shape.rank; other++) {
-    REQUIRE(graph, other == along || extent_of(indices, other) <= extent_of(x, other),
-            "indices %s reach past input %s along axis %d", value_text(graph, indices),
-            value_text(graph, x), other);
-  }
+  require_element_indices(graph, x, indices, along);
   const Value lookup = wrap_indices(graph, indices, extent_of(x, along));
-  const Point point = point_of_axes(pool_of(graph), &indices->shape);
-  return finish(graph, look_up(graph, x, point, along, lookup), x->type);
+  return finish(graph, gather_elements(graph, x, along, lookup), x->type);
 }
 
-/* The row-major position that each tuple on the last axis of `indices` has among the axes of x
- * from `first`. Each coordinate is clamped alone, so that none spills into its neighbour. */
-static Value flatten_tuples(Graph *graph, Value x, int first, Value indices) {
+Value clamp_indices(Graph *graph, Value indices, int64_t extent, FritType type) {
+  Value index = wrap_indices(graph, indices, extent);
+  if (frit_type_size(index->type) < frit_type_size(type)) index = convert(graph, index, type);
+  return convert(graph, clamp(graph, index, 0, (double)extent - 1), type);
+}
+
+/* Each coordinate is clamped alone, so that none spills into its neighbour. */
+Value flatten_tuples(Graph *graph, Value x, int first, Value indices) {
   const int last = indices->shape.rank - 1;
   const int depth = (int)extent_of(indices, last);
   const FritType type = position_type(shape_product(&x->shape, first, depth));
@@ -119,12 +130,8 @@ static Value flatten_tuples(Graph *graph, Value x, int first, Value indices) {
   Value position = ir_literal(&graph->program, type, &shape, (Scalar){.integer = 0});
   for (int i = 0; i < depth; i++) {
     const int64_t extent = extent_of(x, first + i);
-    Value index =
-        wrap_indices(graph, reshape(graph, slice(graph, indices, last, i, 1, 1), &shape), extent);
-    if (frit_type_size(index->type) < frit_type_size(type)) index = convert(graph, index, type);
-    index = map3(graph, FRIT_OP_CLAMP, index, number(graph, index, 0),
-                 number(graph, index, (double)extent - 1));
-    index = convert(graph, index, type);
+    const Value coordinate = reshape(graph, slice(graph, indices, last, i, 1, 1), &shape);
+    const Value index = clamp_indices(graph, coordinate, extent, type);
     position = i ? map2(graph, FRIT_OP_ADD, times(graph, position, (double)extent), index) : index;
   }
   return position;

@@ -198,3 +198,71 @@ FritValue frit_pad(Graph *graph, FritValue x_id, FritInts pads, FritPadMode mode
   }
   return finish(graph, pad(graph, x, amounts, mode, reshape(graph, fill, &(Shape){0})), x->type);
 }
+
+FritValue frit_triangle(Graph *graph, FritValue x_id, int64_t diagonal, bool upper) {
+  BEGIN_OPERATOR(graph, "Triangle");
+  IndexPool *pool = pool_of(graph);
+  const Value x = operand(graph, x_id, "input", DOMAIN_ALL);
+  require_rank(graph, x, "input", 2, FRIT_MAX_RANK);
+  View view = {.point = point_of_axes(pool, &x->shape)};
+  const Index *own =
+      index_subtract(pool, view.point.at[x->shape.rank - 1], view.point.at[x->shape.rank - 2]);
+  const int64_t bound = larger(smaller(diagonal, MAX_ELEMENTS), -MAX_ELEMENTS);
+  const int64_t side = upper ? 1 : -1;
+  view.valid = index_nonnegative(pool, index_affine(pool, own, side, -side * bound));
+  return finish(graph, view_or(graph, x, &x->shape, &view, scalar_of(x->type, 0)), x->type);
+}
+
+/* The axes of an image cut into blocks, in the order that they have in space. */
+enum { SAMPLE, CHANNEL, BLOCK_ROW, ROW, BLOCK_COLUMN, COLUMN, BLOCKED_RANK };
+
+/* The order that they have in depth. */
+static const int *depth_order(Graph *graph, FritBlockOrder order) {
+  static const int orders[][BLOCKED_RANK] = {
+      [FRIT_BLOCK_PIXELS_FIRST] = {SAMPLE, ROW, COLUMN, CHANNEL, BLOCK_ROW, BLOCK_COLUMN},
+      [FRIT_BLOCK_CHANNELS_FIRST] = {SAMPLE, CHANNEL, ROW, COLUMN, BLOCK_ROW, BLOCK_COLUMN},
+  };
+  return orders[read_number(graph, order, "the order", 0, FRIT_BLOCK_CHANNELS_FIRST)];
+}
+
+static Value read_image(Graph *graph, FritValue id, int64_t block) {
+  const Value x = operand(graph, id, "input", DOMAIN_ALL);
+  require_rank(graph, x, "input", 4, 4);
+  read_number(graph, block, "the block", 1, INT32_MAX);
+  return x;
+}
+
+static int64_t divide_axis(Graph *graph, Value x, int axis, int64_t divisor) {
+  REQUIRE(graph, extent_of(x, axis) % divisor == 0, "axis %d of %s is not a multiple of %" PRId64,
+          axis, value_text(graph, x), divisor);
+  return extent_of(x, axis) / divisor;
+}
+
+FritValue frit_depth_to_space(Graph *graph, FritValue x_id, int64_t block, FritBlockOrder order) {
+  BEGIN_OPERATOR(graph, "DepthToSpace");
+  const Value x = read_image(graph, x_id, block);
+  const int *in_depth = depth_order(graph, order);
+  const int64_t channels = divide_axis(graph, x, CHANNEL, block * block);
+  const Shape in_space =
+      SHAPE(extent_of(x, SAMPLE), channels, extent_of(x, 2), block, extent_of(x, 3), block);
+  Shape blocked = {0};
+  int inverse[BLOCKED_RANK] = {0};
+  for (int axis = 0; axis < BLOCKED_RANK; axis++) {
+    shape_append(&blocked, &in_space, in_depth[axis], 1);
+    inverse[in_depth[axis]] = axis;
+  }
+  const Value moved = transpose(graph, reshape(graph, x, &blocked), inverse);
+  return finish(graph, merge_axes(graph, merge_axes(graph, moved, BLOCK_COLUMN), BLOCK_ROW),
+                x->type);
+}
+
+FritValue frit_space_to_depth(Graph *graph, FritValue x_id, int64_t block, FritBlockOrder order) {
+  BEGIN_OPERATOR(graph, "SpaceToDepth");
+  const Value x = read_image(graph, x_id, block);
+  const int64_t rows = divide_axis(graph, x, 2, block);
+  const int64_t columns = divide_axis(graph, x, 3, block);
+  const Value blocked =
+      split_axis(graph, split_axis(graph, x, BLOCK_ROW, rows, block), BLOCK_COLUMN, columns, block);
+  const Value moved = transpose(graph, blocked, depth_order(graph, order));
+  return finish(graph, merge_axes(graph, merge_axes(graph, moved, CHANNEL), CHANNEL), x->type);
+}

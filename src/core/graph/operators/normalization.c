@@ -1,8 +1,6 @@
 /* The norms. Variance is the mean square of the centred values, which does not cancel. */
 #include "core/graph/operators/reduction.h"
 
-enum { CHANNEL_AXIS = 1 };
-
 static Value inverse_deviation(Graph *graph, Value variance, double epsilon) {
   return map1(graph, FRIT_OP_RSQRT, map_with(graph, FRIT_OP_ADD, variance, epsilon));
 }

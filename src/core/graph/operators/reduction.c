@@ -57,13 +57,18 @@ FritValue frit_reduce(Graph *graph, FritReduction reduction, FritValue x_id, Fri
   return finish(graph, squeeze(graph, result, keep_axes ? 0 : reduced), x->type);
 }
 
+FritOp read_extremum(Graph *graph, FritReduction reduction) {
+  REQUIRE(graph, reduction == FRIT_REDUCE_MAX || reduction == FRIT_REDUCE_MIN,
+          "the reduction must be FRIT_REDUCE_MAX or FRIT_REDUCE_MIN");
+  return reduction == FRIT_REDUCE_MAX ? FRIT_OP_MAX : FRIT_OP_MIN;
+}
+
 Value position_of_best(Graph *graph, FritOp op, Value x, Axes axes, Value position, bool greatest) {
   Value is_best = map2(graph, FRIT_OP_EQUAL, x, reduce(graph, op, x, axes));
   if (frit_type_is_float(x->type))
     is_best = map2(graph, FRIT_OP_OR, is_best, map1(graph, FRIT_OP_IS_NAN, x));
   const FritOp choice = greatest ? FRIT_OP_MAX : FRIT_OP_MIN;
-  const Value never = ir_literal(&graph->program, position->type, &x->shape,
-                                 scalar_identity(choice, position->type));
+  const Value never = identity_of(graph, choice, position);
   return reduce(graph, choice, map3(graph, FRIT_OP_SELECT, is_best, position, never), axes);
 }
 
@@ -71,14 +76,12 @@ FritValue frit_arg_reduce(Graph *graph, FritReduction reduction, FritValue x_id,
                           FritType type, const FritArgOptions *given) {
   BEGIN_OPERATOR(graph, "ArgReduce");
   READ_OPTIONS(graph, FritArgOptions, options, given);
-  REQUIRE(graph, reduction == FRIT_REDUCE_MAX || reduction == FRIT_REDUCE_MIN,
-          "the reduction must be FRIT_REDUCE_MAX or FRIT_REDUCE_MIN");
+  const FritOp op = read_extremum(graph, reduction);
   const Value x = operand(graph, x_id, "input", DOMAIN_ALL);
   const int along = read_axis(graph, axis, x->shape.rank);
   REQUIRE(graph, extent_of(x, along) > 0, "axis %d of %s is empty", along, value_text(graph, x));
   require_positions(graph, type, extent_of(x, along));
 
-  const FritOp op = reduction == FRIT_REDUCE_MAX ? FRIT_OP_MAX : FRIT_OP_MIN;
   const Value position = positions(graph, position_type(extent_of(x, along)), &x->shape, along);
   const Value best = position_of_best(graph, op, x, one_axis(along), position, options.last);
   return finish(graph,

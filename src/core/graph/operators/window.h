@@ -4,8 +4,6 @@
 
 #include "core/graph/lower.h"
 
-enum { BATCH_AXIS, CHANNEL_AXIS, FIRST_SPATIAL_AXIS };
-
 /* Along one axis, tap t of window w reads element w × stride + t × dilation - before. */
 typedef struct Slide {
   int64_t extent; /* Of the tensor that it slides over. */
