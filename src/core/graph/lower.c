@@ -187,7 +187,7 @@ static View shifted_view(IndexPool *pool, Value x, const Shape *shape, int axis,
   return view;
 }
 
-Value pad_axis(Graph *graph, Value x, int axis, int64_t first, int64_t extent, Scalar fill) {
+Value surround(Graph *graph, Value x, int axis, int64_t first, int64_t extent, Scalar fill) {
   if (first == 0 && extent == extent_of(x, axis)) return x;
   Shape shape = x->shape;
   shape.extents[axis] = extent;

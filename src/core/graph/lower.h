@@ -105,7 +105,7 @@ Value view_or(Graph *graph, Value x, const Shape *shape, const View *view, Scala
 Value slice(Graph *graph, Value x, int axis, int64_t first, int64_t count, int64_t step);
 
 /* `extent` elements along `axis`, of which x is those from `first`. The rest are `fill`. */
-Value pad_axis(Graph *graph, Value x, int axis, int64_t first, int64_t extent, Scalar fill);
+Value surround(Graph *graph, Value x, int axis, int64_t first, int64_t extent, Scalar fill);
 
 /* The parts have one type, and shapes that differ only along `axis`. */
 Value concat(Graph *graph, const Value *parts, size_t count, int axis);
