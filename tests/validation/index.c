@@ -14,11 +14,11 @@ enum { LARGEST_OPERAND = 1 << 20 };
 
 static Arena arena;
 
-/* Armed in the test's own frame, so that a failing arena fails the test. */
-#define OPEN_POOL(name)                                            \
+/* Declares `pool`. Armed in the test's own frame, so that a failing arena fails the test. */
+#define OPEN_POOL()                                                \
   if (setjmp(arena.escape)) ck_abort_msg("%s", frit_last_error()); \
-  IndexPool *name = ARENA_NEW(&arena, IndexPool, 1);               \
-  (name)->arena = &arena
+  IndexPool *pool = ARENA_NEW(&arena, IndexPool, 1);               \
+  pool->arena = &arena
 
 /* An expression, and its value at every point as plain arithmetic gives it. */
 typedef struct Term {
@@ -171,7 +171,7 @@ static void assert_term(const Space *space, const Index *index, const int64_t *v
 
 TEST_LOOP(random_expressions_keep_their_values_and_bounds, ON_HOST, 16) {
   for (int seed = _i * POOLS; seed < (_i + 1) * POOLS; seed++) {
-    OPEN_POOL(pool);
+    OPEN_POOL();
     Space space = open_space(pool, (uint64_t)seed);
     while (space.term_count < TERMS) {
       const Term *term = add_term(&space);
@@ -203,7 +203,7 @@ static void assert_substitution(Space *space, const Term *outer, int seed) {
 
 TEST_LOOP(substitution_composes, ON_HOST, 4) {
   for (int seed = _i * POOLS; seed < (_i + 1) * POOLS; seed++) {
-    OPEN_POOL(pool);
+    OPEN_POOL();
     Space space = open_space(pool, (uint64_t)seed);
     IndexPool other = {.arena = &arena};
     while (space.term_count < TERMS / 2) {
@@ -221,7 +221,7 @@ static const Shape SHAPES[] = {
 };
 
 TEST_LOOP(flattening_undoes_unflattening, ON_HOST, LENGTH(SHAPES)) {
-  OPEN_POOL(pool);
+  OPEN_POOL();
   const Shape *shape = &SHAPES[_i];
   const Index *position = index_variable(pool, 0, shape_elements(shape));
   Point point = {0};
@@ -231,7 +231,7 @@ TEST_LOOP(flattening_undoes_unflattening, ON_HOST, LENGTH(SHAPES)) {
 }
 
 TEST_LOOP(unflattening_undoes_flattening, ON_HOST, LENGTH(SHAPES)) {
-  OPEN_POOL(pool);
+  OPEN_POOL();
   const Shape *shape = &SHAPES[_i];
   const Point axes = point_of_axes(pool, shape);
   Point point = {0};
@@ -242,7 +242,7 @@ TEST_LOOP(unflattening_undoes_flattening, ON_HOST, LENGTH(SHAPES)) {
 }
 
 TEST(eight_neighbours_stay_contiguous, ON_HOST) {
-  OPEN_POOL(pool);
+  OPEN_POOL();
   const Index *chunk = index_variable(pool, 0, 1000);
   const Index *lane = index_variable(pool, 1, 8);
   const Index *element = index_multiply_add(pool, chunk, 8, lane);
@@ -257,7 +257,7 @@ TEST(eight_neighbours_stay_contiguous, ON_HOST) {
 }
 
 TEST(needless_tests_and_divisions_vanish, ON_HOST) {
-  OPEN_POOL(pool);
+  OPEN_POOL();
   const Index *pixel = index_variable(pool, 0, 27);
   const Index *tap = index_variable(pool, 1, 3);
   const Index *row = index_multiply_add(pool, pixel, 2, tap);
@@ -277,7 +277,7 @@ TEST(needless_tests_and_divisions_vanish, ON_HOST) {
 }
 
 TEST(equal_expressions_are_one_object, ON_HOST) {
-  OPEN_POOL(pool);
+  OPEN_POOL();
   const Index *a = index_variable(pool, 0, 1000);
   const Index *b = index_variable(pool, 1, 7);
   ck_assert_ptr_eq(index_add(pool, a, b), index_add(pool, b, a));

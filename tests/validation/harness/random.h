@@ -20,7 +20,7 @@ static inline uint64_t random_bits(Random *random) {
 
 /* Both ends are inclusive. */
 static inline int random_integer(Random *random, int low, int high) {
-  return low + (int)(random_bits(random) % (uint64_t)(high - low + 1));
+  return low + (int)((random_bits(random) >> 32) * (uint64_t)(high - low + 1) >> 32);
 }
 
 static inline double random_real(Random *random, double low, double high) {

@@ -111,6 +111,8 @@ static Interval einsum_term(Letters *letters, const char *terms, Twin *const *op
 }
 
 Twin *twin_einsum(const char *equation, const char *spelled_out, Twin *const *operands) {
+  const Twin *x = operands[0];
+  const FritType type = x->type;
   Letters letters = {0};
   for (const char *name = strchr(spelled_out, '>') + 1; *name; name++) letter_axis(&letters, *name);
   const size_t result_rank = (size_t)letters.extents.rank;
@@ -123,17 +125,17 @@ Twin *twin_einsum(const char *equation, const char *spelled_out, Twin *const *op
       if (*extent <= 1) *extent = operands[count]->shape.at[axis];
     }
   }
-  const Twin *x = operands[0];
-  Twin *result = plain_new(x, x->type, sizes_from((FritInts){letters.extents.at, result_rank}));
+
+  Twin *result = plain_new(x, type, sizes_from((FritInts){letters.extents.at, result_rank}));
   const int64_t depth = sizes_product(&letters.extents) / result->count;
   for (int64_t i = 0; i < result->count; i++) {
-    Sum sum = {.type = x->type};
+    Sum sum = {.type = type};
     for (int64_t k = 0; k < depth; k++) {
       const Sizes point = point_at(&letters.extents, i * depth + k);
       sum_add(&sum, einsum_term(&letters, spelled_out, operands, &point), exactly(1));
     }
     result->elements[i] = sum_total(&sum);
   }
-  return plain_finish(result, x->type, frit_einsum(graph_of(x), equation, values, count), equation,
+  return plain_finish(result, type, frit_einsum(graph_of(x), equation, values, count), equation,
                       operands);
 }
