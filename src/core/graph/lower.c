@@ -85,7 +85,7 @@ Value scale_and_shift(Graph *graph, Value x, Value factor, Value term) {
   return term ? map2(graph, FRIT_OP_ADD, x, term) : x;
 }
 
-Value times(Graph *graph, Value x, double factor) {
+Value scaled(Graph *graph, Value x, double factor) {
   return factor == 1 ? x : map_with(graph, FRIT_OP_MUL, x, factor);
 }
 

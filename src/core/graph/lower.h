@@ -72,7 +72,7 @@ Value clamp(Graph *graph, Value x, double least, double most);
 Value scale_and_shift(Graph *graph, Value x, Value factor, Value term);
 
 /* x × factor, with no work for a factor of 1. */
-Value times(Graph *graph, Value x, double factor);
+Value scaled(Graph *graph, Value x, double factor);
 
 /* x to a known power, by products and roots where they will do. */
 Value power_of(Graph *graph, Value x, double exponent);

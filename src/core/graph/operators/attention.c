@@ -35,7 +35,7 @@ static Value multiply_heads(Graph *graph, Value a, Value b) {
 
 static Value cap_scores(Graph *graph, Value scores, double cap) {
   return cap == 0 ? scores
-                  : times(graph, map1(graph, FRIT_OP_TANH, times(graph, scores, 1 / cap)), cap);
+                  : scaled(graph, map1(graph, FRIT_OP_TANH, scaled(graph, scores, 1 / cap)), cap);
 }
 
 static Value mask_scores(Graph *graph, Value scores, Value mask,
@@ -77,12 +77,12 @@ FritValue frit_attention(Graph *graph, FritValue query_id, FritValue key_id, Fri
   check_attention(graph, query, key, value);
   if (options.scale == 0) options.scale = 1 / sqrt((double)larger(extent_of(query, DEPTH_AXIS), 1));
 
-  const Value scaled =
-      times(graph, multiply_heads(graph, query, transpose_matrices(graph, key)), options.scale);
-  const Value capped = cap_scores(graph, scaled, options.soft_cap);
+  const Value products =
+      scaled(graph, multiply_heads(graph, query, transpose_matrices(graph, key)), options.scale);
+  const Value capped = cap_scores(graph, products, options.soft_cap);
   const Value masked = mask_scores(graph, capped, mask, &options);
   const Value weights = weigh_keys(graph, masked, mask || options.causal_offset < 0);
-  const Value steps[] = {scaled, capped, masked, weights};
+  const Value steps[] = {products, capped, masked, weights};
   if (options.scores) *options.scores = finish(graph, steps[options.scores_step], type);
   return finish(graph, multiply_heads(graph, stored_as(graph, weights, type), value), type);
 }

@@ -132,7 +132,7 @@ Value flatten_tuples(Graph *graph, Value x, int first, Value indices) {
     const int64_t extent = extent_of(x, first + i);
     const Value coordinate = reshape(graph, slice(graph, indices, last, i, 1, 1), &shape);
     const Value index = clamp_indices(graph, coordinate, extent, type);
-    position = i ? map2(graph, FRIT_OP_ADD, times(graph, position, (double)extent), index) : index;
+    position = i ? map2(graph, FRIT_OP_ADD, scaled(graph, position, (double)extent), index) : index;
   }
   return position;
 }

@@ -39,12 +39,12 @@ static Value bring_inside(Graph *graph, const Sampler *sampler, Value place) {
 
 static Value cubic_weight(Graph *graph, Value distance) {
   const double a = cubic_coefficient;
-  const Value slope = map_with(graph, FRIT_OP_SUB, times(graph, distance, a + 2), a + 3);
+  const Value slope = map_with(graph, FRIT_OP_SUB, scaled(graph, distance, a + 2), a + 3);
   const Value near =
       scale_and_shift(graph, power_of(graph, distance, 2), slope, number(graph, distance, 1));
   const Value to_end = power_of(graph, map_with(graph, FRIT_OP_SUB, distance, 2), 2);
   const Value far =
-      map2(graph, FRIT_OP_MUL, to_end, times(graph, map_with(graph, FRIT_OP_SUB, distance, 1), a));
+      map2(graph, FRIT_OP_MUL, to_end, scaled(graph, map_with(graph, FRIT_OP_SUB, distance, 1), a));
   return map3(graph, FRIT_OP_SELECT, map_with(graph, FRIT_OP_LESS, distance, 1), near, far);
 }
 
@@ -72,8 +72,8 @@ static Value place_taps(Graph *graph, const Sampler *sampler, Value place, int t
 static void sample_axis(Graph *graph, const Sampler *sampler, Value coordinate, int tap_axis,
                         Samples *samples) {
   const double length = sampler->extent - (sampler->options->align_corners ? 1 : 0);
-  const Value place =
-      map_with(graph, FRIT_OP_ADD, times(graph, coordinate, length / 2), (sampler->extent - 1) / 2);
+  const Value place = map_with(graph, FRIT_OP_ADD, scaled(graph, coordinate, length / 2),
+                               (sampler->extent - 1) / 2);
   const Value taps = place_taps(graph, sampler, place, tap_axis, samples);
   const Value inside = bring_inside(graph, sampler, taps);
   if (sampler->options->border == FRIT_BORDER_ZEROS) {
@@ -84,7 +84,7 @@ static void sample_axis(Graph *graph, const Sampler *sampler, Value coordinate, 
   const Value index = convert(graph, inside, FRIT_I32);
   samples->position =
       samples->position
-          ? map2(graph, FRIT_OP_ADD, times(graph, samples->position, sampler->extent), index)
+          ? map2(graph, FRIT_OP_ADD, scaled(graph, samples->position, sampler->extent), index)
           : index;
 }
 

@@ -122,7 +122,7 @@ FritValue frit_local_response_norm(Graph *graph, FritValue x_id, int64_t window,
   const Value total =
       squeeze(graph, reduce(graph, FRIT_OP_ADD, squares, one_axis(tap_axis)), one_axis(tap_axis));
   const Value base =
-      map_with(graph, FRIT_OP_ADD, times(graph, total, alpha / (double)window), bias);
+      map_with(graph, FRIT_OP_ADD, scaled(graph, total, alpha / (double)window), bias);
   return finish(graph, map2(graph, FRIT_OP_MUL, x, power_of(graph, base, -beta)), x->type);
 }
 

@@ -73,7 +73,7 @@ static Value average(Graph *graph, const Pooling *pooling, Value total, bool cou
     }
   }
   return map2(graph, FRIT_OP_DIV, total,
-              varying ? times(graph, varying, fixed) : number(graph, total, fixed));
+              varying ? scaled(graph, varying, fixed) : number(graph, total, fixed));
 }
 
 static Value reduce_windows(Graph *graph, FritPool pool, Value x, const Pooling *pooling,

@@ -182,9 +182,9 @@ FritValue frit_gemm(Graph *graph, FritValue a_id, FritValue b_id, FritValue c_id
   if (!frit_type_is_float(a->type) && (alpha != trunc(alpha) || beta != trunc(beta))) {
     UNSUPPORTED(graph, "alpha and beta must be whole for integer matrices");
   }
-  const Value product = times(graph, matmul(graph, a, b), alpha);
+  const Value product = scaled(graph, matmul(graph, a, b), alpha);
   require_broadcast(graph, c, "c", &product->shape);
-  const Value term = c && beta != 0 ? times(graph, c, beta) : NULL;
+  const Value term = c && beta != 0 ? scaled(graph, c, beta) : NULL;
   return finish(graph, scale_and_shift(graph, product, NULL, term), a->type);
 }
 

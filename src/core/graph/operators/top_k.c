@@ -63,7 +63,7 @@ static Value best_positions(Graph *graph, FritOp op, Value x, int64_t count) {
   const Value within =
       best_by_rank(graph, op, split_axis(graph, padded, last, blocks, block), count);
   const Value starts =
-      times(graph, positions(graph, FRIT_I32, &within->shape, last), (double)block);
+      scaled(graph, positions(graph, FRIT_I32, &within->shape, last), (double)block);
   const Value winners = merge_axes(graph, map2(graph, FRIT_OP_ADD, starts, within), last);
   const Value finals =
       best_positions(graph, op, gather_elements(graph, padded, last, winners), count);
