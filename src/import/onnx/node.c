@@ -27,6 +27,12 @@ FritValue node_optional(Node *node, size_t index) {
   return node_has(node, index) ? node_input(node, index) : FRIT_NONE;
 }
 
+const FritValue *node_all_inputs(Node *node) {
+  FritValue *values = ARENA_NEW(node->arena, FritValue, node->inputs.count);
+  for (size_t i = 0; i < node->inputs.count; i++) values[i] = node_input(node, i);
+  return values;
+}
+
 /* If the cause is an input whose data was given, the next pass has that input as a constant. */
 static _Noreturn void refuse_unknown(Node *node, Feed *feed) {
   if (!feed || !feed_may_decide_shapes(feed)) {

@@ -43,6 +43,7 @@ bool node_has(const Node *node, size_t index);
 const Item *node_item(Node *node, size_t index);
 FritValue node_input(Node *node, size_t index);
 FritValue node_optional(Node *node, size_t index);
+const FritValue *node_all_inputs(Node *node);
 
 /* The value of an item that must be a tensor. */
 FritValue node_tensor(Node *node, const Item *item);

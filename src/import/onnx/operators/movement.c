@@ -111,9 +111,8 @@ static FritValue import_split(Node *node) {
 }
 
 static FritValue import_concat(Node *node) {
-  FritValue *parts = ARENA_NEW(node->arena, FritValue, node->inputs.count);
-  for (size_t i = 0; i < node->inputs.count; i++) parts[i] = node_input(node, i);
-  return frit_concat(node->graph, parts, node->inputs.count, attribute_int(node, "axis", 1));
+  return frit_concat(node->graph, node_all_inputs(node), node->inputs.count,
+                     attribute_int(node, "axis", 1));
 }
 
 static FritValue import_pad(Node *node) {
@@ -159,37 +158,41 @@ static FritValue import_center_crop_pad(Node *node) {
   return frit_pad(node->graph, x, (FritInts){pads, 2 * (size_t)rank}, FRIT_PAD_CONSTANT, FRIT_NONE);
 }
 
-static FritValue import_gather(Node *node) {
-  return frit_gather(node->graph, node_input(node, 0), node_input(node, 1),
-                     attribute_int(node, "axis", 0));
+static FritValue import_trilu(Node *node) {
+  return frit_triangle(node->graph, node_input(node, 0), node_has(node, 1) ? node_int(node, 1) : 0,
+                       attribute_flag(node, "upper", true));
 }
 
-static FritValue import_compress(Node *node) {
-  FritValue x = node_input(node, 0);
-  if (!attribute_find(node, "axis")) x = frit_reshape(node->graph, x, FRIT_INTS(-1));
-  const FritInts condition = node_ints(node, 1);
-  VECTOR(int64_t) kept = {0};
-  for (size_t i = 0; i < condition.count; i++) {
-    if (condition.items[i]) VECTOR_PUSH(node->arena, &kept, (int64_t)i);
-  }
-  return frit_gather(node->graph, x, constant_ints(node, (FritInts){kept.items, kept.count}),
-                     attribute_int(node, "axis", 0));
+static const Choice BLOCK_ORDERS[] = {
+    {"DCR", FRIT_BLOCK_PIXELS_FIRST}, {"CRD", FRIT_BLOCK_CHANNELS_FIRST}, {0}};
+
+static FritValue import_depth_to_space(Node *node) {
+  return frit_depth_to_space(node->graph, node_input(node, 0),
+                             attribute_required_int(node, "blocksize"),
+                             attribute_choice(node, "mode", BLOCK_ORDERS));
+}
+
+static FritValue import_space_to_depth(Node *node) {
+  return frit_space_to_depth(node->graph, node_input(node, 0),
+                             attribute_required_int(node, "blocksize"),
+                             attribute_choice(node, "mode", BLOCK_ORDERS));
 }
 
 const Operator MOVEMENT_OPERATORS[] = {
     OPERATOR("CenterCropPad", import_center_crop_pad, 0),
-    OPERATOR("Compress", import_compress, 0),
     OPERATOR("Concat", import_concat, 0),
+    OPERATOR("DepthToSpace", import_depth_to_space, 0),
     OPERATOR("Expand", import_expand, 0),
     OPERATOR("Flatten", import_flatten, 0),
-    OPERATOR("Gather", import_gather, 0),
     OPERATOR("Pad", import_pad, 0),
     OPERATOR("Reshape", import_reshape, 0),
     OPERATOR("Slice", import_slice, 0),
+    OPERATOR("SpaceToDepth", import_space_to_depth, 0),
     OPERATOR("Split", import_split, 0),
     OPERATOR("Squeeze", import_squeeze, 0),
     OPERATOR("Tile", import_tile, 0),
     OPERATOR("Transpose", import_transpose, 0),
+    OPERATOR("Trilu", import_trilu, 0),
     OPERATOR("Unsqueeze", import_unsqueeze, 0),
     {0},
 };

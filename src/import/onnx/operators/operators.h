@@ -13,12 +13,16 @@ typedef struct Operator {
 } Operator;
 
 /* Each ends with a row that has no name. */
+extern const Operator ATTENTION_OPERATORS[];
 extern const Operator CONSTANT_OPERATORS[];
 extern const Operator CONTROL_OPERATORS[];
 extern const Operator ELEMENTWISE_OPERATORS[];
+extern const Operator INDEXING_OPERATORS[];
 extern const Operator MOVEMENT_OPERATORS[];
 extern const Operator NORMALIZATION_OPERATORS[];
 extern const Operator PRODUCT_OPERATORS[];
+extern const Operator QUANTIZATION_OPERATORS[];
+extern const Operator RECURRENT_OPERATORS[];
 extern const Operator REDUCTION_OPERATORS[];
 extern const Operator SAMPLING_OPERATORS[];
 extern const Operator SEQUENCE_OPERATORS[];

@@ -13,7 +13,14 @@ static FritValue import_gemm(Node *node) {
                                      .transpose_b = attribute_flag(node, "transB", false)));
 }
 
+static FritValue import_einsum(Node *node) {
+  if (!attribute_find(node, "equation")) NODE_INVALID(node, "it has no equation");
+  return frit_einsum(node->graph, attribute_string(node, "equation", ""), node_all_inputs(node),
+                     node->inputs.count);
+}
+
 const Operator PRODUCT_OPERATORS[] = {
+    OPERATOR("Einsum", import_einsum, 0),
     OPERATOR("Gemm", import_gemm, 0),
     OPERATOR("MatMul", import_matmul, 0),
     {0},

@@ -1,4 +1,4 @@
-/* Reductions, and the kinds of softmax. */
+/* Reductions, running totals, the kinds of softmax, and losses. */
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 
@@ -43,11 +43,38 @@ static FritValue import_softmax(Node *node) {
   return frit_reshape(node->graph, softmax_along(node, rows, 1), extents_of(node, x));
 }
 
+static FritValue import_cumulative(Node *node) {
+  return frit_scan(node->graph, node->variant, node_input(node, 0), node_int(node, 1),
+                   FRIT_SCAN_OPTIONS(.exclusive = attribute_flag(node, "exclusive", false),
+                                     .reverse = attribute_flag(node, "reverse", false)));
+}
+
+static FritValue loss_of(Node *node, FritValue log_probabilities) {
+  static const Choice REDUCTIONS[] = {
+      {"mean", FRIT_LOSS_MEAN}, {"sum", FRIT_LOSS_SUM}, {"none", FRIT_LOSS_EACH}, {0}};
+  return frit_likelihood_loss(
+      node->graph, log_probabilities, node_input(node, 1), node_optional(node, 2),
+      FRIT_LOSS_OPTIONS(.reduction = attribute_choice(node, "reduction", REDUCTIONS),
+                        .ignores = attribute_find(node, "ignore_index") != NULL,
+                        .ignored_target = attribute_int(node, "ignore_index", 0)));
+}
+
+static FritValue import_likelihood_loss(Node *node) { return loss_of(node, node_input(node, 0)); }
+
+static FritValue import_cross_entropy(Node *node) {
+  const FritValue log_probabilities = frit_log_softmax(node->graph, node_input(node, 0), 1);
+  node_set(node, 1, log_probabilities);
+  return loss_of(node, log_probabilities);
+}
+
 const Operator REDUCTION_OPERATORS[] = {
     OPERATOR("ArgMax", import_arg_reduce, FRIT_REDUCE_MAX),
     OPERATOR("ArgMin", import_arg_reduce, FRIT_REDUCE_MIN),
+    OPERATOR("CumProd", import_cumulative, FRIT_REDUCE_PRODUCT),
+    OPERATOR("CumSum", import_cumulative, FRIT_REDUCE_SUM),
     OPERATOR("Hardmax", import_softmax, HARDMAX),
     OPERATOR("LogSoftmax", import_softmax, LOG_SOFTMAX),
+    OPERATOR("NegativeLogLikelihoodLoss", import_likelihood_loss, 0),
     OPERATOR("ReduceL1", import_reduce, FRIT_REDUCE_L1),
     OPERATOR("ReduceL2", import_reduce, FRIT_REDUCE_L2),
     OPERATOR("ReduceLogSum", import_reduce, FRIT_REDUCE_LOG_SUM),
@@ -59,5 +86,6 @@ const Operator REDUCTION_OPERATORS[] = {
     OPERATOR("ReduceSum", import_reduce, FRIT_REDUCE_SUM),
     OPERATOR("ReduceSumSquare", import_reduce, FRIT_REDUCE_SUM_SQUARE),
     OPERATOR("Softmax", import_softmax, SOFTMAX),
+    OPERATOR("SoftmaxCrossEntropyLoss", import_cross_entropy, 0),
     {0},
 };

@@ -1,4 +1,4 @@
-/* Resizing, in all of its forms. */
+/* Resizing in all of its forms, and sampling on a grid. */
 #include <math.h>
 
 #include "import/onnx/operators/operators.h"
@@ -159,7 +159,55 @@ static FritValue import_resize(Node *node) {
   return finish_resize(&resize);
 }
 
+static FritValue import_grid_sample(Node *node) {
+  static const Choice MODES[] = {
+      {"linear", FRIT_INTERPOLATE_LINEAR},   {"bilinear", FRIT_INTERPOLATE_LINEAR},
+      {"nearest", FRIT_INTERPOLATE_NEAREST}, {"cubic", FRIT_INTERPOLATE_CUBIC},
+      {"bicubic", FRIT_INTERPOLATE_CUBIC},   {0}};
+  static const Choice BORDERS[] = {{"zeros", FRIT_BORDER_ZEROS},
+                                   {"border", FRIT_BORDER_EDGE},
+                                   {"reflection", FRIT_BORDER_MIRROR},
+                                   {0}};
+  return frit_grid_sample(
+      node->graph, node_input(node, 0), node_input(node, 1),
+      FRIT_GRID_SAMPLE_OPTIONS(.interpolation = attribute_choice(node, "mode", MODES),
+                               .border = attribute_choice(node, "padding_mode", BORDERS),
+                               .align_corners = attribute_flag(node, "align_corners", false)));
+}
+
+/* Where the elements of an axis lie between -1 and 1. */
+static FritValue grid_coordinates(Node *node, FritType type, int64_t extent) {
+  const bool aligns = attribute_flag(node, "align_corners", false);
+  const double step = 2 / fmax((double)(extent - aligns), 1);
+  const FritValue distances = frit_elementwise_with(node->graph, FRIT_OP_MUL,
+                                                    frit_iota(node->graph, type, extent), step, 0);
+  return frit_elementwise_with(node->graph, FRIT_OP_ADD, distances, aligns ? -1 : step / 2 - 1, 0);
+}
+
+static FritValue import_affine_grid(Node *node) {
+  FritOperatorGraph *graph = node->graph;
+  const FritValue matrices = as_wide(node, node_input(node, 0));
+  const FritInts size = node_ints(node, 1);
+  expect_rank(node, matrices, "theta", 3);
+  const int64_t rank = extent_of(node, matrices, 1);
+  expect_count(node, size.count, "size", (size_t)rank + 2);
+  expect_count(node, (size_t)extent_of(node, matrices, 2), "a row of theta", (size_t)rank + 1);
+  /* Each column, as [N, 1 for each spatial axis, rank], takes one coordinate: the last axis's
+   * first. */
+  const FritValue columns = frit_unsqueeze(graph, matrices, axis_range(node, 1, (int)rank + 1));
+  FritValue grid = frit_gather(graph, columns, constant_int(node, rank), -1);
+  for (int axis = 0; axis < rank; axis++) {
+    const FritValue column = frit_gather(graph, columns, constant_int(node, rank - 1 - axis), -1);
+    const FritValue line = grid_coordinates(node, type_of(node, matrices), size.items[2 + axis]);
+    grid = frit_add(graph, grid,
+                    frit_mul(graph, column, align_to_axis(node, line, axis, (int)rank + 1)));
+  }
+  return as_type(node, grid, type_of(node, node_input(node, 0)));
+}
+
 const Operator SAMPLING_OPERATORS[] = {
+    OPERATOR("AffineGrid", import_affine_grid, 0),
+    OPERATOR("GridSample", import_grid_sample, 0),
     OPERATOR("Resize", import_resize, 0),
     OPERATOR("Upsample", import_upsample, 0),
     {0},

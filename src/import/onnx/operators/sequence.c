@@ -53,7 +53,7 @@ static size_t read_position(Node *node, size_t index, size_t count, size_t limit
 
 static FritValue import_construct(Node *node) {
   attribute_find(node, "dtype");
-  for (size_t i = 0; i < node->inputs.count; i++) node_input(node, i);
+  node_all_inputs(node);
   return set_sequence(node, node->inputs);
 }
 

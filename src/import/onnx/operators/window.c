@@ -15,6 +15,10 @@ static size_t spatial_rank(Node *node, FritValue value) {
   return (size_t)(rank - FIRST_SPATIAL_AXIS);
 }
 
+static FritValue flatten(Node *node, FritValue x) {
+  return frit_reshape(node->graph, x, FRIT_INTS(span_of(node, x, 0, rank_of(node, x))));
+}
+
 /* False if the node has no such list. `least` keeps out zeros, which would mean a default. */
 static bool read_list(Node *node, const char *name, size_t count, int64_t least, int64_t *list) {
   const FritInts given = attribute_ints(node, name);
@@ -114,15 +118,62 @@ static FritPoolOptions read_pool_options(Node *node) {
   return options;
 }
 
+/* Numbers the elements of x with its spatial axes reversed, and looks the positions up in that. */
+static FritValue to_column_major(Node *node, FritValue x, FritValue positions) {
+  FritOperatorGraph *graph = node->graph;
+  const int rank = rank_of(node, x);
+  int64_t *order = copy_ints(node, axis_range(node, 0, rank));
+  for (int axis = FIRST_SPATIAL_AXIS; axis < rank; axis++) {
+    order[axis] = rank - 1 + FIRST_SPATIAL_AXIS - axis;
+  }
+  const FritInts reversal = {order, (size_t)rank};
+  const FritValue numbers =
+      frit_reshape(graph, frit_iota(graph, FRIT_I64, span_of(node, x, 0, rank)),
+                   extents_of(node, frit_transpose(graph, x, reversal)));
+  return frit_gather(graph, flatten(node, frit_transpose(graph, numbers, reversal)), positions, 0);
+}
+
 static FritValue import_pool(Node *node) {
   const FritPoolOptions options = read_pool_options(node);
-  attribute_find(node, "storage_order");
+  const bool is_column_major = attribute_flag(node, "storage_order", false);
+  if (node->variant == FRIT_POOL_MAX && node_wants(node, 1)) {
+    const FritValue x = node_input(node, 0);
+    const FritValue positions = frit_max_pool_positions(node->graph, x, FRIT_I64, &options);
+    node_set(node, 1, is_column_major ? to_column_major(node, x, positions) : positions);
+  }
   return frit_pool(node->graph, node->variant, node_input(node, 0), &options);
 }
 
 static FritValue import_global_pool(Node *node) {
   return frit_pool(node->graph, node->variant, node_input(node, 0),
                    FRIT_POOL_OPTIONS(.power = read_power(node)));
+}
+
+static FritValue import_max_unpool(Node *node) {
+  FritOperatorGraph *graph = node->graph;
+  const FritValue x = node_input(node, 0);
+  const FritPoolOptions options = read_pool_options(node);
+  const size_t rank = spatial_rank(node, x);
+  int64_t *extents = copy_ints(node, extents_of(node, x));
+  for (size_t i = 0; i < rank; i++) {
+    int64_t *extent = &extents[FIRST_SPATIAL_AXIS + i];
+    if (__builtin_mul_overflow(*extent - 1, larger(options.strides[i], 1), extent) ||
+        __builtin_add_overflow(*extent, options.window[i], extent) ||
+        __builtin_sub_overflow(*extent, options.pads[i], extent) ||
+        __builtin_sub_overflow(*extent, options.pads[rank + i], extent)) {
+      NODE_INVALID(node, "the result's shape overflows");
+    }
+  }
+  const FritInts shape = {extents, FIRST_SPATIAL_AXIS + rank};
+  const FritInts given = node_has(node, 2) ? node_ints(node, 2) : shape;
+  if (given.count != shape.count ||
+      memcmp(given.items, extents, shape.count * sizeof(*extents)) != 0) {
+    NODE_UNSUPPORTED(node, "an output_shape of its own, on which runtimes disagree");
+  }
+  const FritValue zeros = flatten(node, frit_fill(graph, type_of(node, x), shape, 0));
+  const FritValue spread = frit_scatter_elements(
+      graph, FRIT_OP_IDENTITY, zeros, flatten(node, node_input(node, 1)), flatten(node, x), 0);
+  return frit_reshape(graph, spread, shape);
 }
 
 const Operator WINDOW_OPERATORS[] = {
@@ -134,5 +185,6 @@ const Operator WINDOW_OPERATORS[] = {
     OPERATOR("GlobalMaxPool", import_global_pool, FRIT_POOL_MAX),
     OPERATOR("LpPool", import_pool, FRIT_POOL_LP),
     OPERATOR("MaxPool", import_pool, FRIT_POOL_MAX),
+    OPERATOR("MaxUnpool", import_max_unpool, 0),
     {0},
 };

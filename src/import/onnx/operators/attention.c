@@ -1,0 +1,156 @@
+/* Attention and rotary embeddings, whose heads may be an axis or may lie side by side in the last.
+ */
+#include <inttypes.h>
+#include <math.h>
+
+#include "import/onnx/operators/operators.h"
+#include "import/onnx/operators/shape.h"
+
+enum { QUERY, KEY, VALUE, MASK, PAST_KEY, PAST_VALUE, KEY_COUNTS };
+enum { PRESENT_KEY = 1, PRESENT_VALUE, SCORES };
+enum { HEAD_AXIS = 1, POSITION_AXIS, DEPTH_AXIS, HEADED_RANK };
+
+/* An input as [batch, heads, positions, depth]. */
+static FritValue split_heads(Node *node, size_t index, const char *attribute) {
+  const FritValue x = node_input(node, index);
+  const int64_t heads = attribute_int(node, attribute, 0);
+  if (rank_of(node, x) == HEADED_RANK) return x;
+  expect_rank(node, x, "an operand", HEADED_RANK - 1);
+  if (heads < 1) NODE_INVALID(node, "operands of rank 3 need \"%s\"", attribute);
+  const FritInts extents =
+      FRIT_INTS(extent_of(node, x, 0), extent_of(node, x, 1), heads, extent_of(node, x, 2) / heads);
+  return swap_axes(node, frit_reshape(node->graph, x, extents), HEAD_AXIS, POSITION_AXIS);
+}
+
+/* Gives a result the form of the first input. */
+static FritValue join_heads(Node *node, FritValue y) {
+  if (rank_of(node, node_input(node, 0)) == HEADED_RANK) return y;
+  y = swap_axes(node, y, HEAD_AXIS, POSITION_AXIS);
+  return frit_reshape(
+      node->graph, y,
+      FRIT_INTS(extent_of(node, y, 0), extent_of(node, y, 1), span_of(node, y, 2, HEADED_RANK)));
+}
+
+static FritValue append_to_cache(Node *node, size_t index, size_t past, size_t output) {
+  FritValue x = split_heads(node, index, "kv_num_heads");
+  if (node_has(node, past)) {
+    x = frit_concat(node->graph, (FritValue[]){node_input(node, past), x}, 2, POSITION_AXIS);
+  }
+  node_set(node, output, x);
+  return x;
+}
+
+/* What a mask of this type has for a key that is not seen. */
+static FritValue hidden_mark(Node *node, FritValue mask) {
+  const FritType type = type_of(node, mask);
+  return frit_scalar(node->graph, type, type == FRIT_BOOL ? 0 : -INFINITY);
+}
+
+/* Keys past the end of the mask are not seen. */
+static FritValue read_mask(Node *node, int64_t keys) {
+  FritValue mask = node_optional(node, MASK);
+  if (!mask) return FRIT_NONE;
+  if (type_of(node, mask) != FRIT_BOOL) {
+    mask = as_type(node, mask, type_of(node, node_input(node, QUERY)));
+  }
+  const size_t rank = (size_t)rank_of(node, mask);
+  if (rank == 0 || extent_of(node, mask, -1) >= keys) return mask;
+  int64_t pads[2 * FRIT_MAX_RANK] = {0};
+  pads[2 * rank - 1] = keys - extent_of(node, mask, -1);
+  return frit_pad(node->graph, mask, (FritInts){pads, 2 * rank}, FRIT_PAD_CONSTANT,
+                  hidden_mark(node, mask));
+}
+
+static FritValue restrict_mask(Node *node, FritValue mask, FritValue is_seen) {
+  return mask ? frit_select(node->graph, is_seen, mask, hidden_mark(node, mask)) : is_seen;
+}
+
+/* Hides the keys that are padding, or too far from the query. */
+static FritValue limit_reach(Node *node, FritValue mask, FritValue query, FritValue key) {
+  FritOperatorGraph *graph = node->graph;
+  const int64_t queries = extent_of(node, query, POSITION_AXIS);
+  const FritValue keys = frit_iota(graph, FRIT_I32, extent_of(node, key, POSITION_AXIS));
+  const int64_t past =
+      node_has(node, PAST_KEY) ? extent_of(node, node_input(node, PAST_KEY), POSITION_AXIS) : 0;
+  FritValue first_query = frit_scalar(graph, FRIT_I32, (double)past);
+  if (node_has(node, KEY_COUNTS)) {
+    const FritValue counts =
+        align_to_axis(node, as_type(node, node_input(node, KEY_COUNTS), FRIT_I32), 0, HEADED_RANK);
+    mask = restrict_mask(node, mask, frit_binary(graph, FRIT_OP_LESS, keys, counts));
+    first_query = frit_elementwise_with(graph, FRIT_OP_SUB, counts, (double)queries, 0);
+  }
+  const FritValue rows = positions_along(node, query, POSITION_AXIS, FRIT_I32);
+  const FritValue ahead = frit_sub(graph, keys, frit_add(graph, rows, first_query));
+  const double left = fmin((double)attribute_int(node, "left_window_size", -1), INT32_MAX);
+  double right = fmin((double)attribute_int(node, "right_window_size", -1), INT32_MAX);
+  if (attribute_flag(node, "is_causal", false)) right = 0;
+  if (left >= 0) {
+    mask = restrict_mask(node, mask,
+                         frit_elementwise_with(graph, FRIT_OP_GREATER_EQUAL, ahead, -left, 0));
+  }
+  if (right < 0) return mask;
+  return restrict_mask(node, mask,
+                       frit_elementwise_with(graph, FRIT_OP_LESS_EQUAL, ahead, right, 0));
+}
+
+/* Up to ONNX 1.21 the mask came before the soft cap, and since then after it, in the same opsets.
+ */
+static void refuse_ambiguity(Node *node, FritValue mask, const FritAttentionOptions *options) {
+  if (!mask) return;
+  const bool wants_second_step = options->scores && options->scores_step == FRIT_SCORES_CAPPED;
+  if (wants_second_step || (options->soft_cap != 0 && type_of(node, mask) != FRIT_BOOL)) {
+    NODE_UNSUPPORTED(node, "an order of mask and soft cap on which ONNX's releases disagree");
+  }
+}
+
+static FritValue import_attention(Node *node) {
+  const FritValue query = split_heads(node, QUERY, "q_num_heads");
+  const FritValue key = append_to_cache(node, KEY, PAST_KEY, PRESENT_KEY);
+  const FritValue value = append_to_cache(node, VALUE, PAST_VALUE, PRESENT_VALUE);
+  const FritValue mask =
+      limit_reach(node, read_mask(node, extent_of(node, key, POSITION_AXIS)), query, key);
+  const int64_t step = attribute_int(node, "qk_matmul_output_mode", 0);
+  if (step < 0 || step > FRIT_SCORES_SOFTMAX) NODE_UNSUPPORTED(node, "output mode %" PRId64, step);
+  if (attribute_real(node, "scale", 1) == 0) NODE_UNSUPPORTED(node, "scale = 0");
+  attribute_find(node, "softmax_precision");
+  FritValue scores = FRIT_NONE;
+  const FritAttentionOptions *options =
+      FRIT_ATTENTION_OPTIONS(.scale = attribute_real(node, "scale", 0),
+                             .soft_cap = attribute_real(node, "softcap", 0),
+                             .scores = node_wants(node, SCORES) ? &scores : NULL,
+                             .scores_step = (FritScores)step);
+  refuse_ambiguity(node, mask, options);
+  const FritValue y = frit_attention(node->graph, query, key,
+                                     as_type(node, value, type_of(node, query)), mask, options);
+  if (options->scores) node_set(node, SCORES, scores);
+  return join_heads(node, y);
+}
+
+/* Cosines or sines as [batch, 1, positions, pairs]. */
+static FritValue read_rotation(Node *node, size_t index, int64_t pairs) {
+  enum { POSITIONS = 3 };
+  FritValue table = node_input(node, index);
+  if (node_has(node, POSITIONS)) {
+    table = frit_gather(node->graph, table, node_input(node, POSITIONS), 0);
+  }
+  expect_rank(node, table, "a cache, at the positions,", HEADED_RANK - 1);
+  if (extent_of(node, table, -1) < pairs) NODE_INVALID(node, "a cache has too few angles");
+  return frit_unsqueeze(node->graph, frit_slice(node->graph, table, -1, 0, pairs, 1),
+                        FRIT_INTS(HEAD_AXIS));
+}
+
+static FritValue import_rotary_embedding(Node *node) {
+  const FritValue x = split_heads(node, 0, "num_heads");
+  const int64_t rotated = attribute_int(node, "rotary_embedding_dim", 0);
+  const int64_t pairs = (rotated > 0 ? rotated : extent_of(node, x, DEPTH_AXIS)) / 2;
+  const FritValue cosines = read_rotation(node, 1, pairs);
+  const FritValue sines = read_rotation(node, 2, pairs);
+  return join_heads(node, frit_rotary_embedding(node->graph, x, cosines, sines,
+                                                attribute_flag(node, "interleaved", false)));
+}
+
+const Operator ATTENTION_OPERATORS[] = {
+    OPERATOR("Attention", import_attention, 0),
+    OPERATOR("RotaryEmbedding", import_rotary_embedding, 0),
+    {0},
+};
