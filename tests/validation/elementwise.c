@@ -54,7 +54,10 @@ static Twin *apply(Case *test, FritOp op, FritType type) {
 static void test_operations(FritType type, int part, Variant variant) {
   Case *test = case_open((Setup){0});
   for (int op = part * OPS_IN_CASE; op < (part + 1) * OPS_IN_CASE; op++) {
-    if (operation_of((FritOp)op, type)) case_output(apply(test, (FritOp)op, type));
+    const bool is_transcendental = op == FRIT_OP_POW || op >= FRIT_OP_EXP;
+    if (!operation_of((FritOp)op, type) || (is_transcendental && !has_transcendentals(type)))
+      continue;
+    case_output(apply(test, (FritOp)op, type));
   }
   case_finish(test, (Run){.variant = variant});
 }

@@ -118,6 +118,16 @@ TEST_LOOP(tiles_and_broadcasts, ON_ALL | THINNED, 3) {
   case_finish(test, (Run){0});
 }
 
+TEST_LOOP(triangles_and_blocks, ON_ALL | THINNED, 2) {
+  Case *test = case_open((Setup){0});
+  Twin *x = INPUT(test, TYPES[_i], SIZES(2, 36, 4, 6), .layout = _i ? CHANNELS_LAST : DENSE);
+  case_output(twin_triangle(x, 1, _i));
+  case_output(twin_triangle(x, -2, !_i));
+  case_output(twin_depth_to_space(x, 3, (FritBlockOrder)_i));
+  case_output(twin_space_to_depth(x, 2, (FritBlockOrder)_i));
+  case_finish(test, (Run){0});
+}
+
 TEST(leaves_are_outputs_as_they_are, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, FRIT_F16, SIZES(4, 9));

@@ -77,7 +77,9 @@ TEST_LOOP(interfaces_have_any_layout, ON_ALL | THINNED, LAYOUT_COUNT - 1) {
 TEST_LOOP(every_kind, ON_ALL | THINNED, 4) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, (FritType)_i, SIZES(6, 45), .domain = {-0.5, 2});
-  for (FritReduction kind = 0; kind <= FRIT_REDUCE_LOG_SUM_EXP; kind++) {
+  const FritReduction last =
+      has_transcendentals(x->type) ? FRIT_REDUCE_LOG_SUM_EXP : FRIT_REDUCE_SUM_SQUARE;
+  for (FritReduction kind = 0; kind <= last; kind++) {
     case_output(twin_reduce(kind, x, FRIT_INTS(1), false));
   }
   case_finish(test, (Run){0});

@@ -131,6 +131,11 @@ void case_finish(Case *test, Run run);
 void case_finish_both_ways(Case *test, Run run);
 void case_finish_on_variants(Case *test, Run run);
 
+/* GLSL has no exp, log and the like for f64, so Frit refuses them there. */
+static inline bool has_transcendentals(FritType type) {
+  return type != FRIT_F64 || test_settings()->place != ON_VULKAN;
+}
+
 /* For the harness and the reference. Memory is zeroed, and lasts as long as the case. */
 void *case_allocate(Case *test, int64_t count, size_t size);
 char *case_format(Case *test, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -37,6 +37,13 @@ static int64_t pick_extent(Generator *generator) {
                                     : RANDOM_ITEM(generator->random, ODD);
 }
 
+/* The elements that a shape would have if none of its axes were empty. */
+static int64_t bulk_of(const Sizes *shape) {
+  int64_t bulk = 1;
+  for (int axis = 0; axis < shape->rank; axis++) bulk *= shape->at[axis] ? shape->at[axis] : 1;
+  return bulk;
+}
+
 static Layout pick_layout(Generator *generator) {
   return one_in(generator, 3) ? (Layout)pick(generator, 0, LAYOUT_COUNT - 1) : DENSE;
 }
@@ -59,6 +66,7 @@ static Twin *value_shaped(Generator *generator, Sizes shape) {
     bool is_same = value->shape.rank == shape.rank;
     for (int axis = 0; axis < shape.rank; axis++)
       is_same &= value->shape.at[axis] == shape.at[axis];
+    if (!is_same && value->count == 0) continue;
     generator->is_read[i] = true;
     return is_same ? value : twin_reshape(value, ints_of(&shape));
   }
@@ -233,7 +241,8 @@ static Twin *matmul(Generator *generator, Twin *x) {
   Sizes shape = one_in(generator, 2) ? x->shape : (Sizes){.rank = 2};
   shape.at[shape.rank - 2] = is_left ? depth : extent;
   shape.at[shape.rank - 1] = is_left ? extent : depth;
-  if (sizes_product(&shape) > MAX_ELEMENTS || x->count * extent > 4 * (depth + 1) * MAX_ELEMENTS)
+  if (bulk_of(&shape) > MAX_ELEMENTS ||
+      bulk_of(&x->shape) * extent > 4 * (depth + 1) * MAX_ELEMENTS)
     return NULL;
   Twin *other = value_shaped(generator, shape);
   return is_left ? twin_matmul(x, other) : twin_matmul(other, x);
@@ -333,7 +342,7 @@ static void grow(Generator *generator) {
   Twin *x = generator->values[from];
   Step *step = RANDOM_ITEM(generator->random, STEPS);
   if (x->shape.rank == 0) step = one_in(generator, 2) ? reshape : binary;
-  if (x->count > MAX_ELEMENTS) step = one_in(generator, 2) ? slice : reduce;
+  if (bulk_of(&x->shape) > MAX_ELEMENTS) step = one_in(generator, 2) ? slice : reduce;
   Twin *result = step(generator, x);
   if (!result) return;
   generator->is_read[from] = true;
@@ -344,7 +353,7 @@ static Sizes first_shape(Generator *generator) {
   Sizes shape = {.rank = pick(generator, 1, 4) + one_in(generator, 2)};
   do {
     for (int axis = 0; axis < shape.rank; axis++) shape.at[axis] = pick_extent(generator);
-  } while (sizes_product(&shape) > MAX_ELEMENTS / 2);
+  } while (bulk_of(&shape) > MAX_ELEMENTS / 2);
   return shape;
 }
 

@@ -35,7 +35,7 @@ Twin *plain_take(const Twin *x, int axis, const int64_t *sources, int64_t count,
   return result;
 }
 
-static Twin *take_steps(const Twin *x, int axis, int64_t start, int64_t count, int64_t step) {
+Twin *plain_steps(const Twin *x, int axis, int64_t start, int64_t count, int64_t step) {
   int64_t *sources = case_allocate(x->owner, count, sizeof(int64_t));
   for (int64_t i = 0; i < count; i++) sources[i] = (start + i * step) % x->shape.at[axis];
   return plain_take(x, axis, sources, count, UNKNOWN);
@@ -95,7 +95,7 @@ Twin *twin_broadcast(Twin *x, FritInts extents) {
 Twin *twin_tile(Twin *x, FritInts repeats) {
   const Twin *result = x;
   for (int axis = 0; axis < x->shape.rank; axis++) {
-    result = take_steps(result, axis, 0, x->shape.at[axis] * repeats.items[axis], 1);
+    result = plain_steps(result, axis, 0, x->shape.at[axis] * repeats.items[axis], 1);
   }
   return finish_view(result, frit_tile(graph_of(x), x->value, repeats), "tile", repeats, x);
 }
@@ -114,7 +114,7 @@ Twin *twin_slice(Twin *x, int axis, int64_t start, int64_t end, int64_t step) {
   int64_t count = 0;
   for (Wide at = first; step > 0 ? at < stop : at > stop; at += step) count++;
   const FritValue value = frit_slice(graph_of(x), x->value, axis, start, end, step);
-  return finish_view(take_steps(x, along, first, count, step), value, "slice",
+  return finish_view(plain_steps(x, along, first, count, step), value, "slice",
                      FRIT_INTS(axis, start, end, step), x);
 }
 
@@ -123,7 +123,7 @@ void twin_split(Twin *x, int axis, FritInts extents, Twin **parts) {
   frit_split(graph_of(x), x->value, axis, extents, values);
   int64_t start = 0;
   for (size_t i = 0; i < extents.count; start += extents.items[i++]) {
-    const Twin *part = take_steps(x, axis_from(axis, x->shape.rank), start, extents.items[i], 1);
+    const Twin *part = plain_steps(x, axis_from(axis, x->shape.rank), start, extents.items[i], 1);
     parts[i] = finish_view(part, values[i], "split", FRIT_INTS(axis, start), x);
   }
 }
@@ -219,7 +219,7 @@ static Interval element_at(const Twin *x, const Sizes *point) {
   return x->elements[position_at(&x->shape, point)];
 }
 
-Twin *twin_gather_elements(Twin *x, Twin *indices, int axis) {
+Twin *plain_gather_elements(const Twin *x, const Twin *indices, int axis) {
   const int along = axis_from(axis, x->shape.rank);
   Twin *result = plain_new(x, x->type, indices->shape);
   for (int64_t i = 0; i < result->count; i++) {
@@ -227,12 +227,17 @@ Twin *twin_gather_elements(Twin *x, Twin *indices, int axis) {
     point.at[along] = place_of_index(indices->elements[i], x->shape.at[along]);
     result->elements[i] = element_at(x, &point);
   }
+  return result;
+}
+
+Twin *twin_gather_elements(Twin *x, Twin *indices, int axis) {
+  const Twin *result = plain_gather_elements(x, indices, axis);
   const FritValue value = frit_gather_elements(graph_of(x), x->value, indices->value, axis);
   return plain_finish(result, x->type, value, case_format(x->owner, "gather_elements(%d)", axis),
                       OPERANDS(x, indices));
 }
 
-Twin *twin_gather_nd(Twin *x, Twin *indices, int batch_rank) {
+Twin *plain_gather_nd(const Twin *x, const Twin *indices, int batch_rank) {
   Sizes lookups = indices->shape;
   const int depth = (int)lookups.at[--lookups.rank];
   Sizes shape = lookups;
@@ -253,6 +258,11 @@ Twin *twin_gather_nd(Twin *x, Twin *indices, int batch_rank) {
       source.at[source.rank++] = point.at[axis];
     result->elements[i] = element_at(x, &source);
   }
+  return result;
+}
+
+Twin *twin_gather_nd(Twin *x, Twin *indices, int batch_rank) {
+  const Twin *result = plain_gather_nd(x, indices, batch_rank);
   const FritValue value = frit_gather_nd(graph_of(x), x->value, indices->value, batch_rank);
   return plain_finish(result, x->type, value, case_format(x->owner, "gather_nd(%d)", batch_rank),
                       OPERANDS(x, indices));
@@ -274,4 +284,46 @@ Twin *twin_one_hot(Twin *indices, int64_t depth, int axis) {
   }
   const FritValue value = frit_one_hot(graph_of(indices), indices->value, depth, axis);
   return plain_finish(result, FRIT_BOOL, value, "one_hot", OPERANDS(indices));
+}
+
+Twin *twin_triangle(Twin *x, int64_t diagonal, bool upper) {
+  Twin *result = plain_reshape(x, x->shape);
+  for (int64_t i = 0; i < x->count; i++) {
+    const Sizes point = point_at(&x->shape, i);
+    const int64_t own = point.at[point.rank - 1] - point.at[point.rank - 2];
+    if (upper ? own < diagonal : own > diagonal) result->elements[i] = exactly(0);
+  }
+  const FritValue value = frit_triangle(graph_of(x), x->value, diagonal, upper);
+  return finish_view(result, value, "triangle", FRIT_INTS(diagonal, upper), x);
+}
+
+/* Where an element of the form with more pixels lies in the form with more channels. */
+static int64_t deep_position(const Twin *wide, int64_t position, const Twin *deep, int64_t block,
+                             FritBlockOrder order) {
+  const Sizes point = point_at(&wide->shape, position);
+  const int64_t pixel = point.at[2] % block * block + point.at[3] % block;
+  const int64_t channel = order == FRIT_BLOCK_PIXELS_FIRST ? pixel * wide->shape.at[1] + point.at[1]
+                                                           : point.at[1] * block * block + pixel;
+  const Sizes source = SIZES(point.at[0], channel, point.at[2] / block, point.at[3] / block);
+  return position_at(&deep->shape, &source);
+}
+
+Twin *twin_depth_to_space(Twin *x, int64_t block, FritBlockOrder order) {
+  const int64_t *old = x->shape.at;
+  Twin *result = plain_new(
+      x, x->type, (Sizes)SIZES(old[0], old[1] / block / block, old[2] * block, old[3] * block));
+  for (int64_t i = 0; i < x->count; i++)
+    result->elements[i] = x->elements[deep_position(result, i, x, block, order)];
+  const FritValue value = frit_depth_to_space(graph_of(x), x->value, block, order);
+  return finish_view(result, value, "depth_to_space", FRIT_INTS(block, order), x);
+}
+
+Twin *twin_space_to_depth(Twin *x, int64_t block, FritBlockOrder order) {
+  const int64_t *old = x->shape.at;
+  Twin *result = plain_new(
+      x, x->type, (Sizes)SIZES(old[0], old[1] * block * block, old[2] / block, old[3] / block));
+  for (int64_t i = 0; i < x->count; i++)
+    result->elements[deep_position(x, i, result, block, order)] = x->elements[i];
+  const FritValue value = frit_space_to_depth(graph_of(x), x->value, block, order);
+  return finish_view(result, value, "space_to_depth", FRIT_INTS(block, order), x);
 }

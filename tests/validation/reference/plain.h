@@ -37,14 +37,29 @@ Interval interval_apply(FritOp op, FritType type, Interval a, Interval b, Interv
 Twin *plain_map(FritOp op, const Twin *a, const Twin *b, const Twin *c);
 Twin *plain_with(FritOp op, const Twin *a, double number);
 
+static inline Twin *plain_unary(FritOp op, const Twin *x) { return plain_map(op, x, NULL, NULL); }
+static inline Twin *plain_binary(FritOp op, const Twin *a, const Twin *b) {
+  return plain_map(op, a, b, NULL);
+}
+
+Twin *plain_gather_elements(const Twin *x, const Twin *indices, int axis);
+Twin *plain_gather_nd(const Twin *x, const Twin *indices, int batch_rank);
 Twin *plain_reshape(const Twin *x, Sizes shape);
 Twin *plain_transpose(const Twin *x, FritInts order);
 
 /* Element i along `axis` is element `sources[i]` of x, or `fill` where that is negative. */
 Twin *plain_take(const Twin *x, int axis, const int64_t *sources, int64_t count, Interval fill);
 
+/* `count` elements along `axis`. Past its end they start again. */
+Twin *plain_steps(const Twin *x, int axis, int64_t start, int64_t count, int64_t step);
+
 /* `op` is FRIT_OP_ADD, _MUL, _MAX or _MIN. The axes of `mask` stay with extent 1. */
 Twin *plain_fold(FritOp op, const Twin *x, unsigned mask);
+Twin *plain_reduce(FritReduction reduction, const Twin *x, unsigned mask);
+Twin *plain_softmax(const Twin *x, int axis, bool is_log);
+
+/* Both have rank 2 or more. */
+Twin *plain_matmul(const Twin *a, const Twin *b);
 
 /* A product's operand as matrix units may see it. */
 Twin *plain_operand(const Twin *x);

@@ -14,8 +14,9 @@ bool is_sampled(const Twin *result, int64_t depth, int64_t position) {
 
 Twin *plain_operand(const Twin *x) {
   Twin *operand = plain_reshape(x, x->shape);
-  for (int64_t i = 0; x->owner->setup.narrows && x->type == FRIT_F32 && i < x->count; i++) {
-    operand->elements[i] = perhaps_rounded(FRIT_F16, x->elements[i]);
+  const FritType type = x->owner->setup.narrows && x->type == FRIT_F32 ? FRIT_F16 : x->type;
+  for (int64_t i = 0; i < x->count; i++) {
+    operand->elements[i] = perhaps_rounded(type, x->elements[i]);
   }
   return operand;
 }
@@ -26,8 +27,9 @@ static Sizes batch_of(const Twin *x) {
   return batch;
 }
 
-/* Both have rank 2 or more. */
-static Twin *multiply(const Twin *a, const Twin *b) {
+Twin *plain_matmul(const Twin *left, const Twin *right) {
+  const Twin *a = plain_operand(left);
+  const Twin *b = plain_operand(right);
   const Sizes a_batch = batch_of(a);
   const Sizes b_batch = batch_of(b);
   const int64_t rows = a->shape.at[a_batch.rank];
@@ -54,11 +56,11 @@ static Twin *multiply(const Twin *a, const Twin *b) {
 }
 
 Twin *twin_matmul(Twin *a, Twin *b) {
-  Twin *left = plain_operand(a);
-  Twin *right = plain_operand(b);
-  if (a->shape.rank == 1) left->shape = (Sizes)SIZES(1, a->count);
-  if (b->shape.rank == 1) right->shape = (Sizes)SIZES(b->count, 1);
-  Twin *result = multiply(left, right);
+  Twin left = *a;
+  Twin right = *b;
+  if (a->shape.rank == 1) left.shape = (Sizes)SIZES(1, a->count);
+  if (b->shape.rank == 1) right.shape = (Sizes)SIZES(b->count, 1);
+  Twin *result = plain_matmul(&left, &right);
   Sizes *shape = &result->shape;
   if (a->shape.rank == 1) shape->at[shape->rank - 2] = shape->at[shape->rank - 1];
   shape->rank -= (a->shape.rank == 1) + (b->shape.rank == 1);
@@ -71,8 +73,7 @@ Twin *twin_gemm(Twin *a, Twin *b, Twin *c, double alpha, double beta,
                 const FritGemmOptions *options) {
   const Twin *left = options->transpose_a ? plain_transpose(a, FRIT_INTS(1, 0)) : a;
   const Twin *right = options->transpose_b ? plain_transpose(b, FRIT_INTS(1, 0)) : b;
-  Twin *result =
-      plain_with(FRIT_OP_MUL, multiply(plain_operand(left), plain_operand(right)), alpha);
+  Twin *result = plain_with(FRIT_OP_MUL, plain_matmul(left, right), alpha);
   if (c) result = plain_map(FRIT_OP_ADD, result, plain_with(FRIT_OP_MUL, c, beta), NULL);
   result->follows_product = true;
   const FritValue value =

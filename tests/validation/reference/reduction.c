@@ -29,12 +29,9 @@ Twin *plain_fold(FritOp op, const Twin *x, unsigned mask) {
   return result;
 }
 
-static Twin *unary(FritOp op, const Twin *x) { return plain_map(op, x, NULL, NULL); }
-static Twin *binary(FritOp op, const Twin *a, const Twin *b) { return plain_map(op, a, b, NULL); }
-
 static Twin *square(const Twin *x) {
-  const Twin *size = unary(FRIT_OP_ABS, x);
-  return binary(FRIT_OP_MUL, size, size);
+  const Twin *size = plain_unary(FRIT_OP_ABS, x);
+  return plain_binary(FRIT_OP_MUL, size, size);
 }
 
 static Twin *mean(const Twin *x, unsigned mask) {
@@ -49,21 +46,22 @@ static Twin *log_sum_exp(const Twin *x, unsigned mask) {
     if (is_exact(shift->elements[i]) && isinf(shift->elements[i].low))
       shift->elements[i] = exactly(0);
   }
-  const Twin *weights = unary(FRIT_OP_EXP, binary(FRIT_OP_SUB, x, shift));
-  return binary(FRIT_OP_ADD, unary(FRIT_OP_LOG, plain_fold(FRIT_OP_ADD, weights, mask)), shift);
+  const Twin *weights = plain_unary(FRIT_OP_EXP, plain_binary(FRIT_OP_SUB, x, shift));
+  return plain_binary(FRIT_OP_ADD, plain_unary(FRIT_OP_LOG, plain_fold(FRIT_OP_ADD, weights, mask)),
+                      shift);
 }
 
-static Twin *reduce(FritReduction reduction, const Twin *x, unsigned mask) {
+Twin *plain_reduce(FritReduction reduction, const Twin *x, unsigned mask) {
   switch (reduction) {
     case FRIT_REDUCE_SUM: return plain_fold(FRIT_OP_ADD, x, mask);
     case FRIT_REDUCE_MEAN: return mean(x, mask);
     case FRIT_REDUCE_MAX: return plain_fold(FRIT_OP_MAX, x, mask);
     case FRIT_REDUCE_MIN: return plain_fold(FRIT_OP_MIN, x, mask);
     case FRIT_REDUCE_PRODUCT: return plain_fold(FRIT_OP_MUL, x, mask);
-    case FRIT_REDUCE_L1: return plain_fold(FRIT_OP_ADD, unary(FRIT_OP_ABS, x), mask);
-    case FRIT_REDUCE_L2: return unary(FRIT_OP_SQRT, plain_fold(FRIT_OP_ADD, square(x), mask));
+    case FRIT_REDUCE_L1: return plain_fold(FRIT_OP_ADD, plain_unary(FRIT_OP_ABS, x), mask);
+    case FRIT_REDUCE_L2: return plain_unary(FRIT_OP_SQRT, plain_fold(FRIT_OP_ADD, square(x), mask));
     case FRIT_REDUCE_SUM_SQUARE: return plain_fold(FRIT_OP_ADD, square(x), mask);
-    case FRIT_REDUCE_LOG_SUM: return unary(FRIT_OP_LOG, plain_fold(FRIT_OP_ADD, x, mask));
+    case FRIT_REDUCE_LOG_SUM: return plain_unary(FRIT_OP_LOG, plain_fold(FRIT_OP_ADD, x, mask));
     default: return log_sum_exp(x, mask);
   }
 }
@@ -79,7 +77,7 @@ static Twin *without_axes(Twin *x, unsigned mask) {
 
 Twin *twin_reduce(FritReduction reduction, Twin *x, FritInts axes, bool keep_axes) {
   const unsigned mask = mask_from(axes, x->shape.rank);
-  const Twin *result = without_axes(reduce(reduction, x, mask), keep_axes ? 0 : mask);
+  const Twin *result = without_axes(plain_reduce(reduction, x, mask), keep_axes ? 0 : mask);
   const FritValue value = frit_reduce(graph_of(x), reduction, x->value, axes, keep_axes);
   const char *call = case_format(x->owner, "reduce(kind %d, %s)", reduction, ints_text(x, axes));
   return plain_finish(result, x->type, value, call, OPERANDS(x));
@@ -106,7 +104,7 @@ static Interval place_of(const Twin *x, Sizes point, int axis, Interval best, bo
 Twin *twin_arg_reduce(FritReduction reduction, Twin *x, int axis, FritType type,
                       const FritArgOptions *options) {
   const int along = axis_from(axis, x->shape.rank);
-  Twin *result = reduce(reduction, x, 1U << along);
+  Twin *result = plain_reduce(reduction, x, 1U << along);
   for (int64_t i = 0; i < result->count; i++) {
     result->elements[i] =
         place_of(x, point_at(&result->shape, i), along, result->elements[i], options->last);
@@ -119,13 +117,17 @@ Twin *twin_arg_reduce(FritReduction reduction, Twin *x, int axis, FritType type,
   return plain_finish(result, type, value, call, OPERANDS(x));
 }
 
-static Twin *softmax(Twin *x, int axis, bool is_log) {
+Twin *plain_softmax(const Twin *x, int axis, bool is_log) {
   const unsigned mask = 1U << axis_from(axis, x->shape.rank);
-  const Twin *shifted = binary(FRIT_OP_SUB, x, plain_fold(FRIT_OP_MAX, x, mask));
-  const Twin *weights = unary(FRIT_OP_EXP, shifted);
+  const Twin *shifted = plain_binary(FRIT_OP_SUB, x, plain_fold(FRIT_OP_MAX, x, mask));
+  const Twin *weights = plain_unary(FRIT_OP_EXP, shifted);
   const Twin *total = plain_fold(FRIT_OP_ADD, weights, mask);
-  const Twin *result = is_log ? binary(FRIT_OP_SUB, shifted, unary(FRIT_OP_LOG, total))
-                              : binary(FRIT_OP_DIV, weights, total);
+  return is_log ? plain_binary(FRIT_OP_SUB, shifted, plain_unary(FRIT_OP_LOG, total))
+                : plain_binary(FRIT_OP_DIV, weights, total);
+}
+
+static Twin *softmax(Twin *x, int axis, bool is_log) {
+  const Twin *result = plain_softmax(x, axis, is_log);
   const FritValue value = (is_log ? frit_log_softmax : frit_softmax)(graph_of(x), x->value, axis);
   const char *call = case_format(x->owner, "%ssoftmax(%d)", is_log ? "log_" : "", axis);
   return plain_finish(result, x->type, value, call, OPERANDS(x));
@@ -135,17 +137,18 @@ Twin *twin_softmax(Twin *x, int axis) { return softmax(x, axis, false); }
 Twin *twin_log_softmax(Twin *x, int axis) { return softmax(x, axis, true); }
 
 static Twin *over_root(const Twin *x, const Twin *variance, double epsilon) {
-  return binary(FRIT_OP_DIV, x, unary(FRIT_OP_SQRT, plain_with(FRIT_OP_ADD, variance, epsilon)));
+  return plain_binary(FRIT_OP_DIV, x,
+                      plain_unary(FRIT_OP_SQRT, plain_with(FRIT_OP_ADD, variance, epsilon)));
 }
 
 static Twin *standardized(const Twin *x, unsigned mask, double epsilon) {
-  const Twin *centred = binary(FRIT_OP_SUB, x, mean(x, mask));
+  const Twin *centred = plain_binary(FRIT_OP_SUB, x, mean(x, mask));
   return over_root(centred, mean(square(centred), mask), epsilon);
 }
 
 static const Twin *affine(const Twin *x, const Twin *scale, const Twin *bias) {
-  const Twin *scaled = scale ? binary(FRIT_OP_MUL, x, scale) : x;
-  return bias ? binary(FRIT_OP_ADD, scaled, bias) : scaled;
+  const Twin *scaled = scale ? plain_binary(FRIT_OP_MUL, x, scale) : x;
+  return bias ? plain_binary(FRIT_OP_ADD, scaled, bias) : scaled;
 }
 
 static Twin *finish_norm(const Twin *result, FritValue value, const char *call, Twin *x,
@@ -183,7 +186,7 @@ static const Twin *per_channel(const Twin *vector, const Twin *x) {
 Twin *twin_batch_norm(Twin *x, Twin *scale, Twin *bias, Twin *mean, Twin *variance,
                       double epsilon) {
   const Twin *gain = over_root(scale ? scale : plain_number(x, 1), variance, epsilon);
-  const Twin *offset = affine(unary(FRIT_OP_NEG, mean), gain, bias);
+  const Twin *offset = affine(plain_unary(FRIT_OP_NEG, mean), gain, bias);
   const Twin *result = affine(x, per_channel(gain, x), per_channel(offset, x));
   const FritValue value = frit_batch_norm(graph_of(x), x->value, value_of(scale), value_of(bias),
                                           mean->value, variance->value, epsilon);
@@ -228,7 +231,7 @@ Twin *twin_local_response_norm(Twin *x, int64_t window, double alpha, double bet
   }
   const Twin *base =
       plain_with(FRIT_OP_ADD, plain_with(FRIT_OP_MUL, sums, alpha / (double)window), bias);
-  const Twin *result = binary(FRIT_OP_DIV, x, plain_with(FRIT_OP_POW, base, beta));
+  const Twin *result = plain_binary(FRIT_OP_DIV, x, plain_with(FRIT_OP_POW, base, beta));
   const FritValue value =
       frit_local_response_norm(graph_of(x), x->value, window, alpha, beta, bias);
   const char *call = case_format(x->owner, "local_response_norm(%d)", (int)window);
@@ -236,9 +239,9 @@ Twin *twin_local_response_norm(Twin *x, int64_t window, double alpha, double bet
 }
 
 Twin *twin_lp_norm(Twin *x, int axis, double power) {
-  const Twin *terms = plain_with(FRIT_OP_POW, unary(FRIT_OP_ABS, x), power);
+  const Twin *terms = plain_with(FRIT_OP_POW, plain_unary(FRIT_OP_ABS, x), power);
   const Twin *total = plain_fold(FRIT_OP_ADD, terms, 1U << axis_from(axis, x->shape.rank));
-  const Twin *ratio = binary(FRIT_OP_DIV, x, plain_with(FRIT_OP_POW, total, 1 / power));
+  const Twin *ratio = plain_binary(FRIT_OP_DIV, x, plain_with(FRIT_OP_POW, total, 1 / power));
   const Twin *result = plain_map(FRIT_OP_SELECT, plain_with(FRIT_OP_EQUAL, total, 0), x, ratio);
   return plain_finish(result, x->type, frit_lp_norm(graph_of(x), x->value, axis, power),
                       case_format(x->owner, "lp_norm(%d, %g)", axis, power), OPERANDS(x));

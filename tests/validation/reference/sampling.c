@@ -113,3 +113,54 @@ Twin *twin_resize(Twin *x, FritInts extents, const FritResizeOptions *options) {
                                  options->interpolation, options->coordinates, options->rounding);
   return plain_finish(result, x->type, value, call, OPERANDS(x));
 }
+
+/* Folds a coordinate, or a tap's place, back into the axis. */
+static double within_border(double at, double extent, const FritGridSampleOptions *options) {
+  if (options->border == FRIT_BORDER_ZEROS) return at;
+  const double margin = options->align_corners ? 0 : 0.5;
+  const double span = extent - 1 + 2 * margin;
+  if (options->border == FRIT_BORDER_MIRROR) at = fabs(remainder(at + margin, 2 * span)) - margin;
+  return fmin(fmax(at, 0), extent - 1);
+}
+
+/* Adds the taps along `axis` and the axes after it. `where` has the last axis first. */
+static void add_taps(Sum *sum, const Twin *x, Sizes point, int axis, const Interval *where,
+                     double weight, const FritGridSampleOptions *options) {
+  if (axis == x->shape.rank) {
+    const double slack = options->interpolation ? 64 * epsilon_of(x->type) : 0;
+    sum_add(sum, x->elements[position_at(&x->shape, &point)], widened(exactly(weight), 0, slack));
+    return;
+  }
+  const double extent = (double)x->shape.at[axis];
+  const double fraction = (double)(where[x->shape.rank - 1 - axis].low + 1) / 2;
+  const double centre = options->align_corners ? fraction * (extent - 1) : fraction * extent - 0.5;
+  const FritResizeOptions filter = {.interpolation = options->interpolation};
+  const int reach = options->interpolation == FRIT_INTERPOLATE_NEAREST ? 0 : 2;
+  for (int tap = -reach; tap <= reach; tap++) {
+    const double at = within_border(rint(centre) + tap, extent, options);
+    if (at < 0 || at >= extent) continue;
+    point.at[axis] = (int64_t)at;
+    const double share = reach ? filter_weight(&filter, fabs(rint(centre) + tap - centre)) : 1;
+    add_taps(sum, x, point, axis + 1, where, weight * share, options);
+  }
+}
+
+Twin *twin_grid_sample(Twin *x, Twin *grid, const FritGridSampleOptions *options) {
+  const int spatial_rank = x->shape.rank - 2;
+  Sizes shape = x->shape;
+  for (int i = 0; i < spatial_rank; i++) shape.at[i + 2] = grid->shape.at[i + 1];
+  Twin *result = plain_new(x, x->type, shape);
+  const int64_t points = result->count / shape.at[0] / shape.at[1];
+  for (int64_t i = 0; i < result->count; i++) {
+    const Sizes point = point_at(&shape, i);
+    Sum sum = {.type = x->type};
+    add_taps(&sum, x, point, 2, grid->elements + (point.at[0] * points + i % points) * spatial_rank,
+             1, options);
+    result->elements[i] = sum_total(&sum);
+  }
+  const char *call = case_format(x->owner, "grid_sample(interpolation %d, border %d)",
+                                 options->interpolation, options->border);
+  return plain_finish(result, x->type,
+                      frit_grid_sample(graph_of(x), x->value, grid->value, options), call,
+                      OPERANDS(x, grid));
+}

@@ -94,6 +94,9 @@ Twin *twin_gather(Twin *x, Twin *indices, int axis);
 Twin *twin_gather_elements(Twin *x, Twin *indices, int axis);
 Twin *twin_gather_nd(Twin *x, Twin *indices, int batch_rank);
 Twin *twin_one_hot(Twin *indices, int64_t depth, int axis);
+Twin *twin_triangle(Twin *x, int64_t diagonal, bool upper);
+Twin *twin_depth_to_space(Twin *x, int64_t block, FritBlockOrder order);
+Twin *twin_space_to_depth(Twin *x, int64_t block, FritBlockOrder order);
 
 /* Products and windows. Options are never NULL. */
 
@@ -104,6 +107,7 @@ Twin *twin_conv(Twin *x, Twin *weights, Twin *bias, const FritConvOptions *optio
 Twin *twin_conv_transpose(Twin *x, Twin *weights, Twin *bias, const FritConvOptions *options);
 Twin *twin_pool(FritPool pool, Twin *x, const FritPoolOptions *options);
 Twin *twin_max_pool_positions(Twin *x, FritType type, const FritPoolOptions *options);
+Twin *twin_grid_sample(Twin *x, Twin *grid, const FritGridSampleOptions *options);
 Twin *twin_resize(Twin *x, FritInts extents, const FritResizeOptions *options);
 
 /* The reference reads `spelled_out`: the same equation with its result, and letters for "...".
@@ -124,5 +128,41 @@ Twin *twin_group_norm(Twin *x, Twin *scale, Twin *bias, int64_t groups, double e
 Twin *twin_instance_norm(Twin *x, Twin *scale, Twin *bias, double epsilon);
 Twin *twin_lp_norm(Twin *x, int axis, double power);
 Twin *twin_local_response_norm(Twin *x, int64_t window, double alpha, double beta, double bias);
+
+/* Ordering. */
+
+Twin *twin_scan(FritReduction reduction, Twin *x, int axis, const FritScanOptions *options);
+Twin *twin_top_k(FritReduction reduction, Twin *x, int axis, int64_t count, FritType type);
+Twin *twin_scatter_elements(FritOp op, Twin *x, Twin *indices, Twin *updates, int axis);
+Twin *twin_scatter_nd(FritOp op, Twin *x, Twin *indices, Twin *updates);
+
+/* Whole layers. */
+
+Twin *twin_quantize(Twin *x, Twin *scale, Twin *zero_point, FritType type,
+                    const FritQuantizeOptions *options);
+Twin *twin_dequantize(Twin *x, Twin *scale, Twin *zero_point, FritType type,
+                      const FritQuantizeOptions *options);
+Twin *twin_attention(Twin *query, Twin *key, Twin *value, Twin *mask,
+                     const FritAttentionOptions *options);
+Twin *twin_rotary_embedding(Twin *x, Twin *cosines, Twin *sines, bool interleaved);
+Twin *twin_likelihood_loss(Twin *log_probabilities, Twin *targets, Twin *weights,
+                           const FritLossOptions *options);
+
+/* The twins stand for the values of `options`. The activations are the cell's own. */
+typedef struct Recurrence {
+  FritCell cell;
+  FritRecurrentOptions options;
+  Twin *input_weights;
+  Twin *hidden_weights;
+  Twin *input_bias;
+  Twin *hidden_bias;
+  Twin *initial_hidden;
+  Twin *initial_cell;
+  Twin *peepholes;
+  Twin *lengths;
+  Twin *final_hidden; /* A result. */
+} Recurrence;
+
+Twin *twin_recurrent(Twin *x, Recurrence *recurrence);
 
 #endif
