@@ -35,10 +35,11 @@ typedef struct FritResizeOptions {
   FritInterpolation interpolation;
   FritCoordinates coordinates;
   FritRounding rounding;
-  bool antialias;               /* Shrinking widens a linear or cubic filter to match. */
-  bool exclude_outside;         /* Taps outside x count for nothing, rather than as its edge. */
-  double cubic_coefficient;     /* By default -0.75. */
-  double scales[FRIT_MAX_RANK]; /* By default the new extent over the old. */
+  bool antialias;           /* Shrinking widens a linear or cubic filter to match. */
+  bool exclude_outside;     /* Taps outside x count for nothing, rather than as its edge. */
+  double cubic_coefficient; /* By default -0.75. */
+  /* By default the new extent over the old. If set, aligned corners span extent × scale. */
+  double scales[FRIT_MAX_RANK];
   /* For FRIT_COORDINATES_CROP: 0 is an axis's first element and 1 its last. Set both on every axis.
    */
   double crop_start[FRIT_MAX_RANK];

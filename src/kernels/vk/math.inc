@@ -67,7 +67,10 @@ float whole_power(float base, uint exponent) {
 
 float accurate_pow(float a, float b) {
   const bool is_whole = b == trunc(b);
-  if (is_whole && b >= 0.0f && b <= 32.0f) return whole_power(a, uint(b));
+  if (is_whole && abs(b) <= 32.0f) {
+    const float product = whole_power(a, uint(abs(b)));
+    return b < 0.0f ? 1.0f / product : product;
+  }
   if (a < 0.0f && !isinf(a) && !is_whole) return NAN;
   const float magnitude = abs(a) == 1.0f ? 1.0f : exp(b * accurate_log(abs(a)));
   return fract(0.5f * b) == 0.5f ? with_sign_of(a, magnitude) : magnitude;
