@@ -116,10 +116,12 @@ def cached(name, write):
     if not folder.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         torch.manual_seed(0)
-        draft = Path(tempfile.mkdtemp(dir=CACHE))
-        write(draft)
-        if not folder.exists():
-            draft.rename(folder)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            draft = Path(scratch) / "draft"
+            draft.mkdir()
+            write(draft)
+            if not folder.exists():  # Another worker may have been quicker.
+                draft.rename(folder)
     return folder
 
 

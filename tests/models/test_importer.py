@@ -65,6 +65,17 @@ def floats(*numbers):
             18,
             s=floats(2, -3),
         ),
+        case(
+            "LSTM both ways",
+            """a = Reshape(x, s) y = LSTM<hidden_size=2, direction="bidirectional", clip=1.0,
+                activations=["HardSigmoid", "Tanh", "Elu", "Sigmoid", "Relu", "Tanh"],
+                activation_alpha=[0.3, 0.7], activation_beta=[0.4]>(a, w, r, b, lengths)""",
+            s=[3, 2, 20],
+            w=noise(2, 8, 20) / 4,
+            r=noise(2, 8, 2),
+            b=noise(2, 16),
+            lengths=np.array([3, 2], np.int32),
+        ),
         case("unsorted nodes", "y = Add(b, a) b = Exp(a) a = Neg(x)"),
         case(
             "branch on a shape",
@@ -128,6 +139,17 @@ def test_data_in_typed_fields(tmp_path, dtype):
     model.graph.initializer.append(onnx.helper.make_tensor("w", data_type, [4], numbers))
     actual = run(save(model, tmp_path), {"x": floats(0, 0, 0, 0)}, *VULKAN)
     assert_close(actual, [numbers.astype(np.float32)], 0)
+
+
+def test_weights_of_four_bits(tmp_path):
+    numbers = [-8, 7, -1, 0, 3]
+    text = "(float[5] x) => (float[5] y) { a = DequantizeLinear(w, scale) y = Add(x, a) }"
+    model = parse(text, scale=np.float32(0.5))
+    model.graph.initializer.append(
+        onnx.helper.make_tensor("w", onnx.TensorProto.INT4, [5], numbers)
+    )
+    actual = run(save(model, tmp_path), {"x": np.zeros(5, np.float32)}, *VULKAN)
+    assert_close(actual, [floats(*numbers) / 2], 0)
 
 
 def test_outputs_that_are_inputs_or_initializers(tmp_path, device):

@@ -134,17 +134,9 @@ static FritValue import_mean_variance_norm(Node *node) {
   return as_type(node, frit_div(graph, centred, deviation), type_of(node, x));
 }
 
-/* A vector of zeros stays so. */
 static FritValue import_lp_norm(Node *node) {
-  FritOperatorGraph *graph = node->graph;
-  const FritValue x = as_wide(node, node_input(node, X));
-  const int64_t power = attribute_int(node, "p", 2);
-  if (power != 1 && power != 2) NODE_INVALID(node, "p must be 1 or 2");
-  const FritValue norm = frit_reduce(graph, power == 1 ? FRIT_REDUCE_L1 : FRIT_REDUCE_L2, x,
-                                     FRIT_INTS(attribute_int(node, "axis", -1)), true);
-  const FritValue is_zero = frit_elementwise_with(graph, FRIT_OP_EQUAL, norm, 0, 0);
-  const FritValue y = frit_select(graph, is_zero, norm, frit_div(graph, x, norm));
-  return as_type(node, y, type_of(node, node_input(node, X)));
+  return frit_lp_norm(node->graph, node_input(node, X), attribute_int(node, "axis", -1),
+                      (double)attribute_int(node, "p", 2));
 }
 
 const Operator NORMALIZATION_OPERATORS[] = {
