@@ -64,8 +64,7 @@ static Scalar view_element(Value value, const Tensor *operands, int64_t element)
     variables[LOOKUP_VARIABLE] = clamped_lookup(view, &operands[VIEW_LOOKUP], element);
   }
   if (view->valid && !index_evaluate(view->valid, variables)) {
-    const Tensor *otherwise = &operands[VIEW_OTHERWISE];
-    return otherwise->value ? read_element(otherwise, element) : scalar_of(value->type, 0);
+    return read_element(&operands[VIEW_OTHERWISE], element);
   }
   const Shape *source = &value->operands[VIEW_SOURCE]->shape;
   int64_t offset = 0;
@@ -158,9 +157,10 @@ static const Tensor *compute(Evaluator *evaluator, Value value, bool is_wanted) 
   tensor->value = value;
   if (!value->operands[0] && !is_wanted) return tensor;
 
-  Tensor operands[MAX_OPERANDS] = {0};
+  Tensor operands[MAX_OPERANDS];
   for (int i = 0; i < MAX_OPERANDS; i++) {
-    if (value->operands[i]) operands[i] = *(const Tensor *)*slot_of(evaluator, value->operands[i]);
+    operands[i] =
+        value->operands[i] ? *(const Tensor *)*slot_of(evaluator, value->operands[i]) : *tensor;
   }
   const int64_t count = shape_elements(&value->shape);
   tensor->elements = ARENA_NEW(evaluator->arena, Scalar, (size_t)count);

@@ -47,7 +47,7 @@ int32_t frit_op_arity(FritOp op) { return scalar_op(op) ? scalar_op(op)->arity :
 /* One formula serves signed and unsigned integers, and for the latter `a < 0` is simply false. */
 #pragma GCC diagnostic ignored "-Wtype-limits"
 
-/* NOLINTBEGIN(readability-function-*, bugprone-branch-clone): these switches are the table. */
+/* NOLINTBEGIN(readability-*, bugprone-branch-clone): these switches are the table. */
 static double apply_real(FritOp op, double a, double b, double c) {
   switch (op) {
 #define ROW(id, name, arity, domain, form, cost, real, integer) \
@@ -75,7 +75,7 @@ static int64_t apply_unsigned(FritOp op, uint64_t a, uint64_t b, uint64_t c) {
   }
   return 0;
 }
-/* NOLINTEND(readability-function-*, bugprone-branch-clone) */
+/* NOLINTEND(readability-*, bugprone-branch-clone) */
 
 Scalar scalar_apply(FritOp op, FritType type, const Scalar *operands) {
   if (op == FRIT_OP_SELECT) return operands[operands[0].integer ? 1 : 2];

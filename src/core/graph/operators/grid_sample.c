@@ -83,16 +83,15 @@ static void sample_axis(Graph *graph, const Sampler *sampler, Value coordinate, 
   }
   const Value index = convert(graph, inside, FRIT_I32);
   samples->position =
-      samples->position
-          ? map2(graph, FRIT_OP_ADD, scaled(graph, samples->position, sampler->extent), index)
-          : index;
+      map2(graph, FRIT_OP_ADD, scaled(graph, samples->position, sampler->extent), index);
 }
 
 static Samples plan_samples(Graph *graph, Value x, Value grid,
                             const FritGridSampleOptions *options) {
   const int rank = x->shape.rank - FIRST_SPATIAL_AXIS;
   const int last = grid->shape.rank - 1;
-  Samples samples = {0};
+  Samples samples = {
+      .position = ir_literal(&graph->program, FRIT_I32, &(Shape){0}, (Scalar){.integer = 0})};
   for (int i = 0; i < rank; i++) {
     const Sampler sampler = {options, (double)extent_of(x, FIRST_SPATIAL_AXIS + i)};
     const Value own = slice(graph, grid, last, rank - 1 - i, 1, 1);
