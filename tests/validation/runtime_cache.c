@@ -8,8 +8,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "runtime/context.h"
 #include "runtime/disk_cache.h"
 #include "runtime_fixture.h"
+
+#if FRIT_WITH_OPENCL
+#include "runtime/cl/internal.h"
+#endif
 
 enum { PATH_BYTES = 256, ENTRY_BYTES = 1000, OPEN_FOLDERS = 4 };
 
@@ -67,7 +72,12 @@ static void flip_middle_byte(const char *path) {
 }
 
 static void run_in_new_context(FritContextOptions *options) {
-  Fixture f = fixture_create(second_context(options));
+  FritContext *context = second_context(options);
+#if FRIT_WITH_OPENCL
+  /* A CPU driver stands in for a GPU's, whose binaries are kept. */
+  if (test_settings()->place == ON_OPENCL) context->device->gives_binaries = true;
+#endif
+  Fixture f = fixture_create(context);
   FritTensorPack *pack = fixture_pack(&f, 1);
   ASSERT_OK(frit_operator_run(f.op, pack, NULL, NULL));
   ck_assert(fixture_is_right(&f, pack, 1, 0));

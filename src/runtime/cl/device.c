@@ -21,7 +21,7 @@ static FritStatus create_queue(Device *device) {
 static FritStatus open_plainly(const Driver *driver, size_t index, bool is_cpu, Device **device) {
   Device *made = calloc(1, sizeof(*made));
   if (!made) return no_host_memory();
-  *made = (Device){.cl = &driver->cl, .id = driver->devices[index], .is_cpu = is_cpu};
+  *made = (Device){.cl = &driver->cl, .id = driver->devices[index], .gives_binaries = !is_cpu};
   const FritStatus status = create_queue(made);
   if (status == FRIT_OK) {
     *device = made;

@@ -43,7 +43,9 @@ struct Device {
   cl_device_id id;
   cl_context context;
   cl_command_queue queue;
-  bool is_cpu;
+  /* A CPU driver compiles a kernel at its first launch, and caches that itself. Asking it for a
+   * binary would compile everything twice. */
+  bool gives_binaries;
 };
 
 /* The status for an error code, with a message that names the call. */

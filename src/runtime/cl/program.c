@@ -92,7 +92,7 @@ FritStatus opencl_program_compile(Device *device, const FritKernelInfo *kernel, 
     return compile_through_ptx(device, kernel, binary, program);
   }
   TRY(build_source(device, kernel->source, program));
-  if (binary) (void)read_binary(device, *program, binary);
+  if (binary && device->gives_binaries) (void)read_binary(device, *program, binary);
   return FRIT_OK;
 }
 
