@@ -39,6 +39,14 @@ FRIT_API FritStatus frit_workload_build(const FritOperatorGraph *graph, const Fr
 /* Operators made from the workload stay usable. */
 FRIT_API void frit_workload_destroy(FritWorkload *workload);
 
+/* Writes all of the workload, its constants' data included, to a file. */
+FRIT_API FritStatus frit_workload_save(const FritWorkload *workload, const char *path);
+
+/* Reads an equal workload back, with no need of the graph. A damaged file is FRIT_ERROR_INVALID,
+ * and one in another version of the format FRIT_ERROR_UNSUPPORTED. The file holds kernels, which
+ * an operator runs: trust it as you would a program. */
+FRIT_API FritStatus frit_workload_load(const char *path, FritWorkload **workload);
+
 /* True when both have the same kernels, tensors and constant data. */
 FRIT_API bool frit_workload_equal(const FritWorkload *a, const FritWorkload *b);
 

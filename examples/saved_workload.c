@@ -1,0 +1,64 @@
+/* Plans y = relu(x × w) once, saves that, and runs it again from the file alone. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "frit/frit.h"
+
+static void require(FritStatus status) {
+  if (status == FRIT_OK) return;
+  (void)fprintf(stderr, "%s: %s\n", frit_status_name(status), frit_last_error());
+  exit(EXIT_FAILURE);
+}
+
+/* This half needs only a target, so it can run on another machine. */
+static void build_and_save(const FritTarget *target, const char *path) {
+  const float w[2][2] = {{1, -2}, {3, -4}};
+  FritOperatorGraph *graph = frit_graph_create();
+  const FritValue x = frit_input(graph, "x", &FRIT_DESC(FRIT_F32, 1, 2));
+  const FritValue weights = frit_constant(graph, "w", &FRIT_DESC(FRIT_F32, 2, 2), w);
+  frit_output(graph, "y", frit_relu(graph, frit_matmul(graph, x, weights)));
+
+  FritWorkload *workload = NULL;
+  require(frit_workload_build(graph, target, NULL, &workload));
+  require(frit_workload_save(workload, path));
+  frit_workload_destroy(workload);
+  frit_graph_destroy(graph);
+}
+
+static void load_and_run(FritContext *context, const char *path, const float x[2], float y[2]) {
+  FritWorkload *workload = NULL;
+  FritCompositeOperator *op = NULL;
+  FritTensorPack *tensors = NULL;
+  require(frit_workload_load(path, &workload));
+  require(frit_operator_create(context, workload, &op));
+  require(frit_operator_prepare(op, NULL));
+  require(frit_tensor_pack_allocate(context, frit_workload_interface(workload), &tensors));
+
+  const FritTensorId x_id = frit_tensor_pack_id(tensors, FRIT_SOURCE, 0);
+  const FritTensorId y_id = frit_tensor_pack_id(tensors, FRIT_DESTINATION, 0);
+  require(frit_tensor_write(frit_tensor_pack_get(tensors, x_id), x, 2 * sizeof(float)));
+  require(frit_operator_run(op, tensors, NULL, NULL));
+  require(frit_tensor_read(frit_tensor_pack_get(tensors, y_id), y, 2 * sizeof(float)));
+
+  frit_tensor_pack_destroy(tensors);
+  frit_operator_destroy(op);
+  frit_workload_destroy(workload);
+}
+
+int main(void) {
+  char path[] = "/tmp/frit-example-XXXXXX";
+  if (close(mkstemp(path)) != 0) return EXIT_FAILURE;
+  FritContext *context = NULL;
+  require(frit_context_create(NULL, &context));
+
+  const float x[2] = {10, 1};
+  float y[2] = {0};
+  build_and_save(frit_context_target(context), path);
+  load_and_run(context, path, x, y);
+  printf("y = [%g, %g]\n", y[0], y[1]);
+
+  frit_context_destroy(context);
+  (void)remove(path);
+  return y[0] == 13 && y[1] == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
