@@ -76,6 +76,13 @@ def floats(*numbers):
             b=noise(2, 16),
             lengths=np.array([3, 2], np.int32),
         ),
+        case(
+            "spectrum of a signal with no axis for parts",
+            "a = Reshape(x, s) y = STFT(a, step, window)",
+            s=[2, 60],
+            step=np.int64(5),
+            window=noise(16),
+        ),
         case("unsorted nodes", "y = Add(b, a) b = Exp(a) a = Neg(x)"),
         case(
             "branch on a shape",
@@ -188,6 +195,21 @@ def test_a_shape_from_an_activation_is_refused(tmp_path):
     result = frit("explain", path, "--target", "vulkan", "--input", f"x={tmp_path}/x.npy")
     assert result.returncode == UNSUPPORTED
     assert "depends on data" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "initializers"),
+    [
+        (
+            'y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, "", s)',
+            {"s": floats(1, 1, 0.6, 0.6)},
+        ),
+        ("y = Attention<softcap=2.0>(x, x, x, mask)", {"mask": noise(4, 4)}),
+    ],
+)
+def test_what_releases_disagree_on_is_refused(tmp_path, body, initializers):
+    model = parse(f"(float[2,3,4,5] x) => (float[] y) {{ {body} }}", 23, **initializers)
+    assert frit("explain", save(model, tmp_path), "--target", "vulkan").returncode == UNSUPPORTED
 
 
 def test_one_message_lists_all_that_is_unsupported(tmp_path):

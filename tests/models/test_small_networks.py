@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from onnxruntime import quantization
 
 from harness import assert_close, kernels, noise, parse, reference, run, save
 
@@ -91,6 +92,35 @@ def test_network(tmp_path, device, network, precision, tolerance):
     path = save(model, tmp_path)
     actual = run(path, inputs, *device, "--precision", precision)
     assert_close(actual, reference(path, inputs), tolerance)
+
+
+class Calibration(quantization.CalibrationDataReader):
+    def __init__(self, inputs):
+        self.remaining = [inputs]
+
+    def get_next(self):
+        return self.remaining.pop() if self.remaining else None
+
+
+@pytest.mark.parametrize("form", ["QDQ", "QOperator", "dynamic"])
+def test_quantised_network(tmp_path, form):
+    model, inputs = cnn()
+    source, path = save(model, tmp_path), tmp_path / "quantised.onnx"
+    unsigned = quantization.QuantType.QUInt8
+    if form == "dynamic":
+        quantization.quantize_dynamic(source, path, weight_type=unsigned)
+    else:
+        layout = quantization.QuantFormat[form]
+        quantization.quantize_static(
+            source,
+            path,
+            Calibration(inputs),
+            layout,
+            activation_type=unsigned,
+            weight_type=unsigned,
+        )
+    # A value near the middle of two steps may round to either, and the result has 256 steps.
+    assert_close(run(path, inputs, "--device", "vulkan"), reference(path, inputs), 2 / 255)
 
 
 def test_kernels_name_their_nodes(tmp_path):

@@ -14,10 +14,12 @@ typedef struct Operator {
 
 /* Each ends with a row that has no name. */
 extern const Operator ATTENTION_OPERATORS[];
+extern const Operator COLUMN_OPERATORS[];
 extern const Operator CONSTANT_OPERATORS[];
 extern const Operator CONTROL_OPERATORS[];
 extern const Operator ELEMENTWISE_OPERATORS[];
 extern const Operator INDEXING_OPERATORS[];
+extern const Operator MICROSOFT_OPERATORS[];
 extern const Operator MOVEMENT_OPERATORS[];
 extern const Operator NORMALIZATION_OPERATORS[];
 extern const Operator PRODUCT_OPERATORS[];

@@ -71,7 +71,12 @@ static void apply_scales(Resize *resize, Reals scales) {
     /* The product rounds to f32, as the scale has: 10 × 0.7 is 7. */
     const double scale = scales.items[i];
     const double exact = (double)extent_of(resize->node, resize->x, axis) * scale;
-    set_axis(resize, axis, scale, exact == floor(exact) ? exact : floorf((float)exact));
+    const double extent = exact == floor(exact) ? exact : (float)exact;
+    /* ONNX 1.21 aligns the corner with the extent before it is rounded, and runtimes after. */
+    if (extent != floor(extent) && resize->options.coordinates == FRIT_COORDINATES_ALIGN_CORNERS) {
+      NODE_UNSUPPORTED(resize->node, "align_corners with a scale that gives no whole extent");
+    }
+    set_axis(resize, axis, scale, floor(extent));
   }
 }
 

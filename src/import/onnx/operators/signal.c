@@ -108,7 +108,9 @@ static FritValue import_dft(Node *node) {
 static FritValue import_stft(Node *node) {
   enum { STEP = 1, WINDOW, FRAME_LENGTH };
   FritOperatorGraph *graph = node->graph;
-  const FritValue signal = node_input(node, 0);
+  FritValue signal = node_input(node, 0);
+  /* PyTorch leaves out the last axis of a real signal. */
+  if (rank_of(node, signal) == 2) signal = frit_unsqueeze(graph, signal, FRIT_INTS(-1));
   expect_rank(node, signal, "the signal", 3);
   const FritValue window = node_optional(node, WINDOW);
   const int64_t samples = extent_of(node, signal, 1);
