@@ -140,6 +140,13 @@ const char *encode_lanes(Hook *hook, FritType type, const char *array, int first
   return arena_format(arena, "make_uint%d(%s)", count * size / WORD_BYTES, text_string(&words));
 }
 
+/* What goes before a statement that needs `guard`. */
+static Operand spell_test(Hook *hook, const Index *guard) {
+  if (index_is(guard, 1)) return (Operand){"", false};
+  const Operand holds = hook_condition(hook, guard);
+  return (Operand){arena_format(hook->emitter->arena, "if (%s) ", holds.text), holds.varies};
+}
+
 void access_store(Hook *hook, const Access *access, Operand value) {
   const char *buffer = buffer_name(hook->emitter, access->tensor);
   const FritType type = access->tensor->value->type;
@@ -147,14 +154,16 @@ void access_store(Hook *hook, const Access *access, Operand value) {
   const int lanes = cut_into_pieces(hook, access, pieces);
   if (!lanes) {
     const Operand at = hook_index(hook, access->offset);
-    hook_line(hook, at.varies || value.varies, "write_%d(%s, %s, %s);", element_bytes(access),
-              buffer, at.text, encode_word(hook->emitter->arena, type, &value.text, 0));
+    const Operand test = spell_test(hook, access->guard);
+    hook_line(hook, at.varies || test.varies || value.varies, "%swrite_%d(%s, %s, %s);", test.text,
+              element_bytes(access), buffer, at.text,
+              encode_word(hook->emitter->arena, type, &value.text, 0));
     return;
   }
   const char *array = gather_lanes(hook, type, value);
   for (int i = 0; i < hook->width / lanes; i++) {
-    text_append(&hook->after, "  write_%d(%s, %s, %s);\n", lanes * element_bytes(access), buffer,
-                hook_index(hook, pieces[i].offset).text,
+    text_append(&hook->after, "  %swrite_%d(%s, %s, %s);\n", spell_test(hook, pieces[i].guard).text,
+                lanes * element_bytes(access), buffer, hook_index(hook, pieces[i].offset).text,
                 encode_lanes(hook, type, array, i * lanes, lanes));
   }
 }

@@ -1,29 +1,23 @@
-/* The tile candidates of a contraction, and the model of their cost. */
+/* The tile candidates of a contraction. */
 #ifndef FRIT_CORE_CODEGEN_CONTRACTION_TILES_H
 #define FRIT_CORE_CODEGEN_CONTRACTION_TILES_H
 
-#include "core/codegen/emitter.h"
+#include "core/codegen/staging.h"
 
-/* The inner loops. */
-typedef enum Product { PRODUCT_SCALAR, PRODUCT_COOPERATIVE, PRODUCT_MMA, PRODUCT_WGMMA } Product;
-
-/* Pairs are for the left operand and its rows, then the right operand and its columns. */
 typedef struct ContractionProblem {
   ContractionSize size;
-  Product product;
-  int chunk; /* The numbers in 16 bytes of a staged tile. */
-  bool along_depth[2];
-  bool is_direct[2]; /* It moves from memory a chunk at a time, unchanged. */
+  Staging staging;
+  Storing storing;
 } ContractionProblem;
 
+/* Its fields are the constants of `kernels/common/contraction.inc`. */
 typedef struct ContractionTile {
   double cost;
-  int sides[2];
-  int team_sides[2];
-  int depth;
+  SideTile sides[2];
   int stages;
   int ahead;
   int threads;
+  bool is_interleaved;
   int slice_columns;
   int slice_stride;
   int left_chunks;
@@ -31,10 +25,10 @@ typedef struct ContractionTile {
   int shared_chunks;
 } ContractionTile;
 
-static inline bool is_swizzled(Product product) {
-  return product == PRODUCT_MMA || product == PRODUCT_WGMMA;
-}
-
 ContractionTile choose_contraction_tile(Emitter *emitter, const ContractionProblem *problem);
+
+/* The cycles that a tile would take, or 0 if it cannot run. */
+double estimate_contraction(const Emitter *emitter, const ContractionProblem *problem,
+                            const ContractionTile *tile);
 
 #endif

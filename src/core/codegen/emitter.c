@@ -29,7 +29,7 @@ static const struct {
 } components[] = {
     {"pointwise", emit_transpose},     {"pointwise", emit_pointwise},
     {"stencil", emit_stencil},         {"row", emit_row},
-    {"contraction", emit_contraction},
+    {"contraction", emit_contraction}, {"attention", emit_attention},
 };
 
 void emit_macro(Emitter *emitter, const char *name, const char *text) {

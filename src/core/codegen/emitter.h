@@ -57,5 +57,6 @@ bool emit_pointwise(Emitter *emitter);
 bool emit_stencil(Emitter *emitter);
 bool emit_row(Emitter *emitter);
 bool emit_contraction(Emitter *emitter);
+bool emit_attention(Emitter *emitter);
 
 #endif

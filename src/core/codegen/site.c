@@ -132,7 +132,7 @@ Operand site_value(Site *site, const Term *term) {
 
 void site_store(Site *site, const Store *store) {
   const Index *offset = tensor_offset(site->hook->emitter->pool, store->tensor, &store->point);
-  const Access access = {store->tensor, localize(site, offset), site->guard};
+  const Access access = {store->tensor, localize(site, offset), localize(site, store->guard)};
   access_store(site->hook, &access, site_value(site, store->term));
 }
 

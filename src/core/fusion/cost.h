@@ -7,16 +7,19 @@
 #include "frit/target.h"
 
 enum {
-  VECTOR_BYTES = 16,  /* The widest access to memory. */
+  VECTOR_BYTES = 16, /* The widest access to memory. */
+  UNIT_REGISTERS = 1 << 16,
   TYPICAL_TILE = 128, /* Rows or columns of a contraction's tile. */
   /* A kernel of its own takes about as long as fetching so many operand elements one by one. */
   FETCHES_PER_LAUNCH = 1 << 21,
 };
 
-static inline bool uses_matrix_units(const FritTarget *target, Value a, Value b) {
-  const uint32_t units = FRIT_FEATURE_COOPERATIVE_MATRIX | FRIT_FEATURE_PTX_MMA;
-  return target->features & units && a->type == FRIT_F16 && b->type == FRIT_F16;
+static inline bool has_matrix_units(const FritTarget *target) {
+  return target->features & (FRIT_FEATURE_COOPERATIVE_MATRIX | FRIT_FEATURE_PTX_MMA);
 }
+
+/* Whether matrix units could take two operands. */
+static inline bool are_f16(Value a, Value b) { return a->type == FRIT_F16 && b->type == FRIT_F16; }
 
 /* Whether a contraction fetches an operand so often that it pays to store it ready for copying.
  * `across` is the other operand's rows or columns, and `distinct` counts the elements beneath the

@@ -5,7 +5,8 @@
 typedef struct Expansion {
   Plan *plan;
   Group *group;
-  Table known; /* From a value, a guard and a point to their term. */
+  const Point *scores; /* Where attention reads its inner contraction. */
+  Table known;         /* From a value, a guard and a point to their term. */
 } Expansion;
 
 static Tensor *tensor_of(Plan *plan, Value value) {
@@ -117,7 +118,11 @@ static const Term *expand_computed(Expansion *expansion, Value value, const Poin
       }
       if (value->op == FRIT_OP_IDENTITY) return term.operands[0];
       break;
-    default: break;
+    default:
+      if (value->is_score)
+        expansion->scores = arena_copy(expansion->plan->arena, point, 1, sizeof(*point));
+      if (value->is_score) VECTOR_PUSH(expansion->plan->arena, &expansion->group->anchors, value);
+      break;
   }
   return add_term(expansion, value, term);
 }
@@ -136,7 +141,8 @@ static const Term *expand(Expansion *expansion, Value value, const Point *point,
     *slot = expand_load(expansion, value, point, guard);
   } else {
     *slot = expand_computed(expansion, value, point, guard);
-    const bool is_copy = value->kind == PRIMITIVE_MAP && value->op == FRIT_OP_IDENTITY;
+    const bool is_copy = value->kind == PRIMITIVE_VIEW ||
+                         (value->kind == PRIMITIVE_MAP && value->op == FRIT_OP_IDENTITY);
     if (value->origin && value->kind != PRIMITIVE_LITERAL && (!is_copy || value->is_result)) {
       VECTOR_PUSH(plan->arena, &expansion->group->origins, value->origin);
     }
@@ -144,40 +150,62 @@ static const Term *expand(Expansion *expansion, Value value, const Point *point,
   return *slot;
 }
 
-/* Where an anchor reads its operand. */
-static Point operand_point(Plan *plan, const Group *group, Value anchor, int operand) {
-  if (anchor->kind == PRIMITIVE_REDUCE) return *plan->placements[anchor->id].source_point;
-  const Contraction parts = anchor->contraction;
-  const Axes others = operand == 0
-                          ? axes_range(parts.batch_rank + parts.row_rank, parts.column_rank)
-                          : axes_range(parts.batch_rank, parts.row_rank);
-  Point point = {0};
-  int count = 0;
-  for (int axis = 0; axis < group->domain.rank; axis++) {
-    if (axes_have(others, axis)) continue;
-    point.at[count++] = index_variable(&plan->program.indices, axis, group->domain.extents[axis]);
+/* Adds a contraction's operands, for its result at `point` and its depth on the domain's last axes.
+ */
+static void expand_operands(Expansion *expansion, Value contraction, const Point *point) {
+  IndexPool *pool = &expansion->plan->program.indices;
+  Group *group = expansion->group;
+  const Contraction parts = contraction->contraction;
+  const Point domain = point_of_axes(pool, &group->domain);
+  const Axes others[] = {axes_range(parts.batch_rank + parts.row_rank, parts.column_rank),
+                         axes_range(parts.batch_rank, parts.row_rank)};
+  for (int i = 0; i < 2; i++) {
+    Point own = {0};
+    int count = 0;
+    for (int axis = 0; axis < contraction->shape.rank; axis++) {
+      if (!axes_have(others[i], axis)) own.at[count++] = point->at[axis];
+    }
+    for (int axis = group->domain.rank - parts.depth_rank; axis < group->domain.rank; axis++) {
+      own.at[count++] = domain.at[axis];
+    }
+    VECTOR_PUSH(expansion->plan->arena, &group->operands,
+                expand(expansion, contraction->operands[i], &own, index_constant(pool, 1)));
   }
-  return point;
+}
+
+static void expand_anchor(Expansion *expansion, Value anchor) {
+  Plan *plan = expansion->plan;
+  Group *group = expansion->group;
+  const Point *point =
+      anchor->is_score ? expansion->scores : plan->placements[anchor->id].source_point;
+  if (anchor->kind == PRIMITIVE_REDUCE) {
+    const Index *always = index_constant(&plan->program.indices, 1);
+    VECTOR_PUSH(plan->arena, &group->operands,
+                expand(expansion, anchor->operands[0], point, always));
+    return;
+  }
+  if (anchor->is_score) {
+    const Shape *queries = &anchor->operands[0]->shape;
+    const int depth_rank = anchor->contraction.depth_rank;
+    group->summed |= axes_range(group->domain.rank, depth_rank);
+    shape_append(&group->domain, queries, queries->rank - depth_rank, depth_rank);
+  }
+  expand_operands(expansion, anchor, point);
 }
 
 /* Its readers are expanded by now, so a member that they load has a tensor. */
 static void expand_group(Plan *plan, Group *group) {
   Expansion expansion = {.plan = plan, .group = group};
-  const Index *always = index_constant(&plan->program.indices, 1);
   for (size_t i = 0; i < group->members.count; i++) {
     Value member = group->members.items[i];
-    const Placement *placement = &plan->placements[member->id];
-    if (!placement->tensor && !placement->output) continue;
-    const Term *term = expand(&expansion, member, placement->point, always);
-    VECTOR_PUSH(plan->arena, &group->stores, {tensor_of(plan, member), *placement->point, term});
+    const Placement *place = &plan->placements[member->id];
+    if (!place->tensor && !place->output) continue;
+    const Term *term = expand(&expansion, member, place->point, place->guard);
+    VECTOR_PUSH(plan->arena, &group->stores,
+                {tensor_of(plan, member), *place->point, place->guard, term});
   }
   for (size_t i = 0; group->stores.count && i < group->anchors.count; i++) {
-    Value anchor = group->anchors.items[i];
-    for (int j = 0; j < MAX_OPERANDS && anchor->operands[j]; j++) {
-      const Point point = operand_point(plan, group, anchor, j);
-      VECTOR_PUSH(plan->arena, &group->operands,
-                  expand(&expansion, anchor->operands[j], &point, always));
-    }
+    expand_anchor(&expansion, group->anchors.items[i]);
   }
 }
 

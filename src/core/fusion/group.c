@@ -9,6 +9,7 @@
 
 enum {
   FREE_ARITHMETIC = 8,       /* So much work on an element hides behind its load. */
+  MAX_REREADS = 3,           /* Large tensors that a value may be computed from again. */
   WORK_PER_BYTE = 20,        /* Writing a byte and reading it back. */
   WORK_PER_LAUNCH = 1 << 19, /* On each unit. */
 };
@@ -25,20 +26,27 @@ static Group *last_group(const Grouping *grouping, Value value) {
 
 static void store(Grouping *grouping, Value value, const char *cut);
 
-/* The floating operand that takes the most of the limit that `whole` passes, or NULL. */
-static Value costliest_operand(Grouping *grouping, Value value, const Survey *whole) {
-  const bool is_long = whole->work > MAX_FLOATING_WORK || whole->lookups > MAX_LOOKUPS;
-  Value costliest = NULL;
-  int most = -1;
+typedef struct Burden {
+  Value value;
+  int cost;
+} Burden;
+
+/* The floating operand that takes the most of a kernel's length or else of its buffers. Scores
+ * cannot be stored, so their own operands stand for them. */
+static Burden heaviest_operand(Grouping *grouping, Value value, bool is_long) {
+  Burden heaviest = {NULL, -1};
   for (int i = 0; i < MAX_OPERANDS; i++) {
     Value operand = value->operands[i];
-    if (!operand || !floats(grouping, operand)) continue;
-    const Survey part = survey_alone(grouping, operand);
-    const int cost = is_long ? part.work : part.reads.count;
-    if (cost > most) costliest = operand;
-    most = cost > most ? cost : most;
+    Burden burden = {NULL, -1};
+    if (operand && operand->is_score) {
+      burden = heaviest_operand(grouping, operand, is_long);
+    } else if (operand && floats(grouping, operand)) {
+      const Survey part = survey_alone(grouping, operand);
+      burden = (Burden){operand, is_long ? part.work : part.reads.count};
+    }
+    if (burden.cost > heaviest.cost) heaviest = burden;
   }
-  return costliest;
+  return heaviest;
 }
 
 /* Stores operands of `value` until what floats beneath it fits in a kernel. */
@@ -46,9 +54,10 @@ static Survey make_fit(Grouping *grouping, Value value) {
   for (;;) {
     const Survey whole = survey_alone(grouping, value);
     if (fits_alone(grouping, &whole)) return whole;
-    Value costliest = costliest_operand(grouping, value, &whole);
-    if (!costliest) return whole;
-    store(grouping, costliest, "its reader would pass a kernel's limits on buffers or length");
+    const bool is_long = whole.work > MAX_FLOATING_WORK || whole.lookups > MAX_LOOKUPS;
+    Value heaviest = heaviest_operand(grouping, value, is_long).value;
+    if (!heaviest) return whole;
+    store(grouping, heaviest, "its reader would pass a kernel's limits on buffers or length");
   }
 }
 
@@ -114,6 +123,18 @@ static void weigh_repetition(Grouping *grouping, Value view) {
   if (recomputing > storing) settle(grouping, source, "its reader would compute it many times");
 }
 
+/* Without this, each step of a recurrence would compute its state from the first step on. */
+static void weigh_recomputation(Grouping *grouping, Value value) {
+  for (int i = 0; i < MAX_OPERANDS; i++) {
+    Value operand = value->operands[i];
+    if (!operand || operand->kind != PRIMITIVE_MAP || !floats(grouping, operand)) continue;
+    if (grouping->nodes[operand->id].is_inlined &&
+        count_large_reads(grouping, operand) > MAX_REREADS) {
+      store(grouping, operand, "several kernels would read all that it is made from");
+    }
+  }
+}
+
 /* Whether a map is better computed by its readers than stored by the group before it. */
 static bool prefers_readers(const Grouping *grouping, Value map) {
   const Node *node = &grouping->nodes[map->id];
@@ -123,6 +144,7 @@ static bool prefers_readers(const Grouping *grouping, Value map) {
 }
 
 static void place_floating(Grouping *grouping, Value value) {
+  weigh_recomputation(grouping, value);
   if (value->kind == PRIMITIVE_VIEW) weigh_repetition(grouping, value);
   if (grouping->plan->placements[value->id].output) {
     store(grouping, value, "it is an output");
@@ -136,19 +158,19 @@ static void place_floating(Grouping *grouping, Value value) {
   }
 }
 
-static void place_contraction(Grouping *grouping, Value value) {
+static void settle_operands(Grouping *grouping, Value value) {
   const ContractionSize size =
       contraction_size(value->operands[0], value->operands[1], value->contraction);
   const int64_t across[2] = {size.columns, size.rows};
   for (int i = 0; i < 2; i++) {
     Value operand = value->operands[i];
+    if (i == 0 && (value->is_score || value->contraction.softmax))
+      continue; /* It is fetched once. */
     const int64_t distinct = shape_elements(&beneath_plain_views(grouping, operand)->shape);
     if (is_worth_storing(operand, across[i], distinct)) {
       settle(grouping, operand, "a large contraction reads it many times");
     }
   }
-  make_fit(grouping, value);
-  open_group(grouping, value, "a contraction starts a kernel");
 }
 
 static void describe_nodes(Grouping *grouping) {
@@ -182,8 +204,11 @@ void form_groups(Plan *plan) {
     Value value = program->primitives.items[id];
     if (!grouping.nodes[id].readers || shape_elements(&value->shape) == 0) continue;
     if (!value->is_constant) settle_constants(&grouping, value);
+    if (value->kind == PRIMITIVE_CONTRACT) settle_operands(&grouping, value);
+    if (value->is_score) continue;
     if (value->kind == PRIMITIVE_CONTRACT) {
-      place_contraction(&grouping, value);
+      make_fit(&grouping, value);
+      open_group(&grouping, value, "a contraction starts a kernel");
     } else if (value->kind == PRIMITIVE_REDUCE) {
       store(&grouping, value, "a reduction starts a kernel");
     } else if (floats(&grouping, value)) {

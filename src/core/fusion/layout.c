@@ -18,14 +18,20 @@ static AxisList sort_axes(const Shape *shape, const double *keys) {
   return list;
 }
 
+/* An offset at a position along one axis, with every other variable 0. */
+static int64_t offset_at(IndexPool *pool, const Index *offset, int axis, int64_t position) {
+  const Index *values[LOOKUP_VARIABLE + MAX_LOOKUPS];
+  values[0] = index_constant(pool, 0);
+  for (size_t i = 1; i < COUNT_OF(values); i++) values[i] = values[0];
+  values[axis] = index_constant(pool, position);
+  return index_substitute(pool, offset, values)->number;
+}
+
 /* How far an offset moves with one step along an axis: the first step, or else the mean one. */
-static double stride_along(const Index *offset, int axis, int64_t extent) {
-  int64_t values[64] = {0};
-  const int64_t start = index_evaluate(offset, values);
-  values[axis] = 1;
-  const int64_t first = index_evaluate(offset, values) - start;
-  values[axis] = extent - 1;
-  const int64_t whole = index_evaluate(offset, values) - start;
+static double stride_along(IndexPool *pool, const Index *offset, int axis, int64_t extent) {
+  const int64_t start = offset_at(pool, offset, axis, 0);
+  const int64_t first = offset_at(pool, offset, axis, 1) - start;
+  const int64_t whole = offset_at(pool, offset, axis, extent - 1) - start;
   return fabs(first ? (double)first : (double)whole / (double)(extent - 1));
 }
 
@@ -35,7 +41,8 @@ AxisList order_of_access(Plan *plan, const Group *group, const Tensor *tensor, c
   double next = 0;
   for (int axis = group->domain.rank - 1; axis >= 0; axis--) {
     if (group->domain.extents[axis] < 2) continue;
-    const double stride = stride_along(offset, axis, group->domain.extents[axis]);
+    const double stride =
+        stride_along(&plan->program.indices, offset, axis, group->domain.extents[axis]);
     next = keys[axis] = stride > 0 ? stride : next; /* An axis that repeats stays by the next. */
   }
   return sort_axes(&group->domain, keys);
@@ -107,7 +114,7 @@ static int wanted_axis(Plan *plan, const Tensor *tensor, int fastest) {
 
 static void lay_out_store(Plan *plan, const Group *group, const Store *store) {
   AxisList order = order_as_walked(group, store->tensor, &store->point);
-  const bool may_differ = group->kind != GROUP_CONTRACTION && order.count > 1;
+  const bool may_differ = !has_products(group) && order.count > 1;
   const int wanted =
       may_differ ? wanted_axis(plan, store->tensor, order.axes[order.count - 1]) : -1;
   for (int i = 0; i + 1 < order.count; i++) {
@@ -122,7 +129,7 @@ static void lay_out_store(Plan *plan, const Group *group, const Store *store) {
 static AxisList order_of_loads(Plan *plan, const Group *group) {
   const Term *best = NULL;
   double best_score = 0;
-  for (size_t i = 0; group->kind != GROUP_CONTRACTION && i < group->terms.count; i++) {
+  for (size_t i = 0; !has_products(group) && i < group->terms.count; i++) {
     const Term *term = group->terms.items[i];
     if (term->kind != TERM_LOAD || !term->tensor->has_layout) continue;
     const Index *offset = tensor_offset(&plan->program.indices, term->tensor, &term->point);

@@ -51,10 +51,12 @@ static void absorb(Grouping *grouping, OpenGroup *open, Value reader, int step) 
   }
 }
 
-static void add_member(Grouping *grouping, OpenGroup *open, Value value, const Point *point) {
+static void add_member(Grouping *grouping, OpenGroup *open, Value value, const Point *point,
+                       const Index *guard) {
   Plan *plan = grouping->plan;
   plan->placements[value->id].group = &open->group;
   plan->placements[value->id].point = arena_copy(plan->arena, point, 1, sizeof(*point));
+  plan->placements[value->id].guard = guard;
   VECTOR_PUSH(plan->arena, &open->group.members, value);
   open->live++;
 }
@@ -62,17 +64,13 @@ static void add_member(Grouping *grouping, OpenGroup *open, Value value, const P
 /* Whether later readers would move fewer bytes by loading `value` than by computing it again. */
 static bool is_worth_keeping(Grouping *grouping, Value value) {
   if (grouping->plan->placements[grouping->nodes[value->id].last_reader->id].output) return true;
-  const Survey survey = survey_alone(grouping, value);
-  int large_reads = 0;
-  for (int i = 0; i < survey.reads.count; i++) {
-    large_reads += shape_elements(&survey.reads.values[i]->shape) >= shape_elements(&value->shape);
-  }
-  return large_reads > 1;
+  return count_large_reads(grouping, value) > 1;
 }
 
 typedef struct Adoption {
   OpenGroup *open;
   Value root;
+  const Index *guard;
   uint32_t visit;
 } Adoption;
 
@@ -82,7 +80,8 @@ typedef struct Adoption {
 static void adopt(Grouping *grouping, const Adoption *adoption, Value value, const Point *point) {
   OpenGroup *open = adoption->open;
   Node *node = &grouping->nodes[value->id];
-  const bool is_computed = value->kind == PRIMITIVE_MAP || value->kind == PRIMITIVE_VIEW;
+  const bool is_computed =
+      value->kind == PRIMITIVE_MAP || value->kind == PRIMITIVE_VIEW || value->is_score;
   if (!is_computed || grouping->plan->placements[value->id].group) return;
   if (node->adoption == adoption->visit) return;
   node->adoption = adoption->visit;
@@ -91,6 +90,7 @@ static void adopt(Grouping *grouping, const Adoption *adoption, Value value, con
       point && value->kind == PRIMITIVE_MAP && stage_of(value) == open->group.stage &&
       node->inlined_by <= open->group.index && node->last_reader->id > adoption->root->id &&
       open->reads.count + open->live < binding_limit(grouping) && is_worth_keeping(grouping, value);
+  node->is_inlined = true;
   node->inlined_by = (uint32_t)larger(node->inlined_by, open->group.index);
 
   Point inner;
@@ -100,16 +100,17 @@ static void adopt(Grouping *grouping, const Adoption *adoption, Value value, con
     }
     point = value->view->is_bijective ? &inner : NULL;
   }
-  if (keeps) add_member(grouping, open, value, point);
+  if (keeps) add_member(grouping, open, value, point, adoption->guard);
   for (int i = 0; i < MAX_OPERANDS; i++) {
     if (value->operands[i]) adopt(grouping, adoption, value->operands[i], point);
   }
 }
 
-/* Admits a value that is known to be aligned, unless that would pass a limit. `point` is the
+/* Admits a value that is known to be aligned, unless that would pass a limit. The spot is the
  * value's own, or for a reduction its source's. */
-static const char *admit(Grouping *grouping, OpenGroup *open, Value value, const Point *point,
+static const char *admit(Grouping *grouping, OpenGroup *open, Value value, const Spot *spot,
                          const Survey *survey) {
+  const Point *point = &spot->point;
   if (open->work + survey->work > MAX_GROUP_WORK || open->lookups + survey->lookups > MAX_LOOKUPS) {
     return "the kernel would grow too long";
   }
@@ -131,14 +132,14 @@ static const char *admit(Grouping *grouping, OpenGroup *open, Value value, const
       own.at[axis] = index_constant(&grouping->plan->program.indices, 0);
     }
   }
-  add_member(grouping, open, value, &own);
+  add_member(grouping, open, value, &own, spot->guard);
   if (is_anchor(value)) {
     Plan *plan = grouping->plan;
     plan->placements[value->id].source_point = arena_copy(plan->arena, point, 1, sizeof(*point));
     VECTOR_PUSH(plan->arena, &open->group.anchors, value);
   }
 
-  const Adoption adoption = {open, value, ++grouping->visits};
+  const Adoption adoption = {open, value, spot->guard, ++grouping->visits};
   const bool keeps_point = value->kind == PRIMITIVE_MAP || value->kind == PRIMITIVE_REDUCE;
   for (int i = 0; i < MAX_OPERANDS; i++) {
     if (!value->operands[i]) continue;
@@ -163,16 +164,17 @@ void open_group(Grouping *grouping, Value value, const char *cut) {
   } else if (value->kind == PRIMITIVE_CONTRACT) {
     const Shape *operand = &value->operands[0]->shape;
     const int depth_rank = value->contraction.depth_rank;
-    group->kind = GROUP_CONTRACTION;
+    group->kind = value->contraction.softmax ? GROUP_ATTENTION : GROUP_CONTRACTION;
     group->summed = axes_range(value->shape.rank, depth_rank);
     shape_append(&group->domain, operand, operand->rank - depth_rank, depth_rank);
   }
   open->origin = value->origin;
   VECTOR_PUSH(plan->arena, groups, group);
 
-  const Point point = point_of_axes(&plan->program.indices, &group->domain);
+  IndexPool *pool = &plan->program.indices;
+  const Spot spot = {point_of_axes(pool, &group->domain), index_constant(pool, 1)};
   const Survey survey = survey_value(grouping, group, value, NULL);
-  const char *refusal = admit(grouping, open, value, &point, &survey);
+  const char *refusal = admit(grouping, open, value, &spot, &survey);
   if (refusal) arena_fail(plan->arena, FRIT_ERROR_UNSUPPORTED, "cannot plan a kernel: %s", refusal);
 }
 
@@ -191,14 +193,14 @@ static bool reduces_alike(const Group *group, Value reduction, const Point *poin
 }
 
 /* A value as large as the domain, such as a row less its mean, may follow it in row-major order. */
-static bool spread(Grouping *grouping, Value value, const Group *group, Point *point) {
-  if (group->kind == GROUP_CONTRACTION ||
-      shape_elements(&value->shape) != shape_elements(&group->domain)) {
+static bool spread(Grouping *grouping, Value value, const Group *group, Spot *spot) {
+  if (has_products(group) || shape_elements(&value->shape) != shape_elements(&group->domain)) {
     return false;
   }
   IndexPool *pool = &grouping->plan->program.indices;
   const Point domain = point_of_axes(pool, &group->domain);
-  *point = point_reshape(pool, &domain, &group->domain, &value->shape);
+  *spot =
+      (Spot){point_reshape(pool, &domain, &group->domain, &value->shape), index_constant(pool, 1)};
   return true;
 }
 
@@ -210,13 +212,13 @@ const char *try_join(Grouping *grouping, Value value, Group *group) {
 
   const bool is_reduction = value->kind == PRIMITIVE_REDUCE;
   Value element = is_reduction ? value->operands[0] : value;
-  Point point;
-  if (!locate(grouping, element, group, &point) && !spread(grouping, element, group, &point)) {
+  Spot spot;
+  if (!locate(grouping, element, group, &spot) && !spread(grouping, element, group, &spot)) {
     return misaligned;
   }
-  if (is_reduction && !reduces_alike(group, value, &point)) {
+  if (is_reduction && !reduces_alike(group, value, &spot.point)) {
     return "it sums along axes that the kernel before it spreads among threads";
   }
-  const Survey survey = survey_value(grouping, group, value, &point);
-  return survey.is_misaligned ? misaligned : admit(grouping, open, value, &point, &survey);
+  const Survey survey = survey_value(grouping, group, value, &spot.point);
+  return survey.is_misaligned ? misaligned : admit(grouping, open, value, &spot, &survey);
 }

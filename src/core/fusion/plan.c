@@ -23,9 +23,15 @@ Plan *plan_create(Arena *arena, const Program *program, FritTensorId first_free_
                  .program = {.arena = arena, .indices = {.arena = arena}},
                  .next_id = first_free_id};
   simplify(program, &plan->program);
+  if (!options->no_fusion) hoist_factors(&plan->program);
   if (options->precision == FRIT_PRECISION_F16) narrow_precision(&plan->program);
+  if (!options->no_fusion) {
+    fuse_attention(&plan->program, target);
+    merge_siblings(&plan->program);
+  }
   shape_products(&plan->program, target);
   if (!options->no_splits) split_sums(&plan->program, target);
+  simplify(&plan->program, &plan->program); /* A weight that is used twice is packed once. */
   separate_outputs(&plan->program);
 
   form_groups(plan);
@@ -49,4 +55,14 @@ const Index *tensor_offset(IndexPool *pool, const Tensor *tensor, const Point *p
     offset = index_multiply_add(pool, point->at[axis], tensor->strides[axis], offset);
   }
   return offset;
+}
+
+ContractionAxes contraction_axes(const Group *group) {
+  Value anchor = group->anchors.items[0];
+  const Contraction parts = anchor->contraction;
+  return (ContractionAxes){
+      .batch = axes_range(0, parts.batch_rank),
+      .rows = axes_range(parts.batch_rank, parts.row_rank),
+      .columns = axes_range(parts.batch_rank + parts.row_rank, parts.column_rank),
+      .depth = axes_range(anchor->shape.rank, parts.depth_rank)};
 }

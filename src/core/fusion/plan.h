@@ -8,6 +8,8 @@
 #include "core/ir/primitive.h"
 #include "frit/workload.h"
 
+enum { MAX_LOOKUPS = 32 }; /* Of one group. */
+
 typedef struct Group Group;
 
 /* A value in memory. */
@@ -58,6 +60,7 @@ typedef struct Lookup {
 typedef struct Store {
   Tensor *tensor;
   Point point;
+  const Index *guard; /* Where the group has an element of it. */
   const Term *term;
 } Store;
 
@@ -71,7 +74,13 @@ typedef enum GroupKind {
   GROUP_POINTWISE,
   GROUP_REDUCTION,   /* Its anchors reduce the axes `summed`, one after another. */
   GROUP_CONTRACTION, /* One anchor. Its domain is [batch, rows, columns, depth]. */
+  /* A contraction with a softmax, and then the one that makes its scores, whose depth axes end the
+   * domain. */
+  GROUP_ATTENTION,
 } GroupKind;
+
+/* The operands of an attention group. */
+enum { ATTENTION_SCORES, ATTENTION_VALUES, ATTENTION_QUERIES, ATTENTION_KEYS };
 
 struct Group {
   GroupKind kind;
@@ -100,8 +109,9 @@ struct Group {
 
 /* Where a value is computed and kept. */
 typedef struct Placement {
-  Group *group;              /* NULL if it floats, or is an input or a constant. */
-  const Point *point;        /* Which element the group computes at each point of its domain. */
+  Group *group;       /* NULL if it floats, or is an input or a constant. */
+  const Point *point; /* Which element the group computes at each point of its domain. */
+  const Index *guard; /* Where it computes one: everywhere, unless it follows from a slice. */
   const Point *source_point; /* The same for a reduction's source. */
   const Port *output;
   Tensor *tensor;
@@ -133,6 +143,20 @@ void plan_memory(Plan *plan);
 
 /* Whether `group` finds `value` in memory. Otherwise it computes it. NULL means a new group. */
 bool is_loaded_by(const Plan *plan, Value value, const Group *group);
+
+/* The parts of the domain of a group whose first anchor is a contraction. */
+typedef struct ContractionAxes {
+  Axes batch;
+  Axes rows;
+  Axes columns;
+  Axes depth;
+} ContractionAxes;
+
+ContractionAxes contraction_axes(const Group *group);
+
+static inline bool has_products(const Group *group) {
+  return group->kind == GROUP_CONTRACTION || group->kind == GROUP_ATTENTION;
+}
 
 /* The offset of a point in elements. */
 const Index *tensor_offset(IndexPool *pool, const Tensor *tensor, const Point *point);

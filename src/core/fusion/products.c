@@ -139,13 +139,14 @@ static void pack_constants(Program *program, Primitive *product) {
 }
 
 static Value shape_product_primitive(Program *program, Value old, Primitive *draft, void *target) {
-  if (draft->kind != PRIMITIVE_CONTRACT) return program_add(program, draft);
+  if (!is_plain_contraction(draft)) return program_add(program, draft);
   Value a = draft->operands[0];
   Value b = draft->operands[1];
   const ContractionSize size = contraction_size(a, b, draft->contraction);
   /* Tiles hold 32-bit numbers. */
   const bool is_reduction = size.rows == 1 || size.columns == 1 || frit_type_size(draft->type) > 4;
-  if (!is_reduction && uses_matrix_units(target, a, b)) align_operands(program, draft, size);
+  if (!is_reduction && has_matrix_units(target) && are_f16(a, b))
+    align_operands(program, draft, size);
   if (!old->is_constant) pack_constants(program, draft);
   return is_reduction ? as_reduction(program, draft) : program_add(program, draft);
 }

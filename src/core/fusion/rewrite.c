@@ -21,9 +21,10 @@ void rewrite(const Program *from, Program *to, RewriteRule *rule, void *context)
   Value *replaced = ARENA_NEW(to->arena, Value, old.primitives.count);
   *to = (Program){.arena = to->arena, .indices = to->indices, .inputs = old.inputs};
 
-  for (size_t id = 0; id < old.primitives.count; id++) {
-    if (!readers[id]) continue;
+  for (size_t turn = 0; turn < 2 * old.primitives.count; turn++) {
+    const size_t id = turn % old.primitives.count;
     Value value = old.primitives.items[id];
+    if (!readers[id] || value->is_constant != (turn == id)) continue;
     Primitive draft = *value;
     draft.is_result = false;
     for (int i = 0; i < MAX_OPERANDS; i++) {

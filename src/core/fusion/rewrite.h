@@ -9,7 +9,8 @@
  * with nothing to change returns `program_add(program, draft)`. */
 typedef Value RewriteRule(Program *program, Value old, Primitive *draft, void *context);
 
-/* Makes `to` of the primitives that the outputs of `from` need. The two may be one program. */
+/* Makes `to` of the primitives that the outputs of `from` need. The two may be one program.
+ * The rule meets all that is constant before anything that is not. */
 void rewrite(const Program *from, Program *to, RewriteRule *rule, void *context);
 
 /* How many primitives and outputs read each value, by id. Those that no output needs have 0. */
@@ -20,6 +21,20 @@ void simplify(const Program *from, Program *to);
 
 /* Applies FRIT_PRECISION_F16. */
 void narrow_precision(Program *program);
+
+/* Moves a literal factor of an operand behind its contraction, so that the operand stays direct. */
+void hoist_factors(Program *program);
+
+/* Finds softmaxes between two contractions, and leaves them to one kernel. */
+void fuse_attention(Program *program, const FritTarget *target);
+
+/* Makes one contraction of several that have one left operand and constant right ones. */
+void merge_siblings(Program *program);
+
+/* One that is no part of attention. */
+static inline bool is_plain_contraction(Value value) {
+  return value->kind == PRIMITIVE_CONTRACT && !value->is_score && !value->contraction.softmax;
+}
 
 /* Gives each contraction the form that runs best: a reduction if it is thin, else aligned and
  * packed operands. */

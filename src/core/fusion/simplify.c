@@ -1,4 +1,4 @@
-/* The first pass: copies a graph's program into the build's own memory, with less in it. */
+/* Copies a program, with less in it. The first time, that is into the build's own memory. */
 #include "core/fusion/rewrite.h"
 
 static void copy_indices(Program *program, Primitive *draft) {
@@ -96,6 +96,7 @@ static void sign_details(Signature *signature, const Primitive *draft) {
     case PRIMITIVE_CONTRACT:
       sign(signature, draft->contraction.batch_rank);
       sign(signature, draft->contraction.depth_rank);
+      sign(signature, draft->contraction.softmax);
       break;
     case PRIMITIVE_VIEW:
       sign(signature, draft->view->valid ? draft->view->valid->id : 0);

@@ -39,8 +39,8 @@ static Value move_last(Program *program, Value value, Axes axes) {
 }
 
 static Value finish(Program *program, const Primitive *whole, FritOp op, Value parts, int axis) {
-  Primitive *total = program->primitives.items[ir_reduce(program, op, parts, 1U << axis)->id];
-  total->finishes_split = true;
+  Value total = ir_reduce(program, op, parts, 1U << axis);
+  program->primitives.items[total->id]->finishes_split = true;
   return ir_reshape(program, total, &whole->shape);
 }
 
@@ -86,7 +86,7 @@ static Value split_contraction(Program *program, const Primitive *whole, const F
 static Value split_primitive(Program *program, Value old, Primitive *draft, void *target) {
   (void)old;
   if (draft->kind == PRIMITIVE_REDUCE) return split_reduction(program, draft, target);
-  if (draft->kind == PRIMITIVE_CONTRACT) return split_contraction(program, draft, target);
+  if (is_plain_contraction(draft)) return split_contraction(program, draft, target);
   return program_add(program, draft);
 }
 

@@ -48,6 +48,9 @@ static void walk(Grouping *grouping, Survey *survey, Value value, const Point *p
     survey->is_misaligned |= !is_own || !point || !point_equal(point, placement->point);
   } else if (value->kind == PRIMITIVE_VIEW) {
     walk_view(grouping, survey, value, point, visit);
+  } else if (value->kind == PRIMITIVE_CONTRACT) { /* The scores of attention. */
+    for (int i = 0; i < 2; i++)
+      walk(grouping, survey, value->operands[i], NULL, ++grouping->visits);
   } else if (value->kind == PRIMITIVE_MAP) {
     const int cost = scalar_op(value->op)->cost;
     survey->work += cost > 0 ? cost : 1;
@@ -70,6 +73,15 @@ Survey survey_value(Grouping *grouping, Group *group, Value value, const Point *
   return survey;
 }
 
+int count_large_reads(Grouping *grouping, Value value) {
+  const Survey survey = survey_alone(grouping, value);
+  int count = 0;
+  for (int i = 0; i < survey.reads.count; i++) {
+    count += shape_elements(&survey.reads.values[i]->shape) >= shape_elements(&value->shape);
+  }
+  return count;
+}
+
 Group *survey_latest(const Grouping *grouping, const Survey *survey, FritStage stage) {
   Group *latest = NULL;
   for (int i = 0; i < survey->reads.count; i++) {
@@ -79,9 +91,28 @@ Group *survey_latest(const Grouping *grouping, const Survey *survey, FritStage s
   return latest;
 }
 
-static bool search(Grouping *grouping, Value value, const Group *group, Point *point) {
+/* Follows a view that keeps a box of its source. Only a contraction's store hook can skip the rest.
+ */
+static bool follow_slice(IndexPool *pool, Value view, const Group *group, Spot *spot) {
+  const Shape *source = &view->operands[VIEW_SOURCE]->shape;
+  if (group->kind != GROUP_CONTRACTION || view->view->valid || source->rank != view->shape.rank)
+    return false;
+  const Point own = point_of_axes(pool, &view->shape);
+  for (int axis = 0; axis < source->rank; axis++) {
+    const Index *first = index_subtract(pool, view->view->point.at[axis], own.at[axis]);
+    if (!index_is_constant(first)) return false;
+    if (view->shape.extents[axis] == source->extents[axis]) continue;
+    const Index *at = index_subtract(pool, spot->point.at[axis], first);
+    spot->point.at[axis] = at;
+    spot->guard =
+        index_and(pool, spot->guard, index_within(pool, at, 0, view->shape.extents[axis]));
+  }
+  return true;
+}
+
+static bool search(Grouping *grouping, Value value, const Group *group, Spot *spot) {
   const Placement *placement = &grouping->plan->placements[value->id];
-  if (placement->group == group) *point = *placement->point;
+  if (placement->group == group) *spot = (Spot){*placement->point, placement->guard};
   if (placement->group) return placement->group == group;
 
   Node *node = &grouping->nodes[value->id];
@@ -89,18 +120,19 @@ static bool search(Grouping *grouping, Value value, const Group *group, Point *p
   node->visit = grouping->visits;
 
   if (value->kind == PRIMITIVE_VIEW) {
-    if (!value->view->is_bijective) return false;
-    if (!search(grouping, value->operands[VIEW_SOURCE], group, point)) return false;
-    *point = point_substitute(&grouping->plan->program.indices, &value->view->inverse, point->at);
+    IndexPool *pool = &grouping->plan->program.indices;
+    if (!search(grouping, value->operands[VIEW_SOURCE], group, spot)) return false;
+    if (!value->view->is_bijective) return follow_slice(pool, value, group, spot);
+    spot->point = point_substitute(pool, &value->view->inverse, spot->point.at);
     return true;
   }
   for (int i = 0; i < MAX_OPERANDS && value->operands[i]; i++) {
-    if (search(grouping, value->operands[i], group, point)) return true;
+    if (search(grouping, value->operands[i], group, spot)) return true;
   }
   return false;
 }
 
-bool locate(Grouping *grouping, Value value, const Group *group, Point *point) {
+bool locate(Grouping *grouping, Value value, const Group *group, Spot *spot) {
   grouping->visits++;
-  return search(grouping, value, group, point);
+  return search(grouping, value, group, spot);
 }

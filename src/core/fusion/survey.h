@@ -10,7 +10,7 @@ enum {
    * every walk. */
   MAX_FLOATING_WORK = 1024,
   MAX_GROUP_WORK = 4096,
-  MAX_LOOKUPS = 32,
+
 };
 
 typedef struct Node {
@@ -18,6 +18,7 @@ typedef struct Node {
   Value last_reader;
   bool has_data;       /* It depends on a tensor or a sum, not just on literals and positions. */
   const char *refusal; /* Why it, or something beneath it, could not join a group. */
+  bool is_inlined;     /* Some group computes it, though it is no member. */
   uint32_t inlined_by; /* No group before this index may take it, for a later one computes it. */
   Group *absorber;     /* The group that holds `absorbed` of its readers. */
   uint32_t absorbed;
@@ -69,11 +70,20 @@ static inline bool is_plain_view(Value value) {
          (!otherwise || otherwise->kind == PRIMITIVE_LITERAL);
 }
 
+/* How many tensors at least as large as a floating value it is computed from. */
+int count_large_reads(Grouping *grouping, Value value);
+
 /* The last group of `stage` that the surveyed values wait for, or NULL. */
 Group *survey_latest(const Grouping *grouping, const Survey *survey, FritStage stage);
 
-/* Follows a member of `group` up through maps and bijective views to `value`, and gives the element
- * of `value` that each point of the domain leads to. False if there is no such way. */
-bool locate(Grouping *grouping, Value value, const Group *group, Point *point);
+/* The element of a value that each point of a domain leads to, where `guard` holds. */
+typedef struct Spot {
+  Point point;
+  const Index *guard;
+} Spot;
+
+/* Follows a member of `group` up to `value`, through maps, bijective views and slices. False if
+ * there is no such way. */
+bool locate(Grouping *grouping, Value value, const Group *group, Spot *spot);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "core/base/arithmetic.h"
 
-enum { MAX_PARTS = 64, MEMO_SLOTS = 128 };
+enum { MAX_PARTS = 64, MAX_PLAIN_DEPTH = 4 };
 
 /* A sum being built: parts in order of id, none with factor 0. */
 typedef struct Sum {
@@ -48,6 +48,7 @@ static const Index *intern(IndexPool *pool, const Index *head, const IndexPart *
   for (size_t i = 0; i < count; i++) {
     index->parts[i] = parts[i];
     index->variables |= parts[i].index->variables;
+    index->depth = (uint32_t)larger(index->depth, parts[i].index->depth + 1);
   }
   *slot = index;
   return index;
@@ -332,12 +333,12 @@ const Index *index_and(IndexPool *pool, const Index *a, const Index *b) {
   return intern(pool, &(Index){.kind = INDEX_ALL, .max = 1}, set.parts, set.count);
 }
 
-/* Expressions share their parts, so without the memo a substitution could take exponential time. */
+/* Expressions share their parts, so without the memo a deep substitution could take exponential
+ * time. */
 typedef struct Substitution {
   IndexPool *pool;
   const Index *const *values;
-  const Index *from[MEMO_SLOTS];
-  const Index *to[MEMO_SLOTS];
+  Table memo;
 } Substitution;
 
 static const Index *substitute(Substitution *work, const Index *index);
@@ -364,12 +365,10 @@ static const Index *substitute(Substitution *work, const Index *index) {
     if (work->values) return work->values[index->number];
     return index_variable(work->pool, (int)index->number, index->max + 1);
   }
-  const size_t slot = index->id % MEMO_SLOTS;
-  if (work->from[slot] != index) {
-    work->to[slot] = substitute_parts(work, index);
-    work->from[slot] = index;
-  }
-  return work->to[slot];
+  if (index->depth <= MAX_PLAIN_DEPTH) return substitute_parts(work, index);
+  const void **slot = table_slot(work->pool->arena, &work->memo, &index->id, sizeof(index->id));
+  if (!*slot) *slot = substitute_parts(work, index);
+  return *slot;
 }
 
 const Index *index_substitute(IndexPool *pool, const Index *index, const Index *const *values) {

@@ -30,7 +30,8 @@ typedef struct IndexPart {
 
 struct Index {
   IndexKind kind;
-  uint32_t id; /* Rises with age in the pool. */
+  uint32_t id;    /* Rises with age in the pool. */
+  uint32_t depth; /* Of its nesting. */
   int64_t number;
   int64_t min; /* Both bounds are inclusive. */
   int64_t max;

@@ -52,6 +52,15 @@ typedef struct View {
   Point inverse;
 } View;
 
+/* Whether a contraction's left operand first goes through a softmax over the depth, and which rows
+ * of that then become zero. Only the planner sets this, where it finds attention. */
+typedef enum Softmax {
+  SOFTMAX_NONE,
+  SOFTMAX_PLAIN,
+  SOFTMAX_ZERO_IF_MASKED, /* Those whose scores are all -infinity. */
+  SOFTMAX_ZERO_IF_NAN,    /* Those that the softmax makes NaN. */
+} Softmax;
+
 /* How many axes each part of a contraction has. The last depth axis should be the one that is
  * worth having contiguous, such as a convolution's channels. */
 typedef struct Contraction {
@@ -59,6 +68,7 @@ typedef struct Contraction {
   int row_rank;
   int column_rank;
   int depth_rank;
+  Softmax softmax;
 } Contraction;
 
 typedef struct Primitive Primitive;
@@ -73,8 +83,9 @@ struct Primitive {
   const Origin *origin;         /* NULL for an input or a constant. */
   bool is_result;               /* What its operator returns, not one of its temporaries. */
   bool is_constant;             /* It depends on no input. */
+  bool is_score; /* It leads to such a softmax, and only that contraction's kernel computes it. */
   bool finishes_split; /* A reduction that the planner added, over the parts of a long sum. */
-  FritOp op;                    /* Of a map or a reduction. */
+  FritOp op;           /* Of a map or a reduction. */
   union {
     const Port *port;
     Scalar literal;

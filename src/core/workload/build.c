@@ -120,6 +120,12 @@ static void list_bindings(FritWorkload *workload, const Group *group, FritKernel
 static uint64_t count_flops(const Group *group) {
   const uint64_t domain = (uint64_t)shape_elements(&group->domain);
   if (group->kind == GROUP_CONTRACTION) return 2 * domain;
+  if (group->kind == GROUP_ATTENTION) {
+    const ContractionAxes axes = contraction_axes(group);
+    const Axes head = group->summed & ~axes.depth;
+    return 2 * (uint64_t)(shape_product_of(&group->domain, ~axes.columns) +
+                          shape_product_of(&group->domain, ~head));
+  }
   uint64_t flops = domain * group->anchors.count;
   for (size_t i = 0; i < group->terms.count; i++) {
     const Term *term = group->terms.items[i];

@@ -102,7 +102,7 @@ uint encode_f16(float low, float high) {
 #define fast_divide(a, b) ((a) / (b))
 #endif
 
-#if HAS_SUBGROUPS
+#if HAS_SUBGROUPS || HAS_PTX
 // The `bits` of the thread whose number differs from this one's by `mask`.
 uint shuffle_xor(uint bits, uint mask) {
   asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(bits) : "r"(mask));

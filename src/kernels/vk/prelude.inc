@@ -48,6 +48,7 @@ spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [44
 #define as_float uintBitsToFloat
 #define as_uint floatBitsToUint
 #define fabs abs
+#define fmax max
 #define rint roundEven
 #define rsqrt inversesqrt
 #define INFINITY uintBitsToFloat(0x7f800000u)

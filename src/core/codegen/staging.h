@@ -1,0 +1,80 @@
+/* What the contraction and attention components share: products, the staged sides that they
+ * multiply, and the hooks that fetch those and store the sums. `kernels/common/staging.inc` has the
+ * terms. */
+#ifndef FRIT_CORE_CODEGEN_STAGING_H
+#define FRIT_CORE_CODEGEN_STAGING_H
+
+#include "core/codegen/site.h"
+
+/* The inner loops. */
+typedef enum Product { PRODUCT_SCALAR, PRODUCT_COOPERATIVE, PRODUCT_MMA, PRODUCT_WGMMA } Product;
+
+static inline bool is_ptx(Product product) {
+  return product == PRODUCT_MMA || product == PRODUCT_WGMMA;
+}
+
+/* The best product for f16 operands if `are_f16`, and for so many rows. */
+Product choose_product(const FritTarget *target, bool are_f16, int64_t rows);
+const char *product_name(Product product);
+
+/* The threads that sum one part of a tile together. */
+int team_threads(const FritTarget *target, Product product);
+
+/* An operand. One with no term is made in shared memory. */
+typedef struct Side {
+  const char *name;
+  const Term *term;
+  AxisList across;
+  AxisList depth;
+  bool along_depth;
+  bool is_direct; /* It moves from memory a chunk at a time, unchanged. */
+} Side;
+
+typedef struct SideTile {
+  int side;
+  int depth;
+  int team_side;
+  int line_stride; /* In chunks, or 0 for the least that avoids bank conflicts. */
+} SideTile;
+
+enum { MAX_SIDES = 4 };
+
+typedef struct Staging {
+  Product product;
+  FritType type; /* Of the numbers in shared memory, */
+  int chunk;     /* and how many of them are 16 bytes. */
+  AxisList batch;
+  int count;
+  Side sides[MAX_SIDES];
+} Staging;
+
+/* Starts with no sides. `sums` is the type that the products add in. */
+Staging staging_create(const Group *group, Product product, FritType sums);
+
+/* Adds an operand over some of the domain's axes, with lines along whichever makes it direct. */
+void staging_add_side(Emitter *emitter, Staging *staging, const char *name, const Term *term,
+                      Axes across, Axes depth);
+
+/* The chunks of shared memory that a side's tile takes. */
+int staged_chunks(const Staging *staging, int side, SideTile tile);
+
+/* Writes the sides' constants, the templates up to the product's own, and the fetch hooks. */
+void emit_staging(Emitter *emitter, const Staging *staging, const SideTile *tiles);
+
+/* Writes WGMMA_`side`. Its left operand is a descriptor, or with `from_registers` four words. */
+void emit_wgmma(Emitter *emitter, int side, int columns, bool from_registers);
+
+/* How the store hook goes through the result: its lanes, and whether those lie along the rows. */
+typedef struct Storing {
+  int width;
+  bool along_rows;
+} Storing;
+
+Storing describe_storing(Emitter *emitter, const Staging *staging);
+
+/* Writes the store hook and its constants, for the rows of the first side and the columns of the
+ * last. */
+void emit_storing(Emitter *emitter, const Staging *staging, Storing storing, const SideTile *tiles,
+                  int slice_columns, int slice_stride);
+
+#endif
