@@ -64,16 +64,18 @@ static void test_operations(FritType type, int part, Variant variant) {
 
 TEST_LOOP(f32_operations, ON_ALL, OP_CASES) { test_operations(FRIT_F32, _i, AS_IT_IS); }
 
-TEST_LOOP(narrow_float_operations, ON_ALL | THINNED, 2 * OP_CASES) {
+TEST_LOOP(narrow_float_operations, ON_ALL | SAMPLED, 2 * OP_CASES) {
   test_operations(_i < OP_CASES ? FRIT_F16 : FRIT_BF16, _i % OP_CASES, AS_IT_IS);
 }
 
-TEST_LOOP(f64_operations, ON_ALL | ONLY_FULL, OP_CASES) { test_operations(FRIT_F64, _i, AS_IT_IS); }
+TEST_LOOP(f64_operations, ON_ALL | ONLY_FULL | SAMPLED, OP_CASES) {
+  test_operations(FRIT_F64, _i, AS_IT_IS);
+}
 
 /* The operations on integers come first. */
 enum { INTEGER_TYPES = TYPE_COUNT - FRIT_BOOL, INTEGER_CASES = 3 };
 
-TEST_LOOP(integer_operations, ON_ALL | THINNED, INTEGER_TYPES *INTEGER_CASES) {
+TEST_LOOP(integer_operations, ON_ALL | SAMPLED, INTEGER_TYPES *INTEGER_CASES) {
   test_operations((FritType)(FRIT_BOOL + _i / INTEGER_CASES),
                   (_i + _i / INTEGER_CASES) % INTEGER_CASES, AS_IT_IS);
 }
@@ -104,7 +106,7 @@ TEST_LOOP(an_operation_refuses_other_types, ON_HOST, TYPE_COUNT) {
   }
 }
 
-TEST_LOOP(casts_to_every_type, ON_ALL | THINNED, TYPE_COUNT) {
+TEST_LOOP(casts_to_every_type, ON_ALL | SAMPLED, TYPE_COUNT) {
   const FritType from = (FritType)_i;
   Case *test = case_open((Setup){0});
   Twin *any = operand(test, from,
@@ -154,7 +156,7 @@ TEST_LOOP(narrowing_rounds_to_nearest_even, ON_ALL, 2) {
   case_finish(test, (Run){.variant = AS_MINIMUM});
 }
 
-TEST_LOOP(parameters_are_not_narrowed, ON_ALL | THINNED, 3) {
+TEST_LOOP(parameters_are_not_narrowed, ON_ALL | SAMPLED, 3) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, (FritType)_i, SIZES(5, 21), .domain = {-8, 8});
   case_output(twin_elementwise_with(FRIT_OP_CLAMP, x, -INFINITY, 6));
@@ -180,7 +182,7 @@ static const Sizes BROADCASTS[][2] = {
     {SIZES(2, 24, 5, 8), SIZES(24, 1, 1)},
 };
 
-TEST_LOOP(operands_broadcast_either_way, ON_ALL | THINNED, 2 * LENGTH(BROADCASTS)) {
+TEST_LOOP(operands_broadcast_either_way, ON_ALL | SAMPLED, 2 * LENGTH(BROADCASTS)) {
   const FritType type = _i % 2 ? FRIT_F16 : FRIT_F32;
   Case *test = case_open((Setup){0});
   Twin *a = INPUT(test, type, BROADCASTS[_i / 2][0]);
@@ -194,7 +196,7 @@ TEST_LOOP(operands_broadcast_either_way, ON_ALL | THINNED, 2 * LENGTH(BROADCASTS
 static const FritType STORED_TYPES[] = {FRIT_F32, FRIT_F16, FRIT_U8, FRIT_I64};
 
 /* Each input has another layout than the output's. */
-TEST_LOOP(layouts_mix, ON_ALL | THINNED, LENGTH(STORED_TYPES) * LAYOUT_COUNT) {
+TEST_LOOP(layouts_mix, ON_ALL | SAMPLED, LENGTH(STORED_TYPES) * LAYOUT_COUNT) {
   const Layout layout = (Layout)(_i / LENGTH(STORED_TYPES));
   const FritType type = STORED_TYPES[_i % LENGTH(STORED_TYPES)];
   const Sizes shape = _i % 5 < 3 ? (Sizes)SIZES(2, 40, 3, 24) : (Sizes)SIZES(3, 35, 5, 7);
@@ -206,7 +208,7 @@ TEST_LOOP(layouts_mix, ON_ALL | THINNED, LENGTH(STORED_TYPES) * LAYOUT_COUNT) {
 }
 
 /* Without narrow storage, threads share the words that they write. */
-TEST_LOOP(narrow_types_need_no_feature, ON_ALL | THINNED, LAYOUT_COUNT) {
+TEST_LOOP(narrow_types_need_no_feature, ON_ALL | SAMPLED, LAYOUT_COUNT) {
   static const FritType TYPES[] = {FRIT_F16, FRIT_BF16, FRIT_BOOL, FRIT_I8, FRIT_U16};
   Case *test = case_open((Setup){0});
   for (int i = 0; i < LENGTH(TYPES); i++) {

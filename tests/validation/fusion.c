@@ -207,18 +207,18 @@ TEST_LOOP(fused_in_f32, ON_ALL, LENGTH(GRAPHS)) {
   case_finish(graph_case(_i, 0), (Run){.kernels = GRAPHS[_i].kernels});
 }
 
-TEST_LOOP(fused_in_f16, ON_ALL | THINNED, LENGTH(GRAPHS)) {
+TEST_LOOP(fused_in_f16, ON_ALL | SAMPLED, LENGTH(GRAPHS)) {
   case_finish(graph_case(_i, 1), (Run){.kernels = GRAPHS[_i].kernels});
 }
 
-TEST_LOOP(fused_in_precision_f16, ON_DEVICES | THINNED, LENGTH(GRAPHS)) {
+TEST_LOOP(fused_in_precision_f16, ON_DEVICES | SAMPLED, LENGTH(GRAPHS)) {
   case_finish(graph_case(_i, 2), (Run){0});
 }
 
-TEST_LOOP(unfused, ON_DEVICES | THINNED, LENGTH(GRAPHS)) {
+TEST_LOOP(unfused, ON_DEVICES | SAMPLED, LENGTH(GRAPHS)) {
   case_finish(graph_case(_i, _i / 3), (Run){.no_fusion = true});
 }
 
-TEST_LOOP(within_the_least_limits, ON_DEVICES | ONLY_FULL, LENGTH(GRAPHS)) {
+TEST_LOOP(within_the_least_limits, ON_DEVICES | ONLY_FULL | SAMPLED, LENGTH(GRAPHS)) {
   case_finish(graph_case(_i, _i + 1), (Run){.variant = AS_MINIMUM});
 }

@@ -34,15 +34,15 @@ static Case *attention_case(const Attention *row, FritType type, bool narrows) {
   return test;
 }
 
-TEST_LOOP(attention, ON_ALL | THINNED, 2 * LENGTH(ATTENTIONS)) {
+TEST_LOOP(attention, ON_ALL | SAMPLED, 2 * LENGTH(ATTENTIONS)) {
   case_finish(attention_case(&ATTENTIONS[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false), (Run){0});
 }
 
-TEST_LOOP(attention_in_precision_f16, ON_DEVICES | ONLY_FULL, 3) {
+TEST_LOOP(attention_in_precision_f16, ON_DEVICES | ONLY_FULL | SAMPLED, 3) {
   case_finish(attention_case(&ATTENTIONS[_i], FRIT_F32, true), (Run){0});
 }
 
-TEST_LOOP(rotary_embedding, ON_ALL | THINNED, 4) {
+TEST_LOOP(rotary_embedding, ON_ALL | SAMPLED, 4) {
   const FritType type = _i % 2 ? FRIT_F32 : FRIT_F16;
   const Sizes angles = SIZES(7, _i % 3 ? 8 : 5);
   Case *test = case_open((Setup){0});
@@ -53,7 +53,7 @@ TEST_LOOP(rotary_embedding, ON_ALL | THINNED, 4) {
 }
 
 /* Each cell bare, and then with every option. */
-TEST_LOOP(recurrent_cells, ON_ALL | THINNED, 7) {
+TEST_LOOP(recurrent_cells, ON_ALL | SAMPLED, 7) {
   enum { STEPS = 3, BATCH = 3, INPUTS = 5, HIDDEN = 8 };
   static const int64_t GATES[] = {1, 3, 4};
   const FritCell cell = _i < 6 ? (FritCell)(_i / 2) : FRIT_CELL_LSTM;
@@ -78,7 +78,7 @@ TEST_LOOP(recurrent_cells, ON_ALL | THINNED, 7) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(losses, ON_ALL | THINNED, 3) {
+TEST_LOOP(losses, ON_ALL | SAMPLED, 3) {
   const FritLossOptions *options = FRIT_LOSS_OPTIONS(.reduction = (FritLossReduction)_i,
                                                      .ignores = _i != 1, .ignored_target = -1);
   Case *test = case_open((Setup){0});
@@ -102,7 +102,7 @@ static const struct {
 };
 
 /* With a scale of 1/4, half of the coarse elements are ties. */
-TEST_LOOP(quantization, ON_ALL | THINNED, LENGTH(QUANTIZATIONS)) {
+TEST_LOOP(quantization, ON_ALL | SAMPLED, LENGTH(QUANTIZATIONS)) {
   const FritType type = QUANTIZATIONS[_i].type;
   FritQuantizeOptions options = QUANTIZATIONS[_i].options;
   options.size = sizeof options;
@@ -129,7 +129,7 @@ TEST(products_of_dequantized_weights, ON_ALL) {
 }
 
 /* Each interpolation with each border. */
-TEST_LOOP(grid_sampling, ON_ALL | THINNED, 9) {
+TEST_LOOP(grid_sampling, ON_ALL | SAMPLED, 9) {
   const FritGridSampleOptions *options =
       FRIT_GRID_SAMPLE_OPTIONS(.interpolation = (FritInterpolation)(_i / 3),
                                .border = (FritBorder)((_i + _i / 3) % 3), .align_corners = _i % 2);

@@ -69,18 +69,18 @@ static const Product SHAPES[] = {
     {24, 40, 56, CONSTANT_A | CONSTANT_B},
 };
 
-TEST_LOOP(shapes, ON_ALL | THINNED, 2 * LENGTH(SHAPES)) {
+TEST_LOOP(shapes, ON_ALL | SAMPLED, 2 * LENGTH(SHAPES)) {
   case_finish(product_case((Arithmetic)(_i % 2), SHAPES[_i / 2]), (Run){.kernels = 1});
 }
 
-TEST_LOOP(shapes_in_precision_f16, ON_DEVICES | ONLY_FULL, LENGTH(SHAPES) / 2) {
+TEST_LOOP(shapes_in_precision_f16, ON_DEVICES | ONLY_FULL | SAMPLED, LENGTH(SHAPES) / 2) {
   case_finish(product_case(IN_NARROWED_F32, SHAPES[2 * _i + 1]), (Run){0});
 }
 
 /* Both operands constant is among the shapes. */
 enum { QUIRK_COUNT = CONSTANT_A + CONSTANT_B };
 
-TEST_LOOP(operand_kinds, ON_ALL | THINNED, 2 * QUIRK_COUNT) {
+TEST_LOOP(operand_kinds, ON_ALL | SAMPLED, 2 * QUIRK_COUNT) {
   const unsigned quirks = (unsigned)_i / 2;
   const Product product = _i % 2 ? (Product){37, 51, 45, quirks} : (Product){72, 88, 104, quirks};
   case_finish(product_case(IN_F16, product), (Run){.kernels = 1});
@@ -93,7 +93,7 @@ static const Product VARIED[] = {
     {264, 136, 72, 0},
 };
 
-TEST_LOOP(on_every_variant, ON_ALL | ONLY_FULL, 2 * LENGTH(VARIED)) {
+TEST_LOOP(on_every_variant, ON_ALL | ONLY_FULL | SAMPLED, 2 * LENGTH(VARIED)) {
   case_finish_on_variants(product_case((Arithmetic)(_i % 2), VARIED[_i / 2]), (Run){0});
 }
 
@@ -121,7 +121,7 @@ static const Product DEEP[] = {
     {49, 64, 4608, TRANSPOSED_B | CONSTANT_B},
 };
 
-TEST_LOOP(a_long_depth_on_a_small_grid, ON_ALL | THINNED, 2 * LENGTH(DEEP)) {
+TEST_LOOP(a_long_depth_on_a_small_grid, ON_ALL | SAMPLED, 2 * LENGTH(DEEP)) {
   const FritType type = _i % 2 ? FRIT_F32 : FRIT_F16;
   Case *test = case_open((Setup){0});
   Twin *product = multiply(test, type, DEEP[_i / 2]);
@@ -142,7 +142,7 @@ static const Sizes BATCHES[][2] = {
     {SIZES(0, 4, 8), SIZES(8, 8)},
 };
 
-TEST_LOOP(batches_broadcast, ON_ALL | THINNED, 2 * LENGTH(BATCHES)) {
+TEST_LOOP(batches_broadcast, ON_ALL | SAMPLED, 2 * LENGTH(BATCHES)) {
   const FritType type = _i % 2 ? FRIT_F32 : FRIT_F16;
   Case *test = case_open((Setup){0});
   Twin *a = INPUT(test, type, BATCHES[_i / 2][0]);
@@ -151,7 +151,7 @@ TEST_LOOP(batches_broadcast, ON_ALL | THINNED, 2 * LENGTH(BATCHES)) {
   case_finish(test, (Run){.kernels = 1});
 }
 
-TEST_LOOP(interfaces_have_any_layout, ON_ALL | THINNED, LAYOUT_COUNT - 1) {
+TEST_LOOP(interfaces_have_any_layout, ON_ALL | SAMPLED, LAYOUT_COUNT - 1) {
   const Layout layout = (Layout)(_i + 1);
   Case *test = case_open((Setup){0});
   Twin *a = INPUT(test, FRIT_F16, SIZES(2, 40, 48), .layout = layout);
@@ -161,7 +161,7 @@ TEST_LOOP(interfaces_have_any_layout, ON_ALL | THINNED, LAYOUT_COUNT - 1) {
 }
 
 /* None of these is zero where its operand is, so a tile's padding must come after them. */
-TEST_LOOP(operands_are_computed, ON_ALL | THINNED, 6) {
+TEST_LOOP(operands_are_computed, ON_ALL | SAMPLED, 6) {
   const FritType type = _i / 2 == IN_F16 ? FRIT_F16 : FRIT_F32;
   const int depth = _i % 2 ? 21 : 40;
   Case *test = open_in((Arithmetic)(_i / 2));
@@ -171,7 +171,7 @@ TEST_LOOP(operands_are_computed, ON_ALL | THINNED, 6) {
   case_finish(test, (Run){.kernels = 1});
 }
 
-TEST_LOOP(operands_are_views, ON_ALL | THINNED, 4) {
+TEST_LOOP(operands_are_views, ON_ALL | SAMPLED, 4) {
   const FritType type = _i % 2 ? FRIT_F32 : FRIT_F16;
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, type, SIZES(30, 64));
@@ -187,7 +187,7 @@ TEST_LOOP(operands_are_views, ON_ALL | THINNED, 4) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(gemms, ON_ALL | THINNED, 4) {
+TEST_LOOP(gemms, ON_ALL | SAMPLED, 4) {
   static const Sizes ADDENDS[] = {SIZES(24), SIZES(19, 1), SIZES(19, 24), {0}};
   const FritGemmOptions *options = FRIT_GEMM_OPTIONS(.transpose_a = _i & 1, .transpose_b = _i & 2);
   const FritType type = _i == 1 || _i == 2 ? FRIT_F16 : FRIT_F32;
@@ -215,7 +215,7 @@ static const struct {
     {"ij,jk,kl->li", NULL, FRIT_F32, {SIZES(3, 4), SIZES(4, 5), SIZES(5, 6)}},
 };
 
-TEST_LOOP(einsums, ON_ALL | THINNED, LENGTH(EINSUMS)) {
+TEST_LOOP(einsums, ON_ALL | SAMPLED, LENGTH(EINSUMS)) {
   Case *test = case_open((Setup){0});
   Twin *operands[LENGTH(EINSUMS[0].shapes) + 1] = {0};
   for (int i = 0; i < LENGTH(EINSUMS[0].shapes) && EINSUMS[_i].shapes[i].rank > 0; i++) {
@@ -227,7 +227,7 @@ TEST_LOOP(einsums, ON_ALL | THINNED, LENGTH(EINSUMS)) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(other_types, ON_ALL | THINNED, 6) {
+TEST_LOOP(other_types, ON_ALL | SAMPLED, 6) {
   static const FritType TYPES[] = {FRIT_BF16, FRIT_I32, FRIT_I8, FRIT_F64, FRIT_U32, FRIT_I64};
   const FritType type = TYPES[_i];
   const Domain domain = is_real(type) ? (Domain){-1, 1} : (Domain){-INFINITY, INFINITY};

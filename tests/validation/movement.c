@@ -16,7 +16,7 @@ static const struct {
     {SIZES(1000, 3), SIZES(1, 0)},
 };
 
-TEST_LOOP(transposes, ON_ALL | THINNED, 2 * LENGTH(TRANSPOSES)) {
+TEST_LOOP(transposes, ON_ALL | SAMPLED, 2 * LENGTH(TRANSPOSES)) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, TYPES[_i % LENGTH(TYPES)], TRANSPOSES[_i / 2].shape);
   case_output(twin_transpose(x, ints_of(&TRANSPOSES[_i / 2].order)));
@@ -24,7 +24,7 @@ TEST_LOOP(transposes, ON_ALL | THINNED, 2 * LENGTH(TRANSPOSES)) {
   case_finish(test, (Run){.variant = AS_LARGE_GPU});
 }
 
-TEST_LOOP(reshapes, ON_ALL | THINNED, LAYOUT_COUNT) {
+TEST_LOOP(reshapes, ON_ALL | SAMPLED, LAYOUT_COUNT) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, TYPES[_i % 2], SIZES(2, 6, 1, 20), .layout = (Layout)_i);
   case_output(twin_reshape(x, FRIT_INTS(15, -1)));
@@ -34,7 +34,7 @@ TEST_LOOP(reshapes, ON_ALL | THINNED, LAYOUT_COUNT) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(slices, ON_ALL | THINNED, LENGTH(TYPES)) {
+TEST_LOOP(slices, ON_ALL | SAMPLED, LENGTH(TYPES)) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, TYPES[_i], SIZES(5, 48));
   case_output(twin_slice(x, 1, 8, 24, 1));
@@ -47,7 +47,7 @@ TEST_LOOP(slices, ON_ALL | THINNED, LENGTH(TYPES)) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(concats_and_splits, ON_ALL | THINNED, 9) {
+TEST_LOOP(concats_and_splits, ON_ALL | SAMPLED, 9) {
   static const int64_t EXTENTS[][3] = {{8, 16, 8}, {3, 0, 10}, {1, 1, 1}};
   const int axis = _i / 3;
   const int64_t *extents = EXTENTS[(_i + axis) % 3];
@@ -65,7 +65,7 @@ TEST_LOOP(concats_and_splits, ON_ALL | THINNED, 9) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(pads, ON_ALL | THINNED, 8) {
+TEST_LOOP(pads, ON_ALL | SAMPLED, 8) {
   const FritPadMode mode = (FritPadMode)(_i / 2);
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, TYPES[_i % LENGTH(TYPES)], SIZES(1, 4, 16));
@@ -75,7 +75,7 @@ TEST_LOOP(pads, ON_ALL | THINNED, 8) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(gathers, ON_ALL | THINNED, 6) {
+TEST_LOOP(gathers, ON_ALL | SAMPLED, 6) {
   static const FritType INDEX_TYPES[] = {FRIT_I64, FRIT_I32, FRIT_U8, FRIT_I16, FRIT_U64, FRIT_I8};
   const int axis = _i / 2;
   Case *test = case_open((Setup){0});
@@ -86,7 +86,7 @@ TEST_LOOP(gathers, ON_ALL | THINNED, 6) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(gathers_by_element_and_by_point, ON_ALL | THINNED, 3) {
+TEST_LOOP(gathers_by_element_and_by_point, ON_ALL | SAMPLED, 3) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, TYPES[_i], SIZES(6, 7, 8));
   const Domain within = {-6, 5};
@@ -109,7 +109,7 @@ TEST(indices_out_of_range_are_clamped, ON_DEVICES) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(tiles_and_broadcasts, ON_ALL | THINNED, 3) {
+TEST_LOOP(tiles_and_broadcasts, ON_ALL | SAMPLED, 3) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, TYPES[_i], SIZES(3, 1, 4));
   case_output(twin_tile(x, FRIT_INTS(2, 5, 4)));
@@ -118,7 +118,7 @@ TEST_LOOP(tiles_and_broadcasts, ON_ALL | THINNED, 3) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(triangles_and_blocks, ON_ALL | THINNED, 2) {
+TEST_LOOP(triangles_and_blocks, ON_ALL | SAMPLED, 2) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, TYPES[_i], SIZES(2, 36, 4, 6), .layout = _i ? CHANNELS_LAST : DENSE);
   case_output(twin_triangle(x, 1, _i));
@@ -170,7 +170,7 @@ static const Resize RESIZES[] = {
       .crop_end = {1, 1, 0.75, 1.5}, .crop_fill = 10}},
 };
 
-TEST_LOOP(resizes, ON_ALL | THINNED, LENGTH(RESIZES)) {
+TEST_LOOP(resizes, ON_ALL | SAMPLED, LENGTH(RESIZES)) {
   FritResizeOptions options = RESIZES[_i].options;
   options.size = sizeof options;
   Case *test = case_open((Setup){0});

@@ -15,7 +15,7 @@ static const struct {
     {FRIT_REDUCE_MIN, FRIT_I8, SIZES(5, 1), 1},
 };
 
-TEST_LOOP(scans, ON_ALL | THINNED, 2 * LENGTH(SCANS)) {
+TEST_LOOP(scans, ON_ALL | SAMPLED, 2 * LENGTH(SCANS)) {
   const int row = _i / 2;
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, SCANS[row].type, SCANS[row].shape);
@@ -36,7 +36,7 @@ static const struct {
 };
 
 /* Coarse data has many ties. */
-TEST_LOOP(top_k, ON_ALL | THINNED, 2 * LENGTH(SELECTIONS)) {
+TEST_LOOP(top_k, ON_ALL | SAMPLED, 2 * LENGTH(SELECTIONS)) {
   const int row = _i / 2;
   Case *test = case_open((Setup){0});
   Leaf leaf = {.type = SELECTIONS[row].type,
@@ -53,7 +53,7 @@ TEST_LOOP(top_k, ON_ALL | THINNED, 2 * LENGTH(SELECTIONS)) {
 }
 
 /* Indices repeat. Coarse data combines exactly in any order. */
-TEST_LOOP(scatters, ON_ALL | THINNED, 6) {
+TEST_LOOP(scatters, ON_ALL | SAMPLED, 6) {
   static const FritOp OPS[] = {FRIT_OP_IDENTITY, FRIT_OP_IDENTITY, FRIT_OP_ADD,
                                FRIT_OP_MUL,      FRIT_OP_MAX,      FRIT_OP_MIN};
   const Source source = _i == 0 ? FROM_CONSTANT : FROM_INPUT;

@@ -12,7 +12,7 @@ static void run_seed(uint64_t seed) {
 
 TEST_LOOP(graphs_on_the_host, ON_HOST | SEEDED, 200) { run_seed(test_settings()->first_seed + _i); }
 
-TEST_LOOP(graphs, ON_DEVICES | SEEDED | THINNED, 60) { run_seed(test_settings()->first_seed + _i); }
+TEST_LOOP(graphs, ON_DEVICES | SEEDED | SAMPLED, 60) { run_seed(test_settings()->first_seed + _i); }
 
 TEST_LOOP(plans, ON_HOST | SEEDED, 300) {
   Case *test = generate_case(test_settings()->first_seed + _i, true);

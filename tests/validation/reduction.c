@@ -34,7 +34,7 @@ static Case *reductions_case(const Rows *rows, int round) {
   return test;
 }
 
-TEST_LOOP(sums_and_maxima, ON_ALL | THINNED, 2 * LENGTH(ROWS)) {
+TEST_LOOP(sums_and_maxima, ON_ALL | SAMPLED, 2 * LENGTH(ROWS)) {
   case_finish(reductions_case(&ROWS[_i / 2], _i), (Run){0});
 }
 
@@ -47,34 +47,34 @@ static Case *norm_case(const Rows *rows, int round) {
   return test;
 }
 
-TEST_LOOP(layer_norms, ON_ALL | THINNED, LENGTH(ROWS)) {
+TEST_LOOP(layer_norms, ON_ALL | SAMPLED, LENGTH(ROWS)) {
   case_finish(norm_case(&ROWS[_i], _i), (Run){0});
 }
 
-TEST_LOOP(softmaxes, ON_ALL | THINNED, LENGTH(ROWS)) {
+TEST_LOOP(softmaxes, ON_ALL | SAMPLED, LENGTH(ROWS)) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, _i % 2 ? FRIT_F16 : FRIT_F32, ROWS[_i].shape, .domain = {85, 100});
   case_output((_i % 4 < 2 ? twin_softmax : twin_log_softmax)(x, (int)ROWS[_i].axes.at[0]));
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(rows_on_every_variant, ON_DEVICES | ONLY_FULL, 5) {
+TEST_LOOP(rows_on_every_variant, ON_DEVICES | ONLY_FULL | SAMPLED, 5) {
   static const int CHOSEN[] = {0, 1, 3, 9, 10};
   case_finish_on_variants(norm_case(&ROWS[CHOSEN[_i]], _i), (Run){0});
 }
 
-TEST_LOOP(rows_on_a_large_gpu, ON_DEVICES | THINNED, LENGTH(ROWS)) {
+TEST_LOOP(rows_on_a_large_gpu, ON_DEVICES | SAMPLED, LENGTH(ROWS)) {
   case_finish(reductions_case(&ROWS[_i], _i), (Run){.variant = AS_LARGE_GPU});
 }
 
-TEST_LOOP(interfaces_have_any_layout, ON_ALL | THINNED, LAYOUT_COUNT - 1) {
+TEST_LOOP(interfaces_have_any_layout, ON_ALL | SAMPLED, LAYOUT_COUNT - 1) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, FRIT_F16, SIZES(2, 24, 5, 16), .layout = (Layout)(_i + 1));
   case_output_as(twin_softmax(x, _i % 2 ? 1 : 3), (Layout)(_i + 1));
   case_finish(test, (Run){.kernels = 1});
 }
 
-TEST_LOOP(every_kind, ON_ALL | THINNED, 4) {
+TEST_LOOP(every_kind, ON_ALL | SAMPLED, 4) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, (FritType)_i, SIZES(6, 45), .domain = {-0.5, 2});
   const FritReduction last =
@@ -85,7 +85,7 @@ TEST_LOOP(every_kind, ON_ALL | THINNED, 4) {
   case_finish(test, (Run){0});
 }
 
-TEST_LOOP(integers_are_exact, ON_ALL | THINNED, TYPE_COUNT - FRIT_BOOL) {
+TEST_LOOP(integers_are_exact, ON_ALL | SAMPLED, TYPE_COUNT - FRIT_BOOL) {
   static const FritReduction KINDS[] = {FRIT_REDUCE_MAX, FRIT_REDUCE_MIN, FRIT_REDUCE_SUM,
                                         FRIT_REDUCE_PRODUCT, FRIT_REDUCE_SUM_SQUARE};
   const FritType type = (FritType)(FRIT_BOOL + _i);
@@ -131,7 +131,7 @@ TEST(nothing_reduces_to_the_identity, ON_ALL) {
 }
 
 /* Coarse data has many ties. */
-TEST_LOOP(places_of_extremes, ON_ALL | THINNED, 6) {
+TEST_LOOP(places_of_extremes, ON_ALL | SAMPLED, 6) {
   static const FritType TYPES[] = {FRIT_F32, FRIT_F16, FRIT_I8};
   static const int CHOSEN[] = {0, 1, 2, 3, 4, 10};
   const Rows *rows = &ROWS[CHOSEN[_i]];
@@ -162,7 +162,7 @@ static Twin *channel_norm(Twin *x, int kind) {
   }
 }
 
-TEST_LOOP(norms_of_channels, ON_ALL | THINNED, 12) {
+TEST_LOOP(norms_of_channels, ON_ALL | SAMPLED, 12) {
   const Layout layout = _i % 2 ? DENSE : CHANNELS_LAST;
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, _i % 2 ? FRIT_F32 : FRIT_F16, SIZES(2, 24, 5, 7), .layout = layout);

@@ -60,23 +60,24 @@ static const Convolution CONVOLUTIONS[] = {
 /* A row gets f16 in one layout and f32 in the other. The full run adds the other two. */
 static int form_of(int round) { return round % 2 + 2 * ((round + round / 2) % 2); }
 
-TEST_LOOP(convolutions, ON_ALL | THINNED, 2 * LENGTH(CONVOLUTIONS)) {
+TEST_LOOP(convolutions, ON_ALL | SAMPLED, 2 * LENGTH(CONVOLUTIONS)) {
   const Convolution *row = &CONVOLUTIONS[_i / 2];
   case_finish(convolution_case(twin_conv, row, form_of(_i), FROM_CONSTANT, false), (Run){0});
 }
 
-TEST_LOOP(convolutions_in_the_other_layout, ON_DEVICES | ONLY_FULL, LENGTH(CONVOLUTIONS)) {
+TEST_LOOP(convolutions_in_the_other_layout, ON_DEVICES | ONLY_FULL | SAMPLED,
+          LENGTH(CONVOLUTIONS)) {
   const Source source = _i % 3 ? FROM_INPUT : FROM_PREPARE;
   case_finish(convolution_case(twin_conv, &CONVOLUTIONS[_i], form_of(2 * _i) ^ 2, source, false),
               (Run){0});
 }
 
-TEST_LOOP(convolutions_in_precision_f16, ON_DEVICES | THINNED, 9) {
+TEST_LOOP(convolutions_in_precision_f16, ON_DEVICES | SAMPLED, 9) {
   case_finish(convolution_case(twin_conv, &CONVOLUTIONS[_i], 1 + _i % 2 * 2, FROM_CONSTANT, true),
               (Run){0});
 }
 
-TEST_LOOP(convolutions_on_every_variant, ON_DEVICES | ONLY_FULL, 4) {
+TEST_LOOP(convolutions_on_every_variant, ON_DEVICES | ONLY_FULL | SAMPLED, 4) {
   static const int ROWS[] = {0, 1, 8, 14};
   case_finish_on_variants(
       convolution_case(twin_conv, &CONVOLUTIONS[ROWS[_i]], _i == 1 ? 2 : 0, FROM_CONSTANT, false),
@@ -94,7 +95,7 @@ static const Convolution TRANSPOSED[] = {
     {SIZES(1, 2, 3, 3, 3), SIZES(2, 2, 3, 2, 1), {.strides = {2, 1, 2}}},
 };
 
-TEST_LOOP(transposed_convolutions, ON_ALL | THINNED, LENGTH(TRANSPOSED)) {
+TEST_LOOP(transposed_convolutions, ON_ALL | SAMPLED, LENGTH(TRANSPOSED)) {
   case_finish(convolution_case(twin_conv_transpose, &TRANSPOSED[_i], _i, FROM_CONSTANT, false),
               (Run){0});
 }
@@ -135,7 +136,7 @@ static const struct {
     {SIZES(1, 8, 16, 16), {.window = {13, 13}, .pads = {6, 6, 6, 6}}},
 };
 
-TEST_LOOP(pools, ON_ALL | THINNED, 2 * LENGTH(POOLS)) {
+TEST_LOOP(pools, ON_ALL | SAMPLED, 2 * LENGTH(POOLS)) {
   FritPoolOptions options = POOLS[_i / 2].options;
   options.size = sizeof options;
   const Layout layout = form_of(_i) & 2 ? DENSE : CHANNELS_LAST;
@@ -150,7 +151,7 @@ TEST_LOOP(pools, ON_ALL | THINNED, 2 * LENGTH(POOLS)) {
 }
 
 /* Coarse data has many ties. */
-TEST_LOOP(positions_of_maxima, ON_ALL | THINNED, LENGTH(POOLS)) {
+TEST_LOOP(positions_of_maxima, ON_ALL | SAMPLED, LENGTH(POOLS)) {
   FritPoolOptions options = POOLS[_i].options;
   options.size = sizeof options;
   Case *test = case_open((Setup){0});

@@ -13,7 +13,9 @@ FritContext *test_context(void) {
   const char *colon = strchr(settings->device, ':');
   const FritApi api = settings->place == ON_OPENCL ? FRIT_OPENCL : FRIT_VULKAN;
   const uint32_t index = colon ? (uint32_t)strtoul(colon + 1, NULL, 0) : 0;
-  ASSERT_OK(frit_context_create(FRIT_CONTEXT_OPTIONS(.api = api, .index = index), &context));
+  const FritContextOptions *options =
+      FRIT_CONTEXT_OPTIONS(.api = api, .index = index, .no_cache = true);
+  ASSERT_OK(frit_context_create(options, &context));
   const FritDeviceInfo *device = frit_context_device(context);
   printf("%s: %s, %s\n", settings->device, device->name, device->driver);
   return context;

@@ -230,6 +230,29 @@ static Twin *place_of_maximum(Generator *generator, Twin *x) {
   return twin_cast(twin_arg_reduce(FRIT_REDUCE_MAX, x, axis, FRIT_I32, options), x->type);
 }
 
+static Twin *scan(Generator *generator, Twin *x) {
+  enum { MAX_EXTENT = 200 };
+  const int axis = pick_axis(generator, x);
+  if (x->shape.at[axis] > MAX_EXTENT) return NULL;
+  return twin_scan(FRIT_REDUCE_SUM, x, axis, FRIT_SCAN_OPTIONS(.reverse = one_in(generator, 2)));
+}
+
+static Twin *triangle(Generator *generator, Twin *x) {
+  const int diagonal = pick(generator, -2, 2);
+  return x->shape.rank < 2 ? NULL : twin_triangle(x, diagonal, one_in(generator, 2));
+}
+
+/* Both operands are one value. */
+static Twin *gram_matrix(Generator *generator, Twin *x) {
+  const int rank = x->shape.rank;
+  if (rank < 2 || bulk_of(&x->shape) * x->shape.at[rank - 2] > MAX_ELEMENTS * x->shape.at[rank - 1])
+    return NULL;
+  Sizes order = {.rank = rank};
+  for (int axis = 0; axis < rank; axis++)
+    order.at[axis] = axis < rank - 2 ? axis : 2 * rank - 3 - axis;
+  return twin_matmul(x, twin_transpose(one_in(generator, 2) ? x : twin_relu(x), ints_of(&order)));
+}
+
 static Twin *matmul(Generator *generator, Twin *x) {
   const int rank = x->shape.rank;
   if (rank == 1)
@@ -333,7 +356,8 @@ static Step *const STEPS[] = {
     matmul,    convolve,
     convolve,  convolve,
     pool,      pool,
-    resize,
+    resize,    scan,
+    triangle,  gram_matrix,
 };
 
 static void grow(Generator *generator) {
@@ -349,7 +373,17 @@ static void grow(Generator *generator) {
   generator->values[generator->count++] = result;
 }
 
+/* Few rows, so long that a planner splits their sums. */
+static Sizes long_shape(Generator *generator) {
+  static const int LENGTHS[] = {1024, 2050, 4096, 5003, 9000};
+  Sizes shape = {.rank = pick(generator, 1, 3)};
+  for (int axis = 0; axis < shape.rank; axis++) shape.at[axis] = pick(generator, 1, 2);
+  shape.at[pick(generator, 0, shape.rank - 1)] = RANDOM_ITEM(generator->random, LENGTHS);
+  return shape;
+}
+
 static Sizes first_shape(Generator *generator) {
+  if (one_in(generator, 6)) return long_shape(generator);
   Sizes shape = {.rank = pick(generator, 1, 4) + one_in(generator, 2)};
   do {
     for (int axis = 0; axis < shape.rank; axis++) shape.at[axis] = pick_extent(generator);

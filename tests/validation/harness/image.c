@@ -57,7 +57,7 @@ static bool is_right(FritType type, const unsigned char *element, Interval allow
   return allowed.low <= given && given <= allowed.high;
 }
 
-static void check_elements(const Image *image) {
+static const char *wrong_elements(const Image *image) {
   const Twin *twin = image->twin;
   const char *report = "";
   int64_t wrong = 0;
@@ -71,12 +71,12 @@ static void check_elements(const Image *image) {
                          ints_text(twin, ints_of(&point)), number_read(twin->type, element),
                          is_poison ? " (poison)" : "", allowed.low, allowed.high);
   }
-  if (wrong == 0) return;
-  CASE_FAIL(twin->owner, "%lld of the %lld elements of v%u are wrong:%s", (long long)wrong,
-            (long long)twin->count, twin->value, report);
+  if (wrong == 0) return NULL;
+  return case_format(twin->owner, "%lld of the %lld elements of v%u are wrong:%s", (long long)wrong,
+                     (long long)twin->count, twin->value, report);
 }
 
-static void check_surroundings(const Image *image) {
+static const char *stray_write(const Image *image) {
   const Twin *twin = image->twin;
   const Image blank = image_of(twin, &image->desc, image->guard, false);
   for (int64_t i = 0; i < twin->count; i++) {
@@ -85,12 +85,14 @@ static void check_surroundings(const Image *image) {
   }
   for (size_t i = 0; i < image->size; i++) {
     if (image->bytes[i] == blank.bytes[i]) continue;
-    CASE_FAIL(twin->owner, "byte %lld from the start of v%u is no element's, and was written",
-              (long long)i - (long long)image->guard, twin->value);
+    return case_format(twin->owner,
+                       "byte %lld from the start of v%u is no element's, and was written",
+                       (long long)i - (long long)image->guard, twin->value);
   }
+  return NULL;
 }
 
-void image_check(const Image *image) {
-  check_elements(image);
-  check_surroundings(image);
+const char *image_fault(const Image *image) {
+  const char *fault = wrong_elements(image);
+  return fault ? fault : stray_write(image);
 }

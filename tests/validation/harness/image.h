@@ -18,7 +18,7 @@ FritTensorDesc desc_of(const Twin *twin, Layout layout);
 /* Unless `has_elements`, it is all poison. */
 Image image_of(const Twin *twin, const FritTensorDesc *desc, size_t guard, bool has_elements);
 
-/* Fails unless each element is within its interval, and all else is still poison. */
-void image_check(const Image *image);
+/* What is wrong, or NULL if each element is within its interval and all else is still poison. */
+const char *image_fault(const Image *image);
 
 #endif

@@ -32,9 +32,13 @@ static const FritKernelInfo *kernel_at(const Stage *stage, size_t index) {
   return frit_workload_kernel(stage->workload, stage->stage, index);
 }
 
+static size_t binding_count(const FritKernelInfo *kernel) {
+  return frit_desc_pack_count(kernel->bindings, FRIT_SOURCE) +
+         frit_desc_pack_count(kernel->bindings, FRIT_DESTINATION);
+}
+
 static bool fits_target(const FritKernelInfo *kernel, const FritTarget *target) {
-  const size_t bindings = frit_desc_pack_count(kernel->bindings, FRIT_SOURCE) +
-                          frit_desc_pack_count(kernel->bindings, FRIT_DESTINATION);
+  const size_t bindings = binding_count(kernel);
   if (bindings > target->max_bindings) return BROKEN("%s binds %zu", kernel->name, bindings);
   if (kernel->features & ~target->features) return BROKEN("%s needs a feature", kernel->name);
   if (kernel->group_size == 0 || kernel->group_size > target->max_group_size) {
@@ -144,7 +148,9 @@ static bool is_stage_sound(const FritWorkload *workload, FritStage which) {
   const size_t count = frit_workload_kernel_count(workload, which);
   Stage stage = {.workload = workload, .stage = which, .kernel_count = count};
   stage.follows = calloc(count * count + 1, sizeof(bool));
-  stage.accesses = calloc(count * frit_workload_target(workload)->max_bindings + 1, sizeof(Access));
+  size_t bindings = 0;
+  for (size_t i = 0; i < count; i++) bindings += binding_count(kernel_at(&stage, i));
+  stage.accesses = calloc(bindings + 1, sizeof(Access));
   const bool result = stage.follows && stage.accesses ? is_sound(&stage) : BROKEN("out of memory");
   free(stage.follows);
   free(stage.accesses);

@@ -34,6 +34,11 @@ typedef struct Bound {
 
 typedef enum Purpose { FOR_PREPARE, FOR_RUN, FOR_POISONED_RUN } Purpose;
 
+static void image_check(const Image *image) {
+  const char *fault = image_fault(image);
+  if (fault) CASE_FAIL(image->twin->owner, "%s", fault);
+}
+
 static void evaluate(Case *test) {
   for (const Binding *binding = test->bindings; binding; binding = binding->next) {
     const FritTensorDesc desc = desc_of(binding->twin, DENSE);

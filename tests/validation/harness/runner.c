@@ -11,8 +11,9 @@
 
 enum { MAX_PLACES = 8, NAME_SIZE = 256, EXIT_USAGE = 2, HOST_TIMEOUT_SECONDS = 300 };
 
-/* Odd, so that the rounds that are kept differ in whatever alternates. */
-enum { THINNING = 3 };
+/* CPU drivers take seconds to compile a kernel. Primes, so that a sample follows no table's order.
+ */
+enum { QUICK_SAMPLE = 11, FULL_SAMPLE = 5 };
 
 /* A failure may hold a whole graph. */
 enum { MESSAGE_BYTES = 1 << 16 };
@@ -23,6 +24,8 @@ static const char USAGE[] =
     "  --on PLACE        host, opencl[:N] or vulkan[:N]; may be repeated (default: all three)\n"
     "  --full            add the tests that the quick run leaves out\n"
     "  --heavy           add the sizes that need a GPU\n"
+    "  --sample N        on a device, run one round in N of the long tables (default: 11;\n"
+    "                    5 with --full; 1 with --heavy, --seeds or a pattern)\n"
     "  --shard I/N       run every Nth test, from the Ith; I is 0 to N - 1\n"
     "  --seeds FIRST:N   make the random graphs of N seeds, in place of the fixed set\n"
     "  --list            print the tests' names, and run none\n"
@@ -37,6 +40,8 @@ typedef struct Selection {
   long shard;
   long shard_count;
   long matched; /* So far, in all shards. */
+  long sample;
+  long offered; /* To the sample so far, in this place. */
   bool is_listing;
 } Selection;
 
@@ -90,6 +95,7 @@ static bool read_option(int option, Selection *selection) {
     case 's':
       return read_pair(optarg, '/', &selection->shard, &selection->shard_count) &&
              selection->shard < selection->shard_count;
+    case 'n': selection->sample = strtol(optarg, NULL, 0); return selection->sample > 0;
     case 'r': return read_seeds(optarg);
     case 'f': settings.is_full = true; return true;
     case 'h': settings.is_heavy = true; return true;
@@ -99,18 +105,29 @@ static bool read_option(int option, Selection *selection) {
   }
 }
 
+static long default_sample(const Selection *selection) {
+  if (selection->pattern_count > 0 || settings.is_heavy || settings.seed_count > 0) return 1;
+  return settings.is_full ? FULL_SAMPLE : QUICK_SAMPLE;
+}
+
 static bool read_command_line(int count, char **arguments, Selection *selection) {
   static const struct option OPTIONS[] = {
-      {"on", required_argument, NULL, 'o'},    {"shard", required_argument, NULL, 's'},
-      {"seeds", required_argument, NULL, 'r'}, {"full", no_argument, NULL, 'f'},
-      {"heavy", no_argument, NULL, 'h'},       {"verbose", no_argument, NULL, 'v'},
-      {"list", no_argument, NULL, 'l'},        {0},
+      {"on", required_argument, NULL, 'o'},
+      {"shard", required_argument, NULL, 's'},
+      {"seeds", required_argument, NULL, 'r'},
+      {"full", no_argument, NULL, 'f'},
+      {"heavy", no_argument, NULL, 'h'},
+      {"verbose", no_argument, NULL, 'v'},
+      {"list", no_argument, NULL, 'l'},
+      {"sample", required_argument, NULL, 'n'},
+      {0},
   };
   for (int option = 0; (option = getopt_long(count, arguments, "", OPTIONS, NULL)) != -1;) {
     if (!read_option(option, selection)) return false;
   }
   selection->patterns = arguments + optind;
   selection->pattern_count = count - optind;
+  if (selection->sample == 0) selection->sample = default_sample(selection);
   return true;
 }
 
@@ -121,9 +138,9 @@ static bool runs_here(const Test *test) {
 }
 
 /* The two back ends take different rounds. */
-static bool is_thinned_out(const Test *test, int round) {
-  if (!(test->places & THINNED) || settings.is_full || settings.place == ON_HOST) return false;
-  return round % THINNING != (settings.place == ON_VULKAN);
+static bool is_in_sample(Selection *selection, const Test *test) {
+  if (!(test->places & SAMPLED) || settings.place == ON_HOST) return true;
+  return (selection->offered++ + (settings.place == ON_VULKAN)) % selection->sample == 0;
 }
 
 static void format_name(const Test *test, int round, char name[NAME_SIZE]) {
@@ -149,7 +166,7 @@ static void add_tests(Selection *selection, TCase *chosen) {
     for (int round = 0; round < count; round++) {
       char name[NAME_SIZE];
       format_name(test, round, name);
-      if (is_thinned_out(test, round) || !is_selected(selection, name)) continue;
+      if (!is_in_sample(selection, test) || !is_selected(selection, name)) continue;
       if (selection->is_listing) printf("%s %s\n", settings.device, name);
       tcase_add_loop_test(chosen, &test->check, round, round + 1);
     }
@@ -160,6 +177,7 @@ static void add_tests(Selection *selection, TCase *chosen) {
 static int run_place(Selection *selection, const char *place) {
   settings.place = place_named(place);
   settings.device = place;
+  selection->offered = 0;
   TCase *chosen = tcase_create(place);
   tcase_set_timeout(chosen, HOST_TIMEOUT_SECONDS);
   add_tests(selection, chosen);

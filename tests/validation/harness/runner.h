@@ -21,7 +21,7 @@ typedef enum Place {
   ONLY_FULL = 1 << 3,  /* Left out of the quick run on a device. */
   ONLY_HEAVY = 1 << 4, /* Too large for a CPU driver: run with --heavy. */
   SEEDED = 1 << 5,     /* --seeds sets the number of rounds. */
-  THINNED = 1 << 6,    /* The quick run on a device takes one round in three. */
+  SAMPLED = 1 << 6,    /* On a device, --sample takes only some of its rounds. */
 } Place;
 
 typedef struct Test {
