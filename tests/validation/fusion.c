@@ -172,6 +172,36 @@ static void attention_by_hand(Case *test, FritType type) {
   case_output(twin_matmul(shares, INPUT(test, type, shape)));
 }
 
+static Twin *heads_of(Twin *x, FritInts order) {
+  return twin_transpose(twin_reshape(x, FRIT_INTS(2, 11, 2, 16)), order);
+}
+
+static Twin *residual_norm(Twin *x, Twin *change) {
+  return twin_layer_norm(twin_add(x, change), weights(x, (Sizes)SIZES(32)), NULL, FRIT_INTS(-1),
+                         1e-5);
+}
+
+/* As PyTorch exports it: query and key are scaled apart, and NaN shares become zeros. */
+static void encoder_attention(Case *test, FritType type) {
+  Twin *x = INPUT(test, type, SIZES(2, 11, 32));
+  Twin *query = twin_times(heads_of(linear(x, 32), FRIT_INTS(0, 2, 1, 3)), 0.5);
+  Twin *key = twin_times(heads_of(linear(x, 32), FRIT_INTS(0, 2, 3, 1)), 0.5);
+  Twin *value = heads_of(linear(x, 32), FRIT_INTS(0, 2, 1, 3));
+  Twin *mask = INPUT(test, type, SIZES(2, 1, 11, 1), VALUES(0, -INFINITY));
+  Twin *shares = twin_softmax(twin_add(twin_matmul(query, key), mask), -1);
+  Twin *zero = case_fill(test, type, (Sizes){0}, 0);
+  shares = twin_elementwise(FRIT_OP_SELECT, twin_unary(FRIT_OP_IS_NAN, shares), zero, shares);
+  Twin *mixed = twin_transpose(twin_matmul(shares, value), FRIT_INTS(0, 2, 1, 3));
+  case_output(residual_norm(x, linear(twin_reshape(mixed, FRIT_INTS(2, 11, 32)), 32)));
+}
+
+static void siblings_of_unequal_width(Case *test, FritType type) {
+  Twin *x = INPUT(test, type, SIZES(19, 24));
+  Twin *gate = twin_unary(FRIT_OP_SILU, linear(x, 40));
+  case_output(twin_mul(gate, linear(x, 40)));
+  case_output(twin_relu(linear(x, 13)));
+}
+
 static const struct {
   void (*state)(Case *test, FritType type);
   int kernels;
@@ -194,7 +224,9 @@ static const struct {
     {bottleneck, 3},
     {squeeze_and_excitation, 5},
     {branches_with_a_concat, 5},
-    {attention_by_hand, 3},
+    {attention_by_hand, 1},
+    {encoder_attention, 4},
+    {siblings_of_unequal_width, 3},
 };
 
 static Case *graph_case(int graph, int form) {

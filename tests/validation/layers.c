@@ -35,11 +35,28 @@ static Case *attention_case(const Attention *row, FritType type, bool narrows) {
 }
 
 TEST_LOOP(attention, ON_ALL | SAMPLED, 2 * LENGTH(ATTENTIONS)) {
-  case_finish(attention_case(&ATTENTIONS[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false), (Run){0});
+  case_finish(attention_case(&ATTENTIONS[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false),
+              (Run){.kernels = 1});
 }
 
 TEST_LOOP(attention_in_precision_f16, ON_DEVICES | ONLY_FULL | SAMPLED, 3) {
   case_finish(attention_case(&ATTENTIONS[_i], FRIT_F32, true), (Run){0});
+}
+
+TEST_LOOP(attention_on_every_variant, ON_DEVICES | ONLY_FULL | SAMPLED, 2) {
+  case_finish_on_variants(attention_case(&ATTENTIONS[1 + _i], FRIT_F16, false), (Run){0});
+}
+
+static const Attention LARGE_ATTENTIONS[] = {
+    {SIZES(2, 4, 256, 64), SIZES(2, 4, 256, 64), ADDED_MASK, {0}},
+    {SIZES(1, 2, 500, 128), SIZES(1, 1, 500, 128), NO_MASK, {.causal = true}},
+    {SIZES(4, 3, 197, 80), SIZES(4, 3, 197, 80), BOOL_MASK, {0}},
+    {SIZES(1, 8, 1, 128), SIZES(1, 2, 2048, 128), NO_MASK, {.scale = 0.25}},
+};
+
+TEST_LOOP(large_attention, ON_DEVICES | ONLY_HEAVY, 2 * LENGTH(LARGE_ATTENTIONS)) {
+  case_finish(attention_case(&LARGE_ATTENTIONS[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false),
+              (Run){0});
 }
 
 TEST_LOOP(rotary_embedding, ON_ALL | SAMPLED, 4) {

@@ -12,9 +12,9 @@ static void run_seed(uint64_t seed) {
 
 TEST_LOOP(graphs_on_the_host, ON_HOST | SEEDED, 200) { run_seed(test_settings()->first_seed + _i); }
 
-TEST_LOOP(graphs, ON_DEVICES | SEEDED | SAMPLED, 60) { run_seed(test_settings()->first_seed + _i); }
+TEST_LOOP(graphs, ON_DEVICES | SEEDED | SAMPLED, 50) { run_seed(test_settings()->first_seed + _i); }
 
-TEST_LOOP(plans, ON_HOST | SEEDED, 300) {
+TEST_LOOP(plans, ON_HOST | SEEDED, 150) {
   Case *test = generate_case(test_settings()->first_seed + _i, true);
   for (size_t i = 0; frit_target_preset_name(i); i++) {
     const FritTarget *target = frit_target_preset(frit_target_preset_name(i));

@@ -271,6 +271,25 @@ static Twin *matmul(Generator *generator, Twin *x) {
   return is_left ? twin_matmul(x, other) : twin_matmul(other, x);
 }
 
+static Twin *attend(Generator *generator, Twin *x) {
+  if (x->shape.rank < 2 || x->count == 0 || !is_real(x->type)) return NULL;
+  const int rank = x->shape.rank;
+  const int64_t keys = 1 + pick_extent(generator) % 40;
+  if (x->count / x->shape.at[rank - 1] * keys > MAX_ELEMENTS) return NULL;
+  Sizes shape = x->shape;
+  shape.at[rank - 2] = x->shape.at[rank - 1];
+  shape.at[rank - 1] = keys;
+  if (sizes_product(&shape) > MAX_ELEMENTS) return NULL;
+  Twin *scores = twin_matmul(x, value_shaped(generator, shape));
+  if (one_in(generator, 2)) scores = twin_add(scores, new_leaf(generator, (Sizes)SIZES(keys)));
+  Twin *shares = twin_softmax(scores, -1);
+  if (one_in(generator, 6)) case_output(one_in(generator, 2) ? shares : scores);
+  if (one_in(generator, 4)) shares = twin_mul(shares, new_leaf(generator, shares->shape));
+  shape.at[rank - 2] = keys;
+  shape.at[rank - 1] = 1 + pick_extent(generator) % 24;
+  return twin_matmul(shares, value_shaped(generator, shape));
+}
+
 /* Windows that fit, with padding that leaves none of them empty. */
 static FritPoolOptions pick_window(Generator *generator, const Twin *x) {
   FritPoolOptions options = {.size = sizeof options};
@@ -358,6 +377,7 @@ static Step *const STEPS[] = {
     pool,      pool,
     resize,    scan,
     triangle,  gram_matrix,
+    attend,
 };
 
 static void grow(Generator *generator) {
