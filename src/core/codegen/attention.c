@@ -1,4 +1,5 @@
 /* The attention component: its sides, its tile choices and its score hook. */
+#include "core/codegen/spelling.h"
 #include "core/codegen/staging.h"
 #include "core/fusion/cost.h"
 #include "kernel_files.h"
@@ -156,6 +157,18 @@ static Tile choose_tile(Emitter *emitter, const Attention *attention) {
   return *(const Tile *)choose_candidate(emitter, tiles.items, tiles.count, sizeof(Tile));
 }
 
+/* A last positive factor changes no maximum, so it can wait for the exponential's own. */
+static const Term *take_scale(Emitter *emitter, const Term *scores) {
+  const bool is_product = scores->kind == TERM_MAP && scores->value->op == FRIT_OP_MUL;
+  const Term *factor = is_product ? scores->operands[1] : NULL;
+  const bool waits = factor && factor->kind == TERM_LITERAL && factor->value->literal.real > 0 &&
+                     factor->value->literal.real <= 1;
+  emit_macro(emitter, "SCORE_SCALE",
+             spell_literal(emitter->arena, FRIT_F32,
+                           waits ? factor->value->literal : (Scalar){.real = 1}));
+  return waits ? scores->operands[0] : scores;
+}
+
 static void emit_adjust(Emitter *emitter, const Attention *attention, int keys, int width) {
   const Group *group = emitter->group;
   const Staging *staging = &attention->staging;
@@ -171,7 +184,8 @@ static void emit_adjust(Emitter *emitter, const Attention *attention, int keys, 
   site_place(site, &staging->sides[SIDE_KEYS].across, key);
   site->guard = index_within(emitter->pool, key, 0, size.depth);
   site_provide_result(site, group->anchors.items[1], (Operand){"scores[lane]", true});
-  const char *score = site_value(site, group->operands.items[ATTENTION_SCORES]).text;
+  const char *score =
+      site_value(site, take_scale(emitter, group->operands.items[ATTENTION_SCORES])).text;
   hook_line(hook, true, "scores[lane] = %s ? %s : -INFINITY;",
             hook_condition(hook, site->guard).text, score);
   hook_close(hook, NULL);

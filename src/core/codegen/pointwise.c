@@ -3,7 +3,7 @@
 #include "core/codegen/site.h"
 #include "kernel_files.h"
 
-enum { MIN_THREADS = 64, MAX_THREADS = 512, MAX_CHUNKS = 4, WANTED_THREADS = 128 };
+enum { MIN_THREADS = 64, MAX_THREADS = 512, MAX_CHUNKS = 4, WANTED_THREADS = 256 };
 
 typedef struct Tile {
   double cost;

@@ -1,10 +1,14 @@
-// Attention on NVIDIA's matrix units. A warp keeps 16 queries in registers from first to last: the
+// Attention on NVIDIA's matrix units. A warp keeps the scores of 16 queries in registers: the
 // sums of one product lie just as the next wants its left operand, and four threads share a row.
 //
 // Constants: WGMMA_1 and WGMMA_3, the instructions whose columns are those sides.
 
 #define HEAD_BLOCKS (TILE_DEPTH(0) / 16)
 #define KEY_BLOCKS (BLOCK_KEYS / 16)
+
+// The best score may lag by this much, which spares most rescaling. Weights then stay under 150.
+#define SLACK 5.0f
+
 #define own_row(lower) (WARP * 16 + (lower)*8 + LANE / 4)
 
 // sums = rows × tile, plus the old sums if the side is that of the values.
@@ -34,10 +38,10 @@
 #define finish_rows(side, sums)
 #endif
 
-// exp(x), flushed to zero where it would be subnormal, in two instructions.
+// exp(x × SCORE_SCALE), flushed to zero where it would be subnormal, in two instructions.
 float weight_of(float x) {
   float weight;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(weight) : "f"(x * M_LOG2E_F));
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(weight) : "f"(x * (SCORE_SCALE * M_LOG2E_F)));
   return weight;
 }
 
@@ -54,15 +58,17 @@ INLINE void weigh_row(Io io, Tile tile, uint block, uint lower, float scores[BLO
   }
   UNROLL for (uint mask = 1; mask < 4; mask *= 2) highest = fmax(highest, from_neighbour(highest, mask));
 
-  const float factor = weight_of(*best - highest);
-  *best = highest;
-  *total *= factor;
+  if ((highest - *best) * SCORE_SCALE > SLACK) {
+    const float factor = weight_of(*best - highest);
+    *best = highest;
+    *total *= factor;
+    UNROLL for (uint j = 0; j < TILE_COLUMNS / 4; j++) sums[j / 2 * 4 + 2 * lower + j % 2] *= factor;
+  }
   UNROLL for (uint j = 0; j < BLOCK_KEYS / 4; j++) {
     float *score = scores + j / 2 * 4 + 2 * lower + j % 2;
-    *score = weight_of(*score - highest);
+    *score = weight_of(*score - *best);
     *total += *score;
   }
-  UNROLL for (uint j = 0; j < TILE_COLUMNS / 4; j++) sums[j / 2 * 4 + 2 * lower + j % 2] *= factor;
 }
 
 INLINE void store_row(Io io, Tile tile, uint lower, float total, float sums[TILE_COLUMNS / 2]) {
@@ -83,17 +89,15 @@ KERNEL {
 
   uint4 held[2][MAX_FETCHES];
   fill_stages(io, tile, held);
-  await_copies(AHEAD - 1);
-  sync_group();
-  uint queries[HEAD_BLOCKS][4];
-  UNROLL for (uint k = 0; k < HEAD_BLOCKS; k++) read_block(io, QUERY_TILE, WARP * 16, k * 16, queries[k]);
-
   float best[2] = {LOWEST, LOWEST}, total[2] = {0}, sums[TILE_COLUMNS / 2] = {0};
   ROLLED for (uint block = 0; block < BLOCKS; block++) {
     const bool fetches = BLOCKS > AHEAD && block + AHEAD < BLOCKS;
     await_copies(AHEAD - 1);
     publish_tiles();
     sync_group();
+    // Read anew each time: the assembler overwrites a wgmma operand that outlives the loop's body.
+    uint queries[HEAD_BLOCKS][4];
+    UNROLL for (uint k = 0; k < HEAD_BLOCKS; k++) read_block(io, QUERY_TILE, WARP * 16, k * 16, queries[k]);
     float scores[BLOCK_KEYS / 2];
     multiply_rows(1, queries, key_tile(block), scores);
     if (fetches) start_block(io, tile, block + AHEAD, held);

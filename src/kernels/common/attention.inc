@@ -5,7 +5,8 @@
 // This file has what every product shares; a `weigh` template follows it. The sides are the queries,
 // the keys, the weights and the values.
 //
-// Constants: BATCHES; KEYS, in BLOCKS of BLOCK_KEYS; SCORE_WIDTH; STAGES; QUERY_START, KEY_START,
+// Constants: BLOCKS, of BLOCK_KEYS; SCORE_WIDTH; SCORE_SCALE, a last factor on the scores; STAGES, AHEAD;
+// QUERY_START, KEY_START,
 // KEY_CHUNKS, STAGE_CHUNKS.
 
 // Applies the graph's work on the scores, and makes those past the last key -INFINITY. `key` counts
