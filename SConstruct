@@ -187,11 +187,14 @@ def validation_program(library: Environment, objects: list[object]) -> object:
     return program
 
 
-def example_programs(base: Environment) -> list[object]:
-    env = base.Clone(LIBS=["frit", "m"])
+def example_programs(base: Environment, library: Environment) -> list[object]:
+    """One that is named after an API is a host of that API, which links its loader and shaderc."""
+    env = base.Clone(LIBS=["frit", *library["LIBS"]], CFLAGS=library["CFLAGS"])
+    env.Append(LIBS=[f":lib{name}.so.1" for name in ("OpenCL", "vulkan") if env[name.lower()]])
+    left_out = tuple(f"examples/{api}_" for api in ("opencl", "vulkan") if not env[api])
     return [
         env.Program(f"$out/bin/{Path(str(example)).stem}", example)
-        for example in compile_folder(env, "examples")
+        for example in compile_folder(env, "examples", without=left_out)
     ]
 
 
@@ -214,7 +217,7 @@ command, benchmark = command_programs(base)
 Default(
     Alias("library", libraries(library, objects)),
     Alias("command", command),
-    Alias("examples", example_programs(base)),
+    Alias("examples", example_programs(base, library)),
     Alias("benchmark", benchmark),
     Alias("validation", validation_program(library, objects)),
 )

@@ -76,6 +76,9 @@ FRIT_API void frit_context_destroy(FritContext *context);
 FRIT_API const FritDeviceInfo *frit_context_device(const FritContext *context);
 FRIT_API const FritTarget *frit_context_target(const FritContext *context);
 
+/* The folder of its kernel cache, which may not exist yet, or NULL if the cache is off. */
+FRIT_API const char *frit_context_cache_dir(const FritContext *context);
+
 /* Waits for all work so far, deferred runs included. */
 FRIT_API FritStatus frit_context_finish(FritContext *context);
 

@@ -1,6 +1,6 @@
 /* A composite operator: a workload compiled for a context. Prepare it once, then run it often.
  *
- * An operator owns its constants and its scratch memory. Several threads may use one, and its runs
+ * An operator has its constants and its scratch memory. Several threads may use one, and its runs
  * then take turns. */
 #ifndef FRIT_OPERATOR_H
 #define FRIT_OPERATOR_H
@@ -17,6 +17,28 @@ typedef struct FritCompositeOperator FritCompositeOperator;
 FRIT_API FritStatus frit_operator_create(FritContext *context, const FritWorkload *workload,
                                          FritCompositeOperator **op);
 
+typedef struct FritOperatorOptions {
+  size_t size; /* sizeof(FritOperatorOptions) */
+
+  /* Used in place of scratch memory of the operator's own: any tensor with at least the workload's
+   * FRIT_REGION_SCRATCH bytes, at a multiple of 256. A context's runs never overlap, so all its
+   * operators may share one. Runs leave its contents undefined. */
+  FritTensor *scratch;
+
+  /* A prepared operator of the same context, usually for another shape of the model, whose
+   * constants the new one shares. It needs no `prepare` then, and one of either changes both. It is
+   * FRIT_ERROR_UNSUPPORTED if the two workloads do not prepare the same bytes. */
+  FritCompositeOperator *constants_from;
+} FritOperatorOptions;
+
+#define FRIT_OPERATOR_OPTIONS(...) \
+  (&(FritOperatorOptions){.size = sizeof(FritOperatorOptions), __VA_ARGS__})
+
+/* The same with options, which may be NULL. The operator keeps the memory that they lend it. */
+FRIT_API FritStatus frit_operator_create_with(FritContext *context, const FritWorkload *workload,
+                                              const FritOperatorOptions *options,
+                                              FritCompositeOperator **op);
+
 /* Runs that it has been given still finish. */
 FRIT_API void frit_operator_destroy(FritCompositeOperator *op);
 
@@ -26,6 +48,17 @@ FRIT_API void frit_operator_destroy(FritCompositeOperator *op);
  * runs unprepared too. */
 FRIT_API FritStatus frit_operator_prepare(FritCompositeOperator *op,
                                           const FritTensorPack *constants);
+
+typedef struct FritHostConstant {
+  FritTensorId id;
+  const void *data;
+  size_t bytes; /* `frit_desc_bytes` of the constant's descriptor. */
+} FritHostConstant;
+
+/* The same with those constants in the host's memory, which may be freed afterwards. */
+FRIT_API FritStatus frit_operator_prepare_from_host(FritCompositeOperator *op,
+                                                    const FritHostConstant *constants,
+                                                    size_t count);
 
 typedef struct FritRunOptions {
   size_t size; /* sizeof(FritRunOptions) */

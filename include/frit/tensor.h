@@ -4,6 +4,7 @@
 
 #include "frit/context.h"
 #include "frit/descriptor.h"
+#include "frit/event.h"
 
 /* Several threads may use one tensor. */
 typedef struct FritTensor FritTensor;
@@ -29,6 +30,20 @@ FRIT_API const FritTensorDesc *frit_tensor_desc(const FritTensor *tensor);
  * copy is done. */
 FRIT_API FritStatus frit_tensor_write(FritTensor *tensor, const void *data, size_t bytes);
 FRIT_API FritStatus frit_tensor_read(const FritTensor *tensor, void *data, size_t bytes);
+
+/* The same, but they only enqueue the copy. `data` must stay as it is, and unread, until `*done` or
+ * a later event of the context has been seen done, or the context has finished. `done` may be
+ * NULL. */
+FRIT_API FritStatus frit_tensor_write_async(FritTensor *tensor, const void *data, size_t bytes,
+                                            FritEvent **done);
+FRIT_API FritStatus frit_tensor_read_async(const FritTensor *tensor, void *data, size_t bytes,
+                                           FritEvent **done);
+
+/* Waits for the context's work, then lends the host the tensor's bytes to read and write: in place
+ * where it can reach them, and otherwise as a copy. Until it is unmapped, nothing else may use the
+ * tensor or its memory, on any thread. */
+FRIT_API FritStatus frit_tensor_map(FritTensor *tensor, void **data);
+FRIT_API FritStatus frit_tensor_unmap(FritTensor *tensor);
 
 /* Maps ids to tensors, and keeps those alive. Threads may read a pack together while none changes
  * it. */

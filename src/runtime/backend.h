@@ -19,7 +19,8 @@ typedef struct Marker Marker;     /* A point in the queue. */
 
 enum {
   DESCRIPTION_TEXT_BYTES = 640,
-  WORD_BYTES = 4, /* Kernels may reach narrow elements through the words that hold them. */
+  WORD_BYTES = 4,        /* Kernels may reach narrow elements through the words that hold them. */
+  PLACE_ALIGNMENT = 256, /* Of a region, and of each tensor in one. */
 };
 
 typedef struct Description {
@@ -39,11 +40,19 @@ typedef struct Range {
   uint64_t bytes;
 } Range;
 
+/* Where bytes really are, whichever of a host's handles leads to them. */
+typedef struct Location {
+  uint64_t space; /* Addresses compare only within one. */
+  uint64_t address;
+  bool is_read_only;
+} Location;
+
 typedef struct Launch {
   const FritKernelInfo *kernel;
   const Program *program;
   const Range **slots;
   uint32_t slot_count;
+  bool needs_barrier; /* Without one, it may overlap the launches since the last. */
 } Launch;
 
 /* The kernels of one stage. Only the ranges in `externals` may change between runs. */
@@ -71,14 +80,18 @@ typedef struct Backend {
   /* Corrects `target` by what only an open device can tell. */
   FritStatus (*device_open)(const Driver *driver, size_t index, FritTarget *target,
                             Device **device);
-  void (*device_close)(Device *device);
+  void (*device_close)(Device *device); /* After its queue has finished. */
 
-  /* Sizes are never zero. Writes and reads return when they are done. */
+  /* Sizes are never zero. Copies are enqueued like runs, and use `data` until they are done. */
   FritStatus (*buffer_create)(Device *device, uint64_t bytes, Buffer **buffer);
   void (*buffer_destroy)(Device *device, Buffer *buffer);
+  Location (*buffer_locate)(Device *device, Buffer *buffer);
   FritStatus (*buffer_write)(Device *device, Range to, const void *data);
   FritStatus (*buffer_read)(Device *device, Range from, void *data);
   FritStatus (*buffer_copy)(Device *device, Range from, Range to);
+  /* Waits for all work, or leaves `data` alone if the host cannot reach the buffer. */
+  FritStatus (*buffer_map)(Device *device, Range range, void **data);
+  FritStatus (*buffer_unmap)(Device *device, Range range, void *data);
 
   /* Also fills `binary`, unless that is NULL or not worth keeping. */
   FritStatus (*program_compile)(Device *device, const FritKernelInfo *kernel, Binary *binary,

@@ -6,40 +6,65 @@
 
 #include "core/base/status.h"
 
-static FritStatus open_device(FritContext *context, const FritContextOptions *options) {
-  Survey *survey = &context->survey;
-  TRY(survey_take(survey, options->api));
-  if (survey->count == 0) return frit_fail(FRIT_ERROR_NO_DEVICE, "no device%s", survey->absences);
-  if (options->index >= survey->count) {
-    return frit_fail(FRIT_ERROR_NO_DEVICE, "no %s device has index %" PRIu32 ": the last is %zu",
-                     options->api ? frit_api_name(options->api) : "OpenCL or Vulkan",
-                     options->index, survey->count - 1);
-  }
-  Candidate *chosen = &survey->candidates[options->index];
+static FritStatus open_device(FritContext *context, Candidate *chosen,
+                              const FritContextOptions *options) {
   context->chosen = chosen;
   context->backend = chosen->backend;
   TRY(candidate_open(chosen, &context->device));
   return programs_create(chosen, context->device, options, &context->programs);
 }
 
-FritStatus frit_context_create(const FritContextOptions *options, FritContext **context) {
-  if (!context) return frit_fail(FRIT_ERROR_INVALID, "frit_context_create: `context` is NULL");
-  *context = NULL;
-  FritContextOptions read;
-  TRY(sized_struct_read(options, "FritContextOptions", sizeof(read), &read));
-  if (read.api != FRIT_ANY_API && !frit_api_name(read.api)) {
-    return frit_fail(FRIT_ERROR_INVALID, "FritContextOptions: %d is no API", (int)read.api);
+static FritStatus open_by_index(FritContext *context, const FritContextOptions *given) {
+  FritContextOptions options;
+  TRY(sized_struct_read(given, "FritContextOptions", sizeof(options), &options));
+  if (options.api != FRIT_ANY_API && !frit_api_name(options.api)) {
+    return frit_fail(FRIT_ERROR_INVALID, "FritContextOptions: %d is no API", (int)options.api);
   }
+  Survey *survey = &context->survey;
+  TRY(survey_take(survey, options.api));
+  if (survey->count == 0) return frit_fail(FRIT_ERROR_NO_DEVICE, "no device%s", survey->absences);
+  if (options.index >= survey->count) {
+    return frit_fail(FRIT_ERROR_NO_DEVICE, "no %s device has index %" PRIu32 ": the last is %zu",
+                     options.api ? frit_api_name(options.api) : "OpenCL or Vulkan", options.index,
+                     survey->count - 1);
+  }
+  return open_device(context, &survey->candidates[options.index], &options);
+}
 
-  FritContext *made = calloc(1, sizeof(*made));
-  if (!made) return no_host_memory();
-  const FritStatus status = open_device(context_retain(made), &read);
+static FritStatus open_adopted(FritContext *context, const Backend *backend, Driver *driver,
+                               const FritContextOptions *given) {
+  TRY(survey_adopt(&context->survey, backend, driver));
+  FritContextOptions options;
+  TRY(sized_struct_read(given, "FritContextOptions", sizeof(options), &options));
+  return open_device(context, context->survey.candidates, &options);
+}
+
+/* Hands the context over, or destroys it if `status` is a failure. */
+static FritStatus settle(FritStatus status, FritContext *made, FritContext **context) {
   if (status == FRIT_OK) {
     *context = made;
   } else {
     frit_context_destroy(made);
   }
   return status;
+}
+
+FritStatus frit_context_create(const FritContextOptions *options, FritContext **context) {
+  if (!context) return frit_fail(FRIT_ERROR_INVALID, "frit_context_create: `context` is NULL");
+  *context = NULL;
+  FritContext *made = calloc(1, sizeof(*made));
+  if (!made) return no_host_memory();
+  return settle(open_by_index(context_retain(made), options), made, context);
+}
+
+FritStatus context_adopt(const Backend *backend, Driver *driver, const FritContextOptions *options,
+                         FritContext **context) {
+  FritContext *made = calloc(1, sizeof(*made));
+  if (!made) {
+    backend->driver_close(driver);
+    return no_host_memory();
+  }
+  return settle(open_adopted(context_retain(made), backend, driver, options), made, context);
 }
 
 FritContext *context_retain(FritContext *context) {
@@ -66,6 +91,10 @@ const FritTarget *frit_context_target(const FritContext *context) {
   return context ? context->chosen->info.target : NULL;
 }
 
+const char *frit_context_cache_dir(const FritContext *context) {
+  return context ? programs_cache_dir(context->programs) : NULL;
+}
+
 FritStatus frit_context_finish(FritContext *context) {
   if (!context) return frit_fail(FRIT_ERROR_INVALID, "frit_context_finish: `context` is NULL");
   return context->backend->queue_finish(context->device);
@@ -75,23 +104,9 @@ uint64_t context_new_serial(FritContext *context) {
   return atomic_fetch_add(&context->last_serial, 1) + 1;
 }
 
-FritStatus context_allocate(FritContext *context, uint64_t bytes, Range *range) {
-  *range = (Range){.serial = context_new_serial(context), .bytes = bytes};
-  if (bytes == 0) return FRIT_OK;
-  const uint64_t padded = (bytes + WORD_BYTES - 1) / WORD_BYTES * WORD_BYTES;
-  const Backend *backend = context->backend;
-  FritStatus status = backend->buffer_create(context->device, padded, &range->buffer);
-  if (status == FRIT_ERROR_OUT_OF_MEMORY) {
-    /* Work in flight may be all that keeps destroyed buffers. */
-    TRY(backend->queue_finish(context->device));
-    status = backend->buffer_create(context->device, padded, &range->buffer);
-  }
-  if (status == FRIT_OK) return FRIT_OK;
-  return frit_fail(status, "cannot allocate %" PRIu64 " bytes on %s: %s", bytes,
-                   context->chosen->info.name, frit_last_error());
-}
-
-void context_free(FritContext *context, Range *range) {
-  if (range->buffer) context->backend->buffer_destroy(context->device, range->buffer);
-  *range = (Range){0};
+FritStatus context_check_api(const FritContext *context, FritApi api) {
+  if (context && context->backend->api == api) return FRIT_OK;
+  (void)frit_fail(FRIT_ERROR_INVALID, "the call needs a context of %s, but was given %s",
+                  frit_api_name(api), context ? frit_api_name(context->backend->api) : "NULL");
+  return FRIT_ERROR_INVALID;
 }

@@ -23,8 +23,11 @@ FritContext *context_retain(FritContext *context);
 /* A number above zero that the context has never given before. */
 uint64_t context_new_serial(FritContext *context);
 
-/* A range over a new buffer. An empty one has no buffer. */
-FritStatus context_allocate(FritContext *context, uint64_t bytes, Range *range);
-void context_free(FritContext *context, Range *range);
+/* A context on the one device of a host's driver, which it takes over even if it fails. */
+FritStatus context_adopt(const Backend *backend, Driver *driver, const FritContextOptions *options,
+                         FritContext **context);
+
+/* Refuses NULL, and a context of the other API. */
+FritStatus context_check_api(const FritContext *context, FritApi api);
 
 #endif

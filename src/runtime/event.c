@@ -12,7 +12,8 @@ struct FritEvent {
   Marker *marker; /* NULL if the work was done before the event was made. */
 };
 
-FritStatus event_create(FritContext *context, FritEvent **event) {
+FritStatus flush_with_event(FritContext *context, FritEvent **event) {
+  if (!event) return context->backend->queue_flush(context->device);
   FritEvent *made = calloc(1, sizeof(*made));
   if (!made) return no_host_memory();
   made->context = context_retain(context);

@@ -5,8 +5,8 @@
 #include "frit/context.h"
 #include "frit/event.h"
 
-/* An event for the end of all the context's work so far. */
-FritStatus event_create(FritContext *context, FritEvent **event);
+/* Starts all the context's work so far, and makes an event for its end unless `event` is NULL. */
+FritStatus flush_with_event(FritContext *context, FritEvent **event);
 
 /* Sees to it that the context's next work follows each of the events. */
 FritStatus events_precede(FritEvent *const *events, size_t count, const FritContext *context);

@@ -9,6 +9,7 @@ typedef struct Port {
   const FritTensorInfo *info;
   FritRole role;
   uint64_t serial; /* Of the tensor that is bound, which need not be checked again. */
+  Location location;
 } Port;
 
 /* A workload's interface, and what is bound to each of its tensors. */
@@ -16,10 +17,11 @@ typedef struct Ports {
   Port *items;
   Range *ranges;
   size_t count;
-  bool are_disjoint; /* Known of the present ranges. */
+  const FritTensor *scratch; /* Which no binding may overlap. */
+  bool are_disjoint;         /* Known of the present ranges. */
 } Ports;
 
-Ports ports_create(Arena *arena, const FritWorkload *workload);
+Ports ports_create(Arena *arena, const FritWorkload *workload, const FritTensor *scratch);
 
 /* The range of the port with that id, or NULL. */
 const Range *ports_range(const Ports *ports, FritTensorId id);
@@ -31,5 +33,8 @@ FritStatus ports_bind(Ports *ports, const FritContext *context, const FritTensor
 FritStatus find_matching_tensor(const FritContext *context, const FritTensorPack *pack,
                                 const FritTensorInfo *info, FritRole role,
                                 const FritTensor **tensor);
+
+/* Passes `status` on, with the tensor's name before the message of a failure. */
+FritStatus blame_tensor(FritStatus status, const FritTensorInfo *info, FritRole role);
 
 #endif

@@ -78,6 +78,10 @@ void programs_destroy(Programs *programs) {
   free(programs);
 }
 
+const char *programs_cache_dir(const Programs *programs) {
+  return disk_cache_is_on(&programs->disk) ? programs->disk.folder : NULL;
+}
+
 /* NULL when out of memory. The caller holds the lock. */
 static Entry *intern_entry(Programs *programs, CacheKey key) {
   if (setjmp(programs->arena.escape)) return NULL;

@@ -11,6 +11,9 @@ FritStatus programs_create(const Candidate *candidate, Device *device,
                            const FritContextOptions *options, Programs **programs);
 void programs_destroy(Programs *programs);
 
+/* NULL if nothing is kept on disk. */
+const char *programs_cache_dir(const Programs *programs);
+
 /* Compiles what is new in both stages of the workload, on all the host's cores. */
 FritStatus programs_compile(Programs *programs, const FritWorkload *workload);
 

@@ -48,20 +48,19 @@ static void note_absence(Survey *survey, FritApi api, const char *reason) {
                  frit_api_name(api), reason);
 }
 
-static FritStatus add_devices(Survey *survey, const Backend *backend, Driver **driver) {
-  size_t device_count = 0;
-  TRY(backend->driver_open(driver, &device_count));
+static FritStatus add_devices(Survey *survey, const Backend *backend, const Driver *driver,
+                              size_t device_count) {
   const size_t earlier = survey->count;
   Candidate *grown = realloc(survey->candidates, (earlier + device_count + 1) * sizeof(Candidate));
   if (!grown) return no_host_memory();
   survey->candidates = grown;
   for (size_t i = 0; i < device_count; i++) {
     Candidate *candidate = &survey->candidates[survey->count];
-    *candidate = (Candidate){.backend = backend, .driver = *driver, .driver_index = i};
-    if (backend->driver_describe(*driver, i, &candidate->description)) survey->count++;
+    *candidate = (Candidate){.backend = backend, .driver = driver, .driver_index = i};
+    if (backend->driver_describe(driver, i, &candidate->description)) survey->count++;
   }
   if (survey->count > earlier) return FRIT_OK;
-  return frit_fail(FRIT_ERROR_NO_DEVICE, "no driver offers a usable device");
+  return frit_fail(FRIT_ERROR_NO_DEVICE, "no device meets the baseline, OpenCL 1.2 or Vulkan 1.1");
 }
 
 static bool has_matrix_units(const Candidate *candidate) {
@@ -104,10 +103,21 @@ FritStatus survey_take(Survey *survey, FritApi api) {
       note_absence(survey, apis[i].api, "left out of this build");
       continue;
     }
-    const FritStatus status = add_devices(survey, apis[i].backend, &survey->drivers[i]);
+    size_t count = 0;
+    FritStatus status = apis[i].backend->driver_open(&survey->drivers[i], &count);
+    if (status == FRIT_OK) status = add_devices(survey, apis[i].backend, survey->drivers[i], count);
     if (status == FRIT_ERROR_OUT_OF_MEMORY) return status;
     if (status != FRIT_OK) note_absence(survey, apis[i].api, frit_last_error());
   }
+  rank_candidates(survey);
+  return FRIT_OK;
+}
+
+FritStatus survey_adopt(Survey *survey, const Backend *backend, Driver *driver) {
+  for (size_t i = 0; i < API_COUNT; i++) {
+    if (apis[i].backend == backend) survey->drivers[i] = driver;
+  }
+  TRY(add_devices(survey, backend, driver, 1));
   rank_candidates(survey);
   return FRIT_OK;
 }

@@ -25,6 +25,9 @@ typedef struct Survey {
 
 /* Looks through one API or all. The caller releases the survey, even after a failure. */
 FritStatus survey_take(Survey *survey, FritApi api);
+
+/* A survey of the one device of a host's driver, which it takes over. */
+FritStatus survey_adopt(Survey *survey, const Backend *backend, Driver *driver);
 void survey_release(Survey *survey);
 
 /* Completes the candidate's target as it opens the device. */

@@ -56,6 +56,16 @@ const FritTensor *tensor_pack_find(const FritTensorPack *pack, FritTensorId id, 
   return NULL;
 }
 
+FritStatus tensor_pack_add_all(FritTensorPack *pack, const FritTensorPack *from) {
+  for (FritRole role = FRIT_SOURCE; role <= FRIT_DESTINATION; role++) {
+    for (size_t i = 0; i < frit_tensor_pack_count(from, role); i++) {
+      const FritTensorId id = frit_tensor_pack_id(from, role, i);
+      TRY(frit_tensor_pack_add(pack, id, role, frit_tensor_pack_get(from, id)));
+    }
+  }
+  return FRIT_OK;
+}
+
 bool frit_tensor_pack_remove(FritTensorPack *pack, FritTensorId id) {
   FritTensor *tensor = frit_tensor_pack_get(pack, id);
   if (!tensor) return false;

@@ -77,6 +77,7 @@ static void run_in_new_context(FritContextOptions *options) {
   /* A CPU driver stands in for a GPU's, whose binaries are kept. */
   if (test_settings()->place == ON_OPENCL) context->device->gives_binaries = true;
 #endif
+  ck_assert_pstr_eq(frit_context_cache_dir(context), options->no_cache ? NULL : options->cache_dir);
   Fixture f = fixture_create(context);
   FritTensorPack *pack = fixture_pack(&f, 1);
   ASSERT_OK(frit_operator_run(f.op, pack, NULL, NULL));

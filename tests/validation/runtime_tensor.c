@@ -71,6 +71,62 @@ TEST(impossible_tensors_are_refused, ON_DEVICES) {
   frit_tensor_destroy(parent);
 }
 
+TEST(copies_that_do_not_wait_keep_their_order_among_runs, ON_DEVICES) {
+  enum { FRAMES = 3 };
+  Fixture f = fixture_create(test_context());
+  FritTensorPack *pack = fixture_pack(&f, 0);
+  FritTensor *x = frit_tensor_pack_get(pack, f.x);
+  FritTensor *y = frit_tensor_pack_get(pack, f.y);
+  float given[FRAMES][FIXTURE_LENGTH];
+  float results[FRAMES][FIXTURE_LENGTH] = {0};
+  FritEvent *done = NULL;
+  for (int frame = 0; frame < FRAMES; frame++) {
+    for (int i = 0; i < FIXTURE_LENGTH; i++) given[frame][i] = (float)(frame + 1);
+    ASSERT_OK(frit_tensor_write_async(x, given[frame], FIXTURE_BYTES, NULL));
+    ASSERT_OK(frit_operator_run(f.op, pack, FRIT_RUN_OPTIONS(.defer = true), NULL));
+    ASSERT_OK(frit_tensor_read_async(y, results[frame], FIXTURE_BYTES,
+                                     frame == FRAMES - 1 ? &done : NULL));
+  }
+  ASSERT_REFUSED(frit_tensor_read_async(y, results, 1, NULL), FRIT_ERROR_INVALID, "bytes");
+  frit_tensor_pack_destroy(pack);
+  ASSERT_OK(frit_event_wait(done, FRIT_FOREVER));
+  for (int frame = 0; frame < FRAMES; frame++) {
+    for (int i = 0; i < FIXTURE_LENGTH; i++) {
+      ck_assert(results[frame][i] == (float)((frame + 1) * (i + FIXTURE_LENGTH)));
+    }
+  }
+  frit_event_destroy(done);
+  fixture_destroy(&f);
+}
+
+TEST(a_mapped_tensor_is_the_hosts_until_unmapped, ON_DEVICES) {
+  Fixture f = fixture_create(test_context());
+  FritTensorPack *pack = fixture_pack(&f, 0);
+  FritTensor *x = frit_tensor_pack_get(pack, f.x);
+  ASSERT_OK(frit_operator_run(f.op, pack, NULL, NULL));
+  void *data = NULL;
+  ASSERT_REFUSED(frit_tensor_unmap(x), FRIT_ERROR_INVALID, "not mapped");
+  ASSERT_OK(frit_tensor_map(x, &data));
+  for (int i = 0; i < FIXTURE_LENGTH; i++) ((float *)data)[i] += 2;
+  ASSERT_REFUSED(frit_operator_run(f.op, pack, NULL, NULL), FRIT_ERROR_INVALID, "mapped");
+  ASSERT_REFUSED(frit_tensor_write(x, data, FIXTURE_BYTES), FRIT_ERROR_INVALID, "mapped");
+  ASSERT_REFUSED(frit_tensor_map(x, &data), FRIT_ERROR_INVALID, "already");
+  ASSERT_OK(frit_tensor_unmap(x));
+  ASSERT_OK(frit_operator_run(f.op, pack, FRIT_RUN_OPTIONS(.defer = true), NULL));
+
+  /* Mapping waits for the run, and destroying ends the mapping. */
+  FritTensor *last = NULL;
+  ASSERT_OK(frit_tensor_create_sub(frit_tensor_pack_get(pack, f.y),
+                                   FIXTURE_BYTES - 4 * sizeof(float), &FRIT_DESC(FRIT_F32, 4),
+                                   &last));
+  ASSERT_OK(frit_tensor_map(last, &data));
+  ck_assert(((float *)data)[3] == 65 * 63 + 64 * (2 + 65) / 2.0F);
+  frit_tensor_destroy(last);
+  ck_assert(fixture_is_right(&f, pack, 2, 0));
+  frit_tensor_pack_destroy(pack);
+  fixture_destroy(&f);
+}
+
 TEST(a_pack_adds_replaces_removes_and_compares, ON_DEVICES) {
   FritTensor *a = ramp_tensor(test_context(), 0);
   FritTensor *b = ramp_tensor(test_context(), 0);

@@ -18,6 +18,12 @@ FritStatus opencl_status(cl_int error, const char *call) {
       status = FRIT_ERROR_COMPILE;
       meaning = "the program was refused";
       break;
+    case CL_INVALID_CONTEXT:
+    case CL_INVALID_EVENT_WAIT_LIST:
+    case CL_INVALID_OPERATION:
+      status = FRIT_ERROR_INVALID;
+      meaning = "one of the host's objects does not allow it";
+      break;
     case CL_INVALID_WORK_GROUP_SIZE:
       status = FRIT_ERROR_UNSUPPORTED;
       meaning = "the work-group is too large for this kernel";
@@ -37,9 +43,12 @@ const Backend opencl_backend = {
     .device_close = opencl_device_close,
     .buffer_create = opencl_buffer_create,
     .buffer_destroy = opencl_buffer_destroy,
+    .buffer_locate = opencl_buffer_locate,
     .buffer_write = opencl_buffer_write,
     .buffer_read = opencl_buffer_read,
     .buffer_copy = opencl_buffer_copy,
+    .buffer_map = opencl_buffer_map,
+    .buffer_unmap = opencl_buffer_unmap,
     .program_compile = opencl_program_compile,
     .program_load = opencl_program_load,
     .program_destroy = opencl_program_destroy,

@@ -1,11 +1,13 @@
-/* An OpenCL context with one in-order queue. */
+/* An OpenCL context with one queue: new ones, or a host's. */
 #include <stdlib.h>
 
 #include "runtime/cl/internal.h"
 #include "runtime/cl/nvidia.h"
 
-static FritStatus create_queue(Device *device) {
-  const Functions *cl = device->cl;
+typedef FritStatus QueueSource(const Driver *driver, Device *device);
+
+static FritStatus create_queue(const Driver *driver, Device *device) {
+  const Functions *cl = &driver->cl;
   cl_platform_id platform = NULL;
   TRY(CALL(cl, clGetDeviceInfo, device->id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
            NULL));
@@ -18,11 +20,30 @@ static FritStatus create_queue(Device *device) {
   return opencl_status(error, "clCreateCommandQueue");
 }
 
-static FritStatus open_plainly(const Driver *driver, size_t index, bool is_cpu, Device **device) {
+static FritStatus borrow_queue(const Driver *driver, Device *device) {
+  const Functions *cl = &driver->cl;
+  cl_command_queue queue = driver->host_queue;
+  cl_context context = NULL;
+  cl_command_queue_properties properties = 0;
+  TRY(CALL(cl, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL));
+  TRY(CALL(cl, clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof(properties), &properties,
+           NULL));
+  device->is_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  TRY(CALL(cl, clRetainContext, context));
+  device->context = context;
+  TRY(CALL(cl, clRetainCommandQueue, queue));
+  device->queue = queue;
+  return FRIT_OK;
+}
+
+static FritStatus open_with(QueueSource *source, const Driver *driver, size_t index,
+                            const FritTarget *target, Device **device) {
   Device *made = calloc(1, sizeof(*made));
   if (!made) return no_host_memory();
-  *made = (Device){.cl = &driver->cl, .id = driver->devices[index], .gives_binaries = !is_cpu};
-  const FritStatus status = create_queue(made);
+  *made =
+      (Device){.cl = &driver->cl, .id = driver->devices[index], .gives_binaries = !target->is_cpu};
+  (void)pthread_mutex_init(&made->run_lock, NULL);
+  const FritStatus status = source(driver, made);
   if (status == FRIT_OK) {
     *device = made;
   } else {
@@ -31,17 +52,21 @@ static FritStatus open_plainly(const Driver *driver, size_t index, bool is_cpu, 
   return status;
 }
 
+/* A probe may fault, so it never runs in a host's context, and one that it has spoilt is left. */
 FritStatus opencl_device_open(const Driver *driver, size_t index, FritTarget *target,
                               Device **device) {
-  TRY(open_plainly(driver, index, target->is_cpu, device));
-  if (nvidia_probe(*device, target)) return FRIT_OK;
-  opencl_device_close(*device);
-  *device = NULL;
-  return open_plainly(driver, index, target->is_cpu, device);
+  if (nvidia_is_maker(&driver->cl, driver->devices[index])) {
+    TRY(open_with(create_queue, driver, index, target, device));
+    if (nvidia_probe(*device, target) && !driver->host_queue) return FRIT_OK;
+    opencl_device_close(*device);
+    *device = NULL;
+  }
+  return open_with(driver->host_queue ? borrow_queue : create_queue, driver, index, target, device);
 }
 
 void opencl_device_close(Device *device) {
   if (device->queue) (void)device->cl->clReleaseCommandQueue(device->queue);
   if (device->context) (void)device->cl->clReleaseContext(device->context);
+  (void)pthread_mutex_destroy(&device->run_lock);
   free(device);
 }

@@ -53,17 +53,36 @@ static FritStatus find_devices(Driver *driver, size_t *count) {
   return FRIT_OK;
 }
 
-FritStatus opencl_driver_open(Driver **driver, size_t *device_count) {
+static FritStatus find_device_of_queue(Driver *driver) {
+  TRY(load_functions(&driver->cl));
+  driver->devices = malloc(sizeof(cl_device_id));
+  if (!driver->devices) return no_host_memory();
+  return CALL(&driver->cl, clGetCommandQueueInfo, driver->host_queue, CL_QUEUE_DEVICE,
+              sizeof(cl_device_id), driver->devices, NULL);
+}
+
+static FritStatus create_driver(cl_command_queue host_queue, Driver **driver,
+                                size_t *device_count) {
   Driver *made = calloc(1, sizeof(*made));
   if (!made) return no_host_memory();
-  *device_count = 0;
-  const FritStatus status = find_devices(made, device_count);
+  made->host_queue = host_queue;
+  const FritStatus status =
+      host_queue ? find_device_of_queue(made) : find_devices(made, device_count);
   if (status == FRIT_OK) {
     *driver = made;
   } else {
     opencl_driver_close(made);
   }
   return status;
+}
+
+FritStatus opencl_driver_open(Driver **driver, size_t *device_count) {
+  *device_count = 0;
+  return create_driver(NULL, driver, device_count);
+}
+
+FritStatus opencl_driver_adopt(cl_command_queue queue, Driver **driver) {
+  return create_driver(queue, driver, &(size_t){0});
 }
 
 void opencl_driver_close(Driver *driver) {

@@ -5,6 +5,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
+#include <pthread.h>
 
 #include "core/base/status.h"
 #include "runtime/backend.h"
@@ -22,6 +23,9 @@
   X(clGetProgramInfo) X(clGetProgramBuildInfo)                                                    \
   X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel)                \
   X(clFlush) X(clFinish) X(clEnqueueMarkerWithWaitList)                                           \
+  X(clRetainContext) X(clRetainCommandQueue) X(clGetCommandQueueInfo)                             \
+  X(clRetainMemObject) X(clGetMemObjectInfo) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject)     \
+  X(clEnqueueBarrierWithWaitList)                                                                 \
   X(clWaitForEvents) X(clGetEventInfo) X(clGetEventProfilingInfo) X(clReleaseEvent)
 /* clang-format on */
 
@@ -34,6 +38,7 @@ typedef struct Functions {
 struct Driver {
   Functions cl;
   cl_device_id *devices;
+  cl_command_queue host_queue; /* If it has only that queue's device. */
 };
 
 /* A `Buffer` is a cl_mem, a `Program` a cl_program and a `Marker` a cl_event. OpenCL itself keeps
@@ -43,6 +48,8 @@ struct Device {
   cl_device_id id;
   cl_context context;
   cl_command_queue queue;
+  bool is_out_of_order;
+  pthread_mutex_t run_lock; /* Keeps a run's kernels together, as operators may share scratch. */
   /* A CPU driver compiles a kernel at its first launch, and caches that itself. Asking it for a
    * binary would compile everything twice. */
   bool gives_binaries;
@@ -53,6 +60,7 @@ FritStatus opencl_status(cl_int error, const char *call);
 #define CALL(cl, function, ...) opencl_status((cl)->function(__VA_ARGS__), #function)
 
 FritStatus opencl_driver_open(Driver **driver, size_t *device_count);
+FritStatus opencl_driver_adopt(cl_command_queue queue, Driver **driver);
 void opencl_driver_close(Driver *driver);
 bool opencl_driver_describe(const Driver *driver, size_t index, Description *description);
 
@@ -62,9 +70,15 @@ void opencl_device_close(Device *device);
 
 FritStatus opencl_buffer_create(Device *device, uint64_t bytes, Buffer **buffer);
 void opencl_buffer_destroy(Device *device, Buffer *buffer);
+Location opencl_buffer_locate(Device *device, Buffer *buffer);
 FritStatus opencl_buffer_write(Device *device, Range to, const void *data);
 FritStatus opencl_buffer_read(Device *device, Range from, void *data);
 FritStatus opencl_buffer_copy(Device *device, Range from, Range to);
+FritStatus opencl_buffer_map(Device *device, Range range, void **data);
+FritStatus opencl_buffer_unmap(Device *device, Range range, void *data);
+
+/* A number or a handle of any width. Zero if the buffer has none. */
+uint64_t opencl_buffer_fact(const Device *device, cl_mem buffer, cl_mem_info name);
 
 FritStatus opencl_program_compile(Device *device, const FritKernelInfo *kernel, Binary *binary,
                                   Program **program);
@@ -77,6 +91,8 @@ void opencl_schedule_destroy(Schedule *schedule);
 FritStatus opencl_schedule_run(Schedule *schedule);
 FritStatus opencl_schedule_profile(Schedule *schedule, uint64_t *kernel_ns);
 
+/* Makes what is enqueued next follow all before it, in any kind of queue. */
+FritStatus opencl_queue_order(Device *device);
 FritStatus opencl_queue_flush(Device *device);
 FritStatus opencl_queue_finish(Device *device);
 FritStatus opencl_queue_mark(Device *device, Marker **marker);

@@ -43,6 +43,10 @@ static uint32_t compute_capability(const Functions *cl, cl_device_id id) {
          number(cl, id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
 }
 
+bool nvidia_is_maker(const Functions *cl, cl_device_id id) {
+  return compute_capability(cl, id) > 0;
+}
+
 void nvidia_describe(const Functions *cl, cl_device_id id, FritTarget *target) {
   const uint32_t capability = compute_capability(cl, id);
   if (capability < FIRST_WITH_SHUFFLES) return;
@@ -104,9 +108,11 @@ static FritStatus run_trial(Trial *trial, const Plan *plan, uint32_t verdicts[PR
   Device *device = trial->device;
   TRY(opencl_buffer_create(device, trial->verdicts.bytes, &trial->verdicts.buffer));
   TRY(opencl_buffer_write(device, trial->verdicts, verdicts));
+  TRY(opencl_queue_finish(device));
   TRY(opencl_schedule_create(device, plan, &trial->schedule));
   TRY(opencl_schedule_run(trial->schedule));
-  return opencl_buffer_read(device, trial->verdicts, verdicts);
+  TRY(opencl_buffer_read(device, trial->verdicts, verdicts));
+  return opencl_queue_finish(device);
 }
 
 static bool all_threads_agree(Trial *trial, const FritKernelInfo *kernel) {

@@ -4,6 +4,8 @@
 
 #include "runtime/cl/internal.h"
 
+bool nvidia_is_maker(const Functions *cl, cl_device_id id);
+
 /* Adds what follows from the compute capability. Other makers' devices are left alone. */
 void nvidia_describe(const Functions *cl, cl_device_id id, FritTarget *target);
 

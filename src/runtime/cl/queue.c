@@ -5,6 +5,11 @@
 
 enum { POLL_INTERVAL_NS = 20000 };
 
+FritStatus opencl_queue_order(Device *device) {
+  if (!device->is_out_of_order) return FRIT_OK;
+  return CALL(device->cl, clEnqueueBarrierWithWaitList, device->queue, 0, NULL, NULL);
+}
+
 FritStatus opencl_queue_flush(Device *device) { return CALL(device->cl, clFlush, device->queue); }
 
 FritStatus opencl_queue_finish(Device *device) { return CALL(device->cl, clFinish, device->queue); }
@@ -12,8 +17,13 @@ FritStatus opencl_queue_finish(Device *device) { return CALL(device->cl, clFinis
 FritStatus opencl_queue_mark(Device *device, Marker **marker) {
   cl_event event = NULL;
   TRY(CALL(device->cl, clEnqueueMarkerWithWaitList, device->queue, 0, NULL, &event));
-  *marker = (Marker *)event;
-  return opencl_queue_flush(device);
+  const FritStatus status = opencl_queue_flush(device);
+  if (status == FRIT_OK) {
+    *marker = (Marker *)event;
+  } else {
+    (void)device->cl->clReleaseEvent(event);
+  }
+  return status;
 }
 
 static FritStatus poll_event(const Device *device, cl_event event) {

@@ -80,12 +80,16 @@ static FritStatus enqueue_step(const Functions *cl, cl_command_queue queue, cons
               event);
 }
 
-static FritStatus enqueue_steps(Schedule *schedule, cl_command_queue queue, bool makes_events) {
+/* The caller holds the device's lock. */
+static FritStatus enqueue_steps(Schedule *schedule, bool is_profiled) {
+  Device *device = schedule->device;
+  cl_command_queue queue = is_profiled ? schedule->profiling_queue : device->queue;
   for (size_t i = 0; i < schedule->plan->launch_count; i++) {
     const Launch *launch = &schedule->plan->launches[i];
     Step *step = &schedule->steps[i];
+    if (launch->needs_barrier && !is_profiled) TRY(opencl_queue_order(device));
     const FritStatus status =
-        enqueue_step(schedule->device->cl, queue, launch, step, makes_events ? &step->event : NULL);
+        enqueue_step(device->cl, queue, launch, step, is_profiled ? &step->event : NULL);
     if (status == FRIT_OK) continue;
     return frit_fail(status, "kernel \"%s\": %s", launch->kernel->name, frit_last_error());
   }
@@ -93,7 +97,10 @@ static FritStatus enqueue_steps(Schedule *schedule, cl_command_queue queue, bool
 }
 
 FritStatus opencl_schedule_run(Schedule *schedule) {
-  return enqueue_steps(schedule, schedule->device->queue, false);
+  (void)pthread_mutex_lock(&schedule->device->run_lock);
+  const FritStatus status = enqueue_steps(schedule, false);
+  (void)pthread_mutex_unlock(&schedule->device->run_lock);
+  return status;
 }
 
 static FritStatus read_duration(const Functions *cl, cl_event event, uint64_t *duration_ns) {
@@ -116,9 +123,11 @@ FritStatus opencl_schedule_profile(Schedule *schedule, uint64_t *kernel_ns) {
         cl->clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &error);
     TRY(opencl_status(error, "clCreateCommandQueue"));
   }
-  TRY(opencl_queue_finish(device));
-  FritStatus status = enqueue_steps(schedule, schedule->profiling_queue, true);
+  (void)pthread_mutex_lock(&device->run_lock);
+  FritStatus status = opencl_queue_finish(device);
+  if (status == FRIT_OK) status = enqueue_steps(schedule, true);
   (void)cl->clFinish(schedule->profiling_queue); /* Each event tells of its own failure. */
+  (void)pthread_mutex_unlock(&device->run_lock);
   for (size_t i = 0; i < schedule->plan->launch_count; i++) {
     Step *step = &schedule->steps[i];
     if (status == FRIT_OK) status = read_duration(cl, step->event, &kernel_ns[i]);

@@ -1,29 +1,15 @@
-/* Buffers in the device's own memory, and copies that reach them through a staging buffer. */
+/* Buffers in the device's own memory, and copies that reach them through staging buffers. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/base/arithmetic.h"
 #include "runtime/vk/internal.h"
 
-enum {
-  STAGING_BYTES = 8 << 20,
-  MAPPABLE = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-  WORKING_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
-};
+enum { WORKING_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT };
 
-/* The first allowed type with the flags, which Vulkan makes the best, or -1. */
-static int find_memory_type(const Device *device, uint32_t allowed, VkMemoryPropertyFlags flags) {
-  const VkPhysicalDeviceMemoryProperties *memory = &device->abilities->memory;
-  for (uint32_t i = 0; i < memory->memoryTypeCount; i++) {
-    if ((allowed >> i & 1) && (memory->memoryTypes[i].propertyFlags & flags) == flags)
-      return (int)i;
-  }
-  return -1;
-}
-
-static FritStatus allocate(Device *device, uint64_t bytes, VkMemoryPropertyFlags needed,
-                           VkMemoryPropertyFlags liked, Buffer *buffer) {
+/* The caller empties the buffer, even after a failure. */
+static FritStatus fill_buffer(Device *device, uint64_t bytes, VkMemoryPropertyFlags needed,
+                              VkMemoryPropertyFlags liked, Buffer *buffer) {
   const VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                    .size = bytes,
                                    .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
@@ -32,41 +18,21 @@ static FritStatus allocate(Device *device, uint64_t bytes, VkMemoryPropertyFlags
   TRY(CALL(device, vkCreateBuffer, &info, NULL, &buffer->handle));
   VkMemoryRequirements needs;
   device->vk.vkGetBufferMemoryRequirements(device->handle, buffer->handle, &needs);
-  int type = find_memory_type(device, needs.memoryTypeBits, needed | liked);
-  if (type < 0) type = find_memory_type(device, needs.memoryTypeBits, needed);
-  if (type < 0) return frit_fail(FRIT_ERROR_UNSUPPORTED, "no kind of memory suits a buffer");
-
-  const VkPhysicalDeviceMemoryProperties *memory = &device->abilities->memory;
-  const uint64_t heap_bytes = memory->memoryHeaps[memory->memoryTypes[type].heapIndex].size;
-  if (needs.size > heap_bytes) {
-    return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "its memory has %" PRIu64 " bytes", heap_bytes);
-  }
-  const VkMemoryAllocateInfo allocation = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                           .allocationSize = needs.size,
-                                           .memoryTypeIndex = (uint32_t)type};
-  TRY(CALL(device, vkAllocateMemory, &allocation, NULL, &buffer->memory));
-  return CALL(device, vkBindBufferMemory, buffer->handle, buffer->memory, 0);
+  /* A driver may ask for less than whole cache lines, which kernels are fastest on. */
+  if (needs.alignment < PLACE_ALIGNMENT) needs.alignment = PLACE_ALIGNMENT;
+  Allocation *allocation = &buffer->allocation;
+  TRY(vulkan_memory_allocate(device, needs, needed, liked, allocation));
+  return CALL(device, vkBindBufferMemory, buffer->handle, allocation->memory, allocation->offset);
 }
 
-static void destroy_now(Device *device, Disposable *object) {
-  Buffer *buffer = (Buffer *)object;
-  device->vk.vkDestroyBuffer(device->handle, buffer->handle, NULL);
-  device->vk.vkFreeMemory(device->handle, buffer->memory, NULL);
-  free(buffer);
+static void empty_buffer(Device *device, Buffer *buffer) {
+  if (!buffer->is_borrowed) device->vk.vkDestroyBuffer(device->handle, buffer->handle, NULL);
+  vulkan_memory_free(device, &buffer->allocation);
 }
 
-static FritStatus create_buffer(Device *device, uint64_t bytes, VkMemoryPropertyFlags needed,
-                                VkMemoryPropertyFlags liked, Buffer **buffer) {
-  Buffer *made = calloc(1, sizeof(*made));
-  if (!made) return no_host_memory();
-  made->disposable.destroy = destroy_now;
-  const FritStatus status = allocate(device, bytes, needed, liked, made);
-  if (status == FRIT_OK) {
-    *buffer = made;
-  } else {
-    destroy_now(device, &made->disposable);
-  }
-  return status;
+static void destroy_buffer(Device *device, Disposable *object) {
+  empty_buffer(device, (Buffer *)object);
+  free(object);
 }
 
 FritStatus vulkan_buffer_create(Device *device, uint64_t bytes, Buffer **buffer) {
@@ -74,78 +40,123 @@ FritStatus vulkan_buffer_create(Device *device, uint64_t bytes, Buffer **buffer)
   if (bytes > most) {
     return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "one allocation may have %" PRIu64 " bytes", most);
   }
-  return create_buffer(device, bytes, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, buffer);
+  Buffer *made = calloc(1, sizeof(*made));
+  if (!made) return no_host_memory();
+  const FritStatus status =
+      fill_buffer(device, bytes, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, made);
+  if (status == FRIT_OK) {
+    *buffer = made;
+  } else {
+    destroy_buffer(device, &made->disposable);
+  }
+  return status;
 }
 
 void vulkan_buffer_destroy(Device *device, Buffer *buffer) {
+  buffer->disposable.destroy = destroy_buffer;
   vulkan_queue_dispose(device, &buffer->disposable);
 }
 
-FritStatus vulkan_transfers_create(Device *device) {
-  Transfers *transfers = &device->transfers;
-  TRY(create_buffer(device, STAGING_BYTES, MAPPABLE, VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
-                    &transfers->staging));
-  return CALL(device, vkMapMemory, transfers->staging->memory, 0, VK_WHOLE_SIZE, 0,
-              &transfers->mapped);
+Location vulkan_buffer_locate(Device *device, Buffer *buffer) {
+  (void)device;
+  return (Location){.space = (uint64_t)buffer->handle};
 }
 
-void vulkan_transfers_destroy(Device *device) {
-  vulkan_commands_destroy(device, &device->transfers.commands);
-  if (device->transfers.staging) destroy_now(device, &device->transfers.staging->disposable);
+/* One copy. A side that has no buffer is the host, and passes through `staging`. */
+typedef struct Transfer {
+  Disposable disposable;
+  Commands commands;
+  Buffer staging;
+  Range from;
+  Range to;
+  const void *upload;
+  void *download;
+} Transfer;
+
+static void deliver_download(Disposable *object) {
+  const Transfer *transfer = (Transfer *)object;
+  memcpy(transfer->download, transfer->staging.allocation.mapped, transfer->from.bytes);
 }
 
-/* A copy fences itself on both sides, so that runs need only be fenced from one another. The caller
- * holds the transfers' lock. */
-static FritStatus copy_and_wait(Device *device, Range from, Range to) {
-  Commands *commands = &device->transfers.commands;
+static void destroy_transfer(Device *device, Disposable *object) {
+  Transfer *transfer = (Transfer *)object;
+  (void)pthread_mutex_lock(&device->transfer_lock);
+  device->vk.vkFreeCommandBuffers(device->handle, device->transfer_pool, 1,
+                                  &transfer->commands.buffer);
+  (void)pthread_mutex_unlock(&device->transfer_lock);
+  empty_buffer(device, &transfer->staging);
+  free(transfer);
+}
+
+/* A copy fences itself on both sides, so that runs need only be fenced from one another. One of no
+ * bytes is just that fence, which shows the device's writes to the host. */
+static FritStatus record_transfer(Device *device, Transfer *transfer) {
+  Commands *commands = &transfer->commands;
+  commands->pool = device->transfer_pool;
   TRY(vulkan_commands_begin(device, commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT));
-  vulkan_commands_barrier(device, commands, WORKING_STAGES, VK_PIPELINE_STAGE_TRANSFER_BIT);
-  const VkBufferCopy copy = {.srcOffset = from.offset, .dstOffset = to.offset, .size = from.bytes};
-  device->vk.vkCmdCopyBuffer(commands->buffer, from.buffer->handle, to.buffer->handle, 1, &copy);
-  vulkan_commands_barrier(device, commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+  const Range from = transfer->from;
+  const Range to = transfer->to;
+  if (from.bytes) {
+    const VkBufferCopy copy = {
+        .srcOffset = from.offset, .dstOffset = to.offset, .size = from.bytes};
+    vulkan_commands_barrier(device, commands, WORKING_STAGES, VK_PIPELINE_STAGE_TRANSFER_BIT);
+    device->vk.vkCmdCopyBuffer(commands->buffer, from.buffer->handle, to.buffer->handle, 1, &copy);
+  }
+  vulkan_commands_barrier(device, commands, WORKING_STAGES,
                           WORKING_STAGES | VK_PIPELINE_STAGE_HOST_BIT);
-  TRY(vulkan_commands_end(device, commands));
-  TRY(vulkan_queue_hold(device, commands));
-  return vulkan_queue_finish(device);
+  return vulkan_commands_end(device, commands);
 }
 
-/* As much of the range after its first `done` bytes as the staging buffer holds. */
-static Range piece_of(Range range, uint64_t done) {
-  range.offset += done;
-  range.bytes = (uint64_t)smaller((int64_t)(range.bytes - done), STAGING_BYTES);
-  return range;
+static FritStatus start_transfer(Device *device, Transfer *transfer) {
+  if (transfer->upload || transfer->download) {
+    const uint64_t bytes = transfer->upload ? transfer->to.bytes : transfer->from.bytes;
+    Buffer *staging = &transfer->staging;
+    TRY(fill_buffer(device, bytes, MAPPABLE, VK_MEMORY_PROPERTY_HOST_CACHED_BIT, staging));
+    *(transfer->upload ? &transfer->from : &transfer->to) =
+        (Range){.buffer = staging, .bytes = bytes};
+    if (transfer->upload) memcpy(staging->allocation.mapped, transfer->upload, bytes);
+  }
+  (void)pthread_mutex_lock(&device->transfer_lock);
+  const FritStatus status = record_transfer(device, transfer);
+  (void)pthread_mutex_unlock(&device->transfer_lock);
+  TRY(status);
+  TRY(vulkan_queue_hold(device, &transfer->commands));
+  if (transfer->download) transfer->disposable.deliver = deliver_download;
+  return FRIT_OK;
+}
+
+static FritStatus enqueue_transfer(Device *device, Transfer transfer) {
+  Transfer *made = malloc(sizeof(*made));
+  if (!made) return no_host_memory();
+  *made = transfer;
+  made->disposable.destroy = destroy_transfer;
+  const FritStatus status = start_transfer(device, made);
+  vulkan_queue_dispose(device, &made->disposable);
+  return status;
 }
 
 FritStatus vulkan_buffer_write(Device *device, Range to, const void *data) {
-  Transfers *transfers = &device->transfers;
-  FritStatus status = FRIT_OK;
-  (void)pthread_mutex_lock(&transfers->lock);
-  for (uint64_t done = 0; done < to.bytes && status == FRIT_OK; done += STAGING_BYTES) {
-    const Range piece = piece_of(to, done);
-    memcpy(transfers->mapped, (const char *)data + done, piece.bytes);
-    status =
-        copy_and_wait(device, (Range){.buffer = transfers->staging, .bytes = piece.bytes}, piece);
-  }
-  (void)pthread_mutex_unlock(&transfers->lock);
-  return status;
+  return enqueue_transfer(device, (Transfer){.upload = data, .to = to});
 }
 
 FritStatus vulkan_buffer_read(Device *device, Range from, void *data) {
-  Transfers *transfers = &device->transfers;
-  FritStatus status = FRIT_OK;
-  (void)pthread_mutex_lock(&transfers->lock);
-  for (uint64_t done = 0; done < from.bytes && status == FRIT_OK; done += STAGING_BYTES) {
-    const Range piece = piece_of(from, done);
-    status = copy_and_wait(device, piece, (Range){.buffer = transfers->staging});
-    if (status == FRIT_OK) memcpy((char *)data + done, transfers->mapped, piece.bytes);
-  }
-  (void)pthread_mutex_unlock(&transfers->lock);
-  return status;
+  return enqueue_transfer(device, (Transfer){.from = from, .download = data});
 }
 
 FritStatus vulkan_buffer_copy(Device *device, Range from, Range to) {
-  (void)pthread_mutex_lock(&device->transfers.lock);
-  const FritStatus status = copy_and_wait(device, from, to);
-  (void)pthread_mutex_unlock(&device->transfers.lock);
-  return status;
+  return enqueue_transfer(device, (Transfer){.from = from, .to = to});
+}
+
+FritStatus vulkan_buffer_map(Device *device, Range range, void **data) {
+  if (!range.buffer->allocation.mapped) return FRIT_OK;
+  TRY(enqueue_transfer(device, (Transfer){0}));
+  TRY(vulkan_queue_finish(device));
+  *data = range.buffer->allocation.mapped + range.offset;
+  return FRIT_OK;
+}
+
+/* Blocks stay mapped, and a submission shows the device what the host wrote before it. */
+FritStatus vulkan_buffer_unmap(Device *device, Range range, void *data) {
+  (void)device, (void)range, (void)data;
+  return FRIT_OK;
 }

@@ -1,21 +1,19 @@
 /* Command buffers and barriers. */
 #include "runtime/vk/internal.h"
 
+FritStatus vulkan_commands_create_pool(Device *device, VkCommandPool *pool) {
+  const VkCommandPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                        .queueFamilyIndex = device->abilities->queue_family};
+  return CALL(device, vkCreateCommandPool, &info, NULL, pool);
+}
+
 FritStatus vulkan_commands_begin(Device *device, Commands *commands,
                                  VkCommandBufferUsageFlags usage) {
-  if (!commands->pool) {
-    const VkCommandPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-                                          .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-                                          .queueFamilyIndex = device->abilities->queue_family};
-    TRY(CALL(device, vkCreateCommandPool, &info, NULL, &commands->pool));
-  }
-  if (!commands->buffer) {
-    const VkCommandBufferAllocateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-        .commandPool = commands->pool,
-        .commandBufferCount = 1};
-    TRY(CALL(device, vkAllocateCommandBuffers, &info, &commands->buffer));
-  }
+  const VkCommandBufferAllocateInfo allocation = {
+      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+      .commandPool = commands->pool,
+      .commandBufferCount = 1};
+  TRY(CALL(device, vkAllocateCommandBuffers, &allocation, &commands->buffer));
   const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                          .flags = usage};
   return vulkan_status(device->vk.vkBeginCommandBuffer(commands->buffer, &info),
@@ -24,10 +22,6 @@ FritStatus vulkan_commands_begin(Device *device, Commands *commands,
 
 FritStatus vulkan_commands_end(Device *device, const Commands *commands) {
   return vulkan_status(device->vk.vkEndCommandBuffer(commands->buffer), "vkEndCommandBuffer");
-}
-
-void vulkan_commands_destroy(Device *device, const Commands *commands) {
-  device->vk.vkDestroyCommandPool(device->handle, commands->pool, NULL);
 }
 
 static VkAccessFlags writes_of(VkPipelineStageFlags stages) {

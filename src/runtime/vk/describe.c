@@ -11,6 +11,7 @@ enum { MAX_QUEUE_FAMILIES = 32 };
 
 typedef struct Query {
   VkInstance instance;
+  const FritVulkanDevice *host; /* NULL unless a host has chosen what is enabled. */
   Abilities *abilities;
   VkExtensionProperties *extensions;
   uint32_t extension_count;
@@ -46,7 +47,17 @@ static void link_if(bool is_present, void **chain, void *link, VkStructureType t
   *chain = link;
 }
 
-#define TYPE_OF(name) VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
+/* Whether both the device and the instance have Vulkan 1.2. */
+static bool has_version_1_2(const Query *query) {
+  return query->base.properties.apiVersion >= VK_API_VERSION_1_2 &&
+         (!query->host || query->host->api_version >= VK_API_VERSION_1_2);
+}
+
+static bool enable_float_controls(const Query *query) {
+  const char *name = VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME;
+  if (!query->host) return enable_extension(query, name);
+  return has_version_1_2(query) || vulkan_host_has_extension(query->host->create_info, name);
+}
 
 static void read_properties(Query *query) {
   query->base.sType = TYPE_OF(PROPERTIES_2);
@@ -55,8 +66,8 @@ static void read_properties(Query *query) {
   link_if(true, chain, &query->subgroups, TYPE_OF(SUBGROUP_PROPERTIES));
   link_if(has_extension(query, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME), chain,
           &query->subgroup_control, TYPE_OF(SUBGROUP_SIZE_CONTROL_PROPERTIES));
-  link_if(enable_extension(query, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME), chain,
-          &query->float_controls, TYPE_OF(FLOAT_CONTROLS_PROPERTIES));
+  link_if(enable_float_controls(query), chain, &query->float_controls,
+          TYPE_OF(FLOAT_CONTROLS_PROPERTIES));
   link_if(has_extension(query, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME), chain, &query->driver,
           TYPE_OF(DRIVER_PROPERTIES));
   link_if(has_extension(query, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME), chain, &query->nvidia,
@@ -152,7 +163,7 @@ static bool allows_matrices(const Query *query, const FritTarget *target) {
   const Abilities *has = query->abilities;
   return has->matrices.cooperativeMatrix && has->memory_model.vulkanMemoryModel &&
          has->narrow_arithmetic.shaderFloat16 && (target->features & FRIT_FEATURE_SUBGROUPS) &&
-         query->base.properties.apiVersion >= VK_API_VERSION_1_2;
+         has_version_1_2(query);
 }
 
 /* Takes 16×16×16 if the device has it, and otherwise the first shape that it lists. */
@@ -238,16 +249,19 @@ static void describe(const Query *query, Description *description) {
   uint64_t cache_id[2];
   memcpy(cache_id, properties->pipelineCacheUUID, sizeof(cache_id));
   (void)snprintf(description->compiler, sizeof(description->compiler),
-                 "%x %" PRIx64 " %" PRIx64 " headers %d " COMPILER_SETTINGS,
-                 properties->driverVersion, cache_id[0], cache_id[1], VK_HEADER_VERSION);
+                 "%x %" PRIx64 " %" PRIx64 " headers %d features %x " COMPILER_SETTINGS,
+                 properties->driverVersion, cache_id[0], cache_id[1], VK_HEADER_VERSION,
+                 description->target.features);
 }
 
-static bool find_compute_queue(Abilities *abilities) {
+static bool find_compute_queue(const Query *query) {
+  Abilities *abilities = query->abilities;
   VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
   uint32_t count = MAX_QUEUE_FAMILIES;
   vkGetPhysicalDeviceQueueFamilyProperties(abilities->handle, &count, families);
   for (uint32_t i = 0; i < count; i++) {
     if (!(families[i].queueFlags & VK_QUEUE_COMPUTE_BIT)) continue;
+    if (query->host && query->host->queue_family != i) continue;
     abilities->queue_family = i;
     abilities->timestamp_bits = families[i].timestampValidBits;
     return true;
@@ -255,11 +269,13 @@ static bool find_compute_queue(Abilities *abilities) {
   return false;
 }
 
-FritStatus vulkan_find_abilities(VkInstance instance, Abilities *abilities) {
-  Query query = {.instance = instance, .abilities = abilities};
+FritStatus vulkan_find_abilities(const Driver *driver, Abilities *abilities) {
+  Query query = {.instance = driver->instance,
+                 .host = driver->host.create_info ? &driver->host : NULL,
+                 .abilities = abilities};
   VkPhysicalDevice handle = abilities->handle;
   vkGetPhysicalDeviceProperties(handle, &query.base.properties);
-  if (query.base.properties.apiVersion < VK_API_VERSION_1_1 || !find_compute_queue(abilities)) {
+  if (query.base.properties.apiVersion < VK_API_VERSION_1_1 || !find_compute_queue(&query)) {
     return FRIT_OK;
   }
   (void)vkEnumerateDeviceExtensionProperties(handle, NULL, &query.extension_count, NULL);
@@ -268,7 +284,11 @@ FritStatus vulkan_find_abilities(VkInstance instance, Abilities *abilities) {
   (void)vkEnumerateDeviceExtensionProperties(handle, NULL, &query.extension_count,
                                              query.extensions);
   read_properties(&query);
-  read_features(&query);
+  if (query.host) {
+    vulkan_read_host_features(query.host->create_info, abilities);
+  } else {
+    read_features(&query);
+  }
   describe(&query, &abilities->description);
   free(query.extensions);
 

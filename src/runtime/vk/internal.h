@@ -7,12 +7,20 @@
 #include <volk.h>
 
 #include "core/base/status.h"
+#include "frit/vulkan.h"
 #include "runtime/backend.h"
 
 /* Part of the disk cache's keys: it must change whenever program.c makes other binaries. */
 #define COMPILER_SETTINGS "unoptimised"
 
-enum { MAX_EXTENSIONS = 8, MAX_HELD_COMMANDS = 64 };
+#define TYPE_OF(name) VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
+
+enum {
+  MAX_EXTENSIONS = 8,
+  MAX_HELD_COMMANDS = 64,
+  MAX_HELD_WAITS = 8,
+  MAPPABLE = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+};
 
 /* What a physical device has, and what Frit enables of it. It points into itself. */
 typedef struct Abilities {
@@ -44,52 +52,74 @@ typedef struct Abilities {
 struct Driver {
   VkInstance instance;
   Abilities *devices;
+  FritVulkanDevice host; /* Zero, unless the instance and the one device are a host's. */
 };
 
 /* The start of an object that must outlast the work in flight when it is given up. */
 typedef struct Disposable {
   struct Disposable *next;
   void (*destroy)(Device *device, struct Disposable *object);
+  void (*deliver)(struct Disposable *object); /* Optional: first, if that work has succeeded. */
 } Disposable;
+
+/* A timeline semaphore's value, or with zero a binary semaphore. */
+typedef struct Signal {
+  VkSemaphore semaphore;
+  uint64_t value;
+} Signal;
 
 typedef struct Queue {
   VkQueue handle;
   pthread_mutex_t lock; /* Guards all of the queue, and its markers but for their fences' states. */
   VkCommandBuffer held[MAX_HELD_COMMANDS]; /* For the next submission. */
   uint32_t held_count;
+  Signal held_waits[MAX_HELD_WAITS];
+  uint32_t held_wait_count;
   Disposable *held_disposables;
   Marker *oldest; /* The submissions in flight. */
   Marker *newest;
   Marker *spare;
 } Queue;
 
-/* A command buffer in a pool of its own, so that recording it needs no shared lock. */
+/* A command buffer and its pool, which one thread at a time may use. */
 typedef struct Commands {
   VkCommandPool pool;
   VkCommandBuffer buffer;
 } Commands;
 
-/* Copies take turns, and those with the host pass through one mapped buffer. */
-typedef struct Transfers {
-  pthread_mutex_t lock;
-  Commands commands;
-  Buffer *staging;
-  void *mapped;
-} Transfers;
+typedef struct Block Block;
 
+/* Part of a block of memory. It must not move. */
+typedef struct Allocation {
+  struct Allocation *next;
+  Block *block;
+  VkDeviceMemory memory;
+  uint64_t offset;
+  uint64_t bytes;
+  char *mapped; /* NULL if the host cannot reach it. */
+} Allocation;
+
+/* A thread that holds the queue's lock may take either of the others, and never the reverse. */
 struct Device {
   const Abilities *abilities;
+  const FritVulkanDevice *host;
   VkDevice handle;
   struct VolkDeviceTable vk;
   shaderc_compiler_t compiler;
   Queue queue;
-  Transfers transfers;
+
+  pthread_mutex_t memory_lock;
+  Block *blocks;
+
+  pthread_mutex_t transfer_lock;
+  VkCommandPool transfer_pool;
 };
 
 struct Buffer {
   Disposable disposable;
   VkBuffer handle;
-  VkDeviceMemory memory;
+  bool is_borrowed;
+  Allocation allocation;
 };
 
 struct Program {
@@ -106,14 +136,19 @@ FritStatus vulkan_status(VkResult result, const char *call);
   vulkan_status((device)->vk.function((device)->handle, __VA_ARGS__), #function)
 
 FritStatus vulkan_driver_open(Driver **driver, size_t *device_count);
+FritStatus vulkan_driver_adopt(const FritVulkanDevice *host, Driver **driver);
 void vulkan_driver_close(Driver *driver);
 bool vulkan_driver_describe(const Driver *driver, size_t index, Description *description);
 
-/* Sets `handle` and `vk`, with everything in `abilities` enabled. */
-FritStatus vulkan_driver_create_device(const Driver *driver, Device *device);
+/* Sets the device's handle, functions and queue: the host's, or new ones with all its abilities. */
+FritStatus vulkan_driver_connect(const Driver *driver, Device *device);
 
 /* Fills in all but `handle`. Only driver.c may call it, as it uses the instance's functions. */
-FritStatus vulkan_find_abilities(VkInstance instance, Abilities *abilities);
+FritStatus vulkan_find_abilities(const Driver *driver, Abilities *abilities);
+
+/* Sets the features in `abilities` that the host enabled. They no longer form a chain. */
+void vulkan_read_host_features(const VkDeviceCreateInfo *info, Abilities *abilities);
+bool vulkan_host_has_extension(const VkDeviceCreateInfo *info, const char *name);
 
 FritStatus vulkan_device_open(const Driver *driver, size_t index, FritTarget *target,
                               Device **device);
@@ -121,11 +156,19 @@ void vulkan_device_close(Device *device);
 
 FritStatus vulkan_buffer_create(Device *device, uint64_t bytes, Buffer **buffer);
 void vulkan_buffer_destroy(Device *device, Buffer *buffer);
+Location vulkan_buffer_locate(Device *device, Buffer *buffer);
 FritStatus vulkan_buffer_write(Device *device, Range to, const void *data);
 FritStatus vulkan_buffer_read(Device *device, Range from, void *data);
 FritStatus vulkan_buffer_copy(Device *device, Range from, Range to);
-FritStatus vulkan_transfers_create(Device *device);
-void vulkan_transfers_destroy(Device *device);
+FritStatus vulkan_buffer_map(Device *device, Range range, void **data);
+FritStatus vulkan_buffer_unmap(Device *device, Range range, void *data);
+
+/* In memory that has the flags `needed`, and also those `liked` if there is any such. */
+FritStatus vulkan_memory_allocate(Device *device, VkMemoryRequirements needs,
+                                  VkMemoryPropertyFlags needed, VkMemoryPropertyFlags liked,
+                                  Allocation *allocation);
+void vulkan_memory_free(Device *device, Allocation *allocation);
+void vulkan_memory_destroy(Device *device);
 
 FritStatus vulkan_program_compile(Device *device, const FritKernelInfo *kernel, Binary *binary,
                                   Program **program);
@@ -138,18 +181,26 @@ void vulkan_schedule_destroy(Schedule *schedule);
 FritStatus vulkan_schedule_run(Schedule *schedule);
 FritStatus vulkan_schedule_profile(Schedule *schedule, uint64_t *kernel_ns);
 
-/* Starts recording, in place of what was recorded before. Zero is a new `commands`. */
+/* Records a run into a host's command buffer. The caller destroys the pool, even after failure. */
+FritStatus vulkan_schedule_record(Schedule *schedule, VkCommandBuffer commands,
+                                  VkDescriptorPool *descriptors);
+
+FritStatus vulkan_commands_create_pool(Device *device, VkCommandPool *pool);
+
+/* Allocates the buffer from the pool, and starts recording it. */
 FritStatus vulkan_commands_begin(Device *device, Commands *commands,
                                  VkCommandBufferUsageFlags usage);
 FritStatus vulkan_commands_end(Device *device, const Commands *commands);
-void vulkan_commands_destroy(Device *device, const Commands *commands);
 
 /* All earlier work in the stages `before`, of any submission, precedes later work in `after`. */
 void vulkan_commands_barrier(Device *device, const Commands *commands, VkPipelineStageFlags before,
                              VkPipelineStageFlags after);
 
-/* Adds to the next submission. */
+/* Both add to the next submission. */
 FritStatus vulkan_queue_hold(Device *device, const Commands *commands);
+FritStatus vulkan_queue_wait(Device *device, Signal signal);
+
+FritStatus vulkan_queue_signal(Device *device, Signal signal);
 FritStatus vulkan_queue_flush(Device *device);
 FritStatus vulkan_queue_finish(Device *device);
 FritStatus vulkan_queue_mark(Device *device, Marker **marker);

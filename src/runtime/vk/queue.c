@@ -8,6 +8,8 @@
 /* A blocked thread wakes some 20 µs late, which matters only to waits shorter than this. */
 enum { POLLING_NS = 2000000 };
 
+static const Signal NO_SIGNAL = {0};
+
 /* One submission. Its fence is signalled after all earlier ones. */
 struct Marker {
   Marker *next;
@@ -18,10 +20,11 @@ struct Marker {
 
 /* The caller of each static function here holds the queue's lock. */
 
-static void destroy_all(Device *device, Disposable **list) {
+static void destroy_all(Device *device, Disposable **list, bool has_succeeded) {
   while (*list) {
     Disposable *object = *list;
     *list = object->next;
+    if (has_succeeded && object->deliver) object->deliver(object);
     object->destroy(device, object);
   }
 }
@@ -32,19 +35,19 @@ static void release(Queue *queue, Marker *marker) {
   queue->spare = marker;
 }
 
-static void retire_oldest(Device *device) {
+static void retire_oldest(Device *device, bool has_succeeded) {
   Queue *queue = &device->queue;
   Marker *marker = queue->oldest;
   queue->oldest = marker->next;
   if (!queue->oldest) queue->newest = NULL;
-  destroy_all(device, &marker->disposables);
+  destroy_all(device, &marker->disposables, has_succeeded);
   release(queue, marker);
 }
 
 static void retire_finished(Device *device) {
   while (device->queue.oldest &&
          device->vk.vkGetFenceStatus(device->handle, device->queue.oldest->fence) == VK_SUCCESS) {
-    retire_oldest(device);
+    retire_oldest(device, true);
   }
 }
 
@@ -64,18 +67,52 @@ static FritStatus ready_spare(Device *device) {
   return status;
 }
 
-/* What fails to be submitted is dropped. */
-static FritStatus submit_held(Device *device) {
-  Queue *queue = &device->queue;
-  if (queue->held_count == 0) return FRIT_OK;
+static FritStatus submit_with_fence(Device *device, Signal signal, VkFence fence) {
+  const Queue *queue = &device->queue;
+  VkSemaphore waits[MAX_HELD_WAITS];
+  uint64_t values[MAX_HELD_WAITS];
+  VkPipelineStageFlags stages[MAX_HELD_WAITS];
+  bool has_timeline = signal.value != 0;
+  for (size_t i = 0; i < queue->held_wait_count; i++) {
+    waits[i] = queue->held_waits[i].semaphore;
+    values[i] = queue->held_waits[i].value;
+    stages[i] = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    has_timeline |= values[i] != 0;
+  }
+  const VkTimelineSemaphoreSubmitInfo timeline = {
+      .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+      .waitSemaphoreValueCount = queue->held_wait_count,
+      .pWaitSemaphoreValues = values,
+      .signalSemaphoreValueCount = signal.semaphore ? 1 : 0,
+      .pSignalSemaphoreValues = &signal.value};
   const VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                             .pNext = has_timeline ? &timeline : NULL,
+                             .waitSemaphoreCount = queue->held_wait_count,
+                             .pWaitSemaphores = waits,
+                             .pWaitDstStageMask = stages,
                              .commandBufferCount = queue->held_count,
-                             .pCommandBuffers = queue->held};
-  queue->held_count = 0;
-  TRY(ready_spare(device));
+                             .pCommandBuffers = queue->held,
+                             .signalSemaphoreCount = timeline.signalSemaphoreValueCount,
+                             .pSignalSemaphores = &signal.semaphore};
+  const FritVulkanDevice *host = device->host;
+  if (host->lock_queue) host->lock_queue(host->user);
+  const VkResult result = device->vk.vkQueueSubmit(queue->handle, 1, &info, fence);
+  if (host->unlock_queue) host->unlock_queue(host->user);
+  return vulkan_status(result, "vkQueueSubmit");
+}
+
+/* What fails to be submitted is dropped, and delivers nothing. */
+static FritStatus submit_held(Device *device, Signal signal) {
+  Queue *queue = &device->queue;
+  if (!queue->held_count && !queue->held_wait_count && !signal.semaphore) return FRIT_OK;
+  FritStatus status = ready_spare(device);
   Marker *marker = queue->spare;
-  TRY(vulkan_status(device->vk.vkQueueSubmit(queue->handle, 1, &info, marker->fence),
-                    "vkQueueSubmit"));
+  if (status == FRIT_OK) status = submit_with_fence(device, signal, marker->fence);
+  queue->held_count = queue->held_wait_count = 0;
+  if (status != FRIT_OK) {
+    for (Disposable *held = queue->held_disposables; held; held = held->next) held->deliver = NULL;
+    return status;
+  }
   queue->spare = marker->next;
   *marker = (Marker){.fence = marker->fence, .owners = 1, .disposables = queue->held_disposables};
   queue->held_disposables = NULL;
@@ -89,22 +126,36 @@ FritStatus vulkan_queue_hold(Device *device, const Commands *commands) {
   Queue *queue = &device->queue;
   (void)pthread_mutex_lock(&queue->lock);
   queue->held[queue->held_count++] = commands->buffer;
-  const FritStatus status = queue->held_count == MAX_HELD_COMMANDS ? submit_held(device) : FRIT_OK;
+  const FritStatus status =
+      queue->held_count == MAX_HELD_COMMANDS ? submit_held(device, NO_SIGNAL) : FRIT_OK;
   (void)pthread_mutex_unlock(&queue->lock);
   return status;
 }
 
-FritStatus vulkan_queue_flush(Device *device) {
+/* Earlier work goes first, since the signal may itself depend on that. */
+FritStatus vulkan_queue_wait(Device *device, Signal signal) {
+  Queue *queue = &device->queue;
+  (void)pthread_mutex_lock(&queue->lock);
+  const bool must_submit = queue->held_count || queue->held_wait_count == MAX_HELD_WAITS;
+  const FritStatus status = must_submit ? submit_held(device, NO_SIGNAL) : FRIT_OK;
+  if (status == FRIT_OK) queue->held_waits[queue->held_wait_count++] = signal;
+  (void)pthread_mutex_unlock(&queue->lock);
+  return status;
+}
+
+FritStatus vulkan_queue_signal(Device *device, Signal signal) {
   (void)pthread_mutex_lock(&device->queue.lock);
-  const FritStatus status = submit_held(device);
+  const FritStatus status = submit_held(device, signal);
   (void)pthread_mutex_unlock(&device->queue.lock);
   return status;
 }
 
+FritStatus vulkan_queue_flush(Device *device) { return vulkan_queue_signal(device, NO_SIGNAL); }
+
 FritStatus vulkan_queue_mark(Device *device, Marker **marker) {
   Queue *queue = &device->queue;
   (void)pthread_mutex_lock(&queue->lock);
-  const FritStatus status = submit_held(device);
+  const FritStatus status = submit_held(device, NO_SIGNAL);
   *marker = status == FRIT_OK ? queue->newest : NULL;
   if (*marker) (*marker)->owners++;
   (void)pthread_mutex_unlock(&queue->lock);
@@ -154,7 +205,8 @@ void vulkan_queue_dispose(Device *device, Disposable *object) {
     object->next = *list;
     *list = object;
   } else {
-    object->destroy(device, object);
+    object->next = NULL;
+    destroy_all(device, &object, true);
   }
   (void)pthread_mutex_unlock(&queue->lock);
 }
@@ -162,8 +214,8 @@ void vulkan_queue_dispose(Device *device, Disposable *object) {
 /* The device is idle, and has no other user. */
 void vulkan_queue_destroy(Device *device) {
   Queue *queue = &device->queue;
-  while (queue->oldest) retire_oldest(device);
-  destroy_all(device, &queue->held_disposables);
+  while (queue->oldest) retire_oldest(device, false);
+  destroy_all(device, &queue->held_disposables, false);
   while (queue->spare) {
     Marker *marker = queue->spare;
     queue->spare = marker->next;

@@ -69,17 +69,12 @@ static FritStatus record_launch(Device *device, const Launch *launch, const Reco
   return FRIT_OK;
 }
 
-/* The first barrier puts the run after earlier ones. Kernels between two barriers may overlap. */
 static FritStatus record_run(Device *device, const Plan *plan, Recording *recording) {
-  size_t first_unfenced = 0;
-  for (size_t i = 0; i < plan->launch_count; i++) {
-    const FritKernelInfo *kernel = plan->launches[i].kernel;
-    const size_t count = kernel->dependency_count;
-    if (i == 0 || (count > 0 && kernel->dependencies[count - 1] >= first_unfenced)) {
+  for (const Launch *launch = plan->launches; launch < plan->launches + plan->launch_count;
+       launch++) {
+    if (launch->needs_barrier)
       vulkan_commands_barrier(device, &recording->commands, COMPUTE, COMPUTE);
-      first_unfenced = i;
-    }
-    TRY(record_launch(device, &plan->launches[i], recording));
+    TRY(record_launch(device, launch, recording));
   }
   return FRIT_OK;
 }
@@ -102,7 +97,7 @@ static FritStatus record_timed_run(Device *device, const Plan *plan, Recording *
 
 static void destroy_recording(Device *device, Disposable *object) {
   Recording *recording = (Recording *)object;
-  vulkan_commands_destroy(device, &recording->commands);
+  device->vk.vkDestroyCommandPool(device->handle, recording->commands.pool, NULL);
   device->vk.vkDestroyDescriptorPool(device->handle, recording->descriptors, NULL);
   device->vk.vkDestroyQueryPool(device->handle, recording->timestamps, NULL);
   free(recording);
@@ -113,6 +108,7 @@ typedef FritStatus Recorder(Device *device, const Plan *plan, Recording *recordi
 static FritStatus fill_recording(Device *device, const Plan *plan, Recorder *record,
                                  Recording *recording) {
   TRY(create_descriptor_pool(device, plan, recording));
+  TRY(vulkan_commands_create_pool(device, &recording->commands.pool));
   TRY(vulkan_commands_begin(device, &recording->commands,
                             VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT));
   TRY(record(device, plan, recording));
@@ -177,6 +173,17 @@ FritStatus vulkan_schedule_run(Schedule *schedule) {
   for (; at > 0; at--) recordings[at] = recordings[at - 1];
   recordings[0] = chosen;
   return vulkan_queue_hold(schedule->device, &chosen->commands);
+}
+
+FritStatus vulkan_schedule_record(Schedule *schedule, VkCommandBuffer commands,
+                                  VkDescriptorPool *descriptors) {
+  Device *device = schedule->device;
+  Recording recording = {.commands.buffer = commands};
+  TRY(create_descriptor_pool(device, schedule->plan, &recording));
+  *descriptors = recording.descriptors;
+  TRY(record_run(device, schedule->plan, &recording));
+  vulkan_commands_barrier(device, &recording.commands, COMPUTE, COMPUTE);
+  return FRIT_OK;
 }
 
 static FritStatus time_recording(const Schedule *schedule, const Recording *recording,

@@ -1,0 +1,168 @@
+/* Memory that operators share, and many small tensors in few allocations. */
+#include <stdlib.h>
+
+#include "runtime/constants.h"
+#include "runtime_fixture.h"
+
+static FritTensor *new_bytes(uint64_t count) {
+  FritTensor *tensor = NULL;
+  ASSERT_OK(frit_tensor_create(test_context(), &FRIT_DESC(FRIT_U8, (int64_t)count), &tensor));
+  return tensor;
+}
+
+static FritStatus create_with(const Fixture *f, const FritOperatorOptions *options,
+                              FritCompositeOperator **op) {
+  return frit_operator_create_with(f->context, f->workload, options, op);
+}
+
+TEST(operators_take_turns_in_one_scratch_tensor, ON_DEVICES) {
+  Fixture f = fixture_create(test_context());
+  const uint64_t needed = frit_workload_region_bytes(f.workload, FRIT_REGION_SCRATCH);
+  FritTensor *pool = new_bytes(needed);
+  char *seen = calloc(2, needed);
+  ASSERT_OK(frit_tensor_write(pool, seen, needed));
+  FritCompositeOperator *ops[2] = {0};
+  FritTensorPack *packs[2] = {0};
+  for (int i = 0; i < 2; i++) {
+    ASSERT_OK(create_with(&f, FRIT_OPERATOR_OPTIONS(.scratch = pool), &ops[i]));
+    ASSERT_OK(frit_operator_prepare(ops[i], NULL));
+    packs[i] = fixture_pack(&f, i);
+  }
+  for (int i = 0; i < 2; i++) ASSERT_OK(frit_operator_run(ops[i], packs[i], NULL, NULL));
+  for (int i = 0; i < 2; i++) ck_assert(fixture_is_right(&f, packs[i], i, 0));
+  ASSERT_OK(frit_tensor_read(pool, seen, needed));
+  ck_assert_mem_ne(seen, seen + needed, needed);
+  free(seen);
+
+  FritTensor *inside = NULL;
+  ASSERT_OK(frit_tensor_create_sub(pool, 0, &FIXTURE_DESC, &inside));
+  ASSERT_OK(frit_tensor_pack_add(packs[0], f.x, FRIT_SOURCE, inside));
+  frit_tensor_destroy(inside);
+  frit_tensor_destroy(pool);
+  ASSERT_REFUSED(frit_operator_run(ops[0], packs[0], NULL, NULL), FRIT_ERROR_INVALID, "scratch");
+  for (int i = 0; i < 2; i++) {
+    frit_operator_destroy(ops[i]);
+    frit_tensor_pack_destroy(packs[i]);
+  }
+  fixture_destroy(&f);
+}
+
+TEST(scratch_that_is_too_small_or_misplaced_is_refused, ON_DEVICES) {
+  enum { SHIFT = 16 };
+  Fixture f = fixture_create(test_context());
+  const uint64_t needed = frit_workload_region_bytes(f.workload, FRIT_REGION_SCRATCH);
+  FritTensor *small = new_bytes(needed - 1);
+  FritTensor *large = new_bytes(needed + SHIFT);
+  FritTensor *shifted = NULL;
+  ASSERT_OK(frit_tensor_create_sub(large, SHIFT, &FRIT_DESC(FRIT_U8, (int64_t)needed), &shifted));
+  FritCompositeOperator *op = NULL;
+  ASSERT_REFUSED(create_with(&f, FRIT_OPERATOR_OPTIONS(.scratch = small), &op), FRIT_ERROR_INVALID,
+                 "the workload needs");
+  ASSERT_REFUSED(create_with(&f, FRIT_OPERATOR_OPTIONS(.scratch = shifted), &op),
+                 FRIT_ERROR_INVALID, "alignment of 256");
+  frit_tensor_destroy(small);
+  frit_tensor_destroy(large);
+  frit_tensor_destroy(shifted);
+  fixture_destroy(&f);
+}
+
+static FritStatus prepare_with_ramp(FritCompositeOperator *op, FritTensorId id, int first,
+                                    size_t bytes) {
+  float weights[FIXTURE_LENGTH];
+  for (int i = 0; i < FIXTURE_LENGTH; i++) weights[i] = (float)(first + i);
+  const FritHostConstant constant = {.id = id, .data = weights, .bytes = bytes};
+  return frit_operator_prepare_from_host(op, &constant, 1);
+}
+
+TEST(shared_constants_are_one_copy_that_outlives_the_lender, ON_DEVICES) {
+  Fixture f = fixture_create_without_weights(test_context());
+  FritTensorPack *pack = fixture_pack(&f, 1);
+  const FritOperatorOptions *sharing = FRIT_OPERATOR_OPTIONS(.constants_from = f.op);
+  FritCompositeOperator *op = NULL;
+  ASSERT_REFUSED(create_with(&f, sharing, &op), FRIT_ERROR_INVALID, "must be prepared");
+  ASSERT_REFUSED(prepare_with_ramp(f.op, f.weights, 0, 1), FRIT_ERROR_INVALID, "is given 1");
+  ASSERT_REFUSED(prepare_with_ramp(f.op, f.x, 0, FIXTURE_BYTES), FRIT_ERROR_INVALID, "has no data");
+  ASSERT_OK(prepare_with_ramp(f.op, f.weights, 10, FIXTURE_BYTES));
+  ASSERT_OK(create_with(&f, sharing, &op));
+  ASSERT_OK(frit_operator_run(op, pack, NULL, NULL));
+  ck_assert(fixture_is_right(&f, pack, 1, 10));
+
+  Fixture other = fixture_create(test_context());
+  FritCompositeOperator *refused = NULL;
+  ASSERT_REFUSED(create_with(&other, sharing, &refused), FRIT_ERROR_UNSUPPORTED, "other constants");
+  fixture_destroy(&other);
+
+  ASSERT_OK(prepare_with_ramp(f.op, f.weights, 20, FIXTURE_BYTES));
+  fixture_destroy(&f);
+  ASSERT_OK(frit_operator_run(op, pack, NULL, NULL));
+  ck_assert(fixture_is_right(&f, pack, 1, 20));
+  frit_operator_destroy(op);
+  frit_tensor_pack_destroy(pack);
+}
+
+/* A convolution, a pool and a classifier, whose weights are scaled and packed in `prepare`. */
+static FritWorkload *build_classifier(const char *preset, int64_t batch, float last_weight,
+                                      double scale) {
+  enum { CHANNELS = 32, SIDE = 16, CLASSES = 10 };
+  static float weights[CHANNELS * CHANNELS * 3 * 3];
+  weights[LENGTH(weights) - 1] = last_weight;
+  FritOperatorGraph *g = frit_graph_create();
+  const FritValue x = frit_input(g, "x", &FRIT_DESC(FRIT_F32, batch, CHANNELS, SIDE, SIDE));
+  const FritValue w =
+      frit_constant(g, "w", &FRIT_DESC(FRIT_F32, CHANNELS, CHANNELS, 3, 3), weights);
+  const FritValue last = frit_constant(g, "last", &FRIT_DESC(FRIT_F32, CHANNELS, CLASSES), NULL);
+  const FritValue scaled = frit_mul(g, w, frit_scalar(g, FRIT_F32, scale));
+  const FritValue features = frit_relu(g, frit_conv(g, x, scaled, FRIT_NONE, NULL));
+  const FritValue pooled = frit_reduce(g, FRIT_REDUCE_MEAN, features, FRIT_INTS(2, 3), false);
+  frit_output(g, "y", frit_matmul(g, pooled, last));
+  FritWorkload *workload = NULL;
+  ASSERT_OK(frit_workload_build(g, frit_target_preset(preset),
+                                FRIT_BUILD_OPTIONS(.precision = FRIT_PRECISION_F16), &workload));
+  frit_graph_destroy(g);
+  return workload;
+}
+
+TEST(batch_sizes_of_one_model_can_share_constants, ON_HOST) {
+  for (size_t i = 0; frit_target_preset_name(i); i++) {
+    const char *preset = frit_target_preset_name(i);
+    FritWorkload *workloads[] = {
+        build_classifier(preset, 2, 1, 3), build_classifier(preset, 32, 1, 3),
+        build_classifier(preset, 2, 5, 3), build_classifier(preset, 2, 1, 7)};
+    ck_assert_msg(constants_are_shareable(workloads[0], workloads[1]), "not on %s", preset);
+    ck_assert(!constants_are_shareable(workloads[0], workloads[2]));
+    ck_assert(!constants_are_shareable(workloads[0], workloads[3]));
+    for (int j = 0; j < LENGTH(workloads); j++) frit_workload_destroy(workloads[j]);
+  }
+}
+
+enum { TENSOR_COUNT = 5000, MOST_WORDS = 300 }; /* Past Vulkan's least limit of 4,096. */
+
+static size_t words_of(int index, int generation) {
+  return (size_t)(1 + (index * (7 + generation)) % MOST_WORDS);
+}
+
+/* Each word tells which tensor it belongs to. */
+static FritTensor *marked_tensor(int index, int generation) {
+  int32_t words[MOST_WORDS];
+  const size_t count = words_of(index, generation);
+  for (size_t i = 0; i < count; i++) words[i] = index;
+  FritTensor *tensor = new_bytes(count * sizeof(int32_t));
+  ASSERT_OK(frit_tensor_write(tensor, words, count * sizeof(int32_t)));
+  return tensor;
+}
+
+TEST(thousands_of_tensors_stay_apart_as_gaps_are_reused, ON_VULKAN) {
+  static FritTensor *tensors[TENSOR_COUNT];
+  for (int i = 0; i < TENSOR_COUNT; i++) tensors[i] = marked_tensor(i, 0);
+  for (int i = 1; i < TENSOR_COUNT; i += 2) frit_tensor_destroy(tensors[i]);
+  for (int i = 1; i < TENSOR_COUNT; i += 2) tensors[i] = marked_tensor(i, 1);
+  int wrong = 0;
+  for (int i = 0; i < TENSOR_COUNT; i++) {
+    int32_t words[MOST_WORDS];
+    const size_t count = words_of(i, i % 2);
+    ASSERT_OK(frit_tensor_read(tensors[i], words, count * sizeof(int32_t)));
+    for (size_t at = 0; at < count; at++) wrong += words[at] != i;
+    frit_tensor_destroy(tensors[i]);
+  }
+  ck_assert_int_eq(wrong, 0);
+}
