@@ -3,7 +3,7 @@
 
 typedef struct Bench {
   Model model;
-  FritContext *context;
+  Device device;
   Session session;
   Timing timing;
 } Bench;
@@ -28,7 +28,7 @@ static void print_text(const Bench *bench, TimingMethod method) {
 
 static FritStatus print_json(const Bench *bench) {
   cJSON *root = cJSON_CreateObject();
-  json_describe_device(root, frit_context_device(bench->context));
+  json_describe_device(root, frit_context_device(bench->device.context));
   timing_describe(root, &bench->timing, &bench->session);
   const FritStatus status = json_write(root, NULL);
   cJSON_Delete(root);
@@ -63,8 +63,8 @@ static FritStatus measure(const Options *options, Bench *bench) {
   TRY(options_open_model(options, &bench->model));
   TRY(model_import(&bench->model, options->dimensions, options->dimension_count));
   model_make_up_inputs(&bench->model);
-  TRY(options_open_device(options, &bench->context));
-  TRY(session_start(&bench->session, bench->context, &bench->model, &options->build));
+  TRY(options_open_device(options, &bench->device));
+  TRY(session_start(&bench->session, &bench->device, &bench->model, &options->build));
   TRY(timing_measure(&bench->timing, &bench->session, options->method));
   if (options->trace_path) TRY(write_trace(bench, options->trace_path));
   if (options->format == FORMAT_JSON) return print_json(bench);
@@ -77,7 +77,7 @@ ExitStatus command_bench(const Options *options) {
   const ExitStatus result = conclude(measure(options, &bench));
   timing_release(&bench.timing);
   session_release(&bench.session);
-  frit_context_destroy(bench.context);
+  device_release(&bench.device);
   model_release(&bench.model);
   return result;
 }

@@ -29,12 +29,12 @@ static bool outputs_match(const Options *options, const DataSet *set) {
 }
 
 /* Anything but EXIT_OK comes with the line's reason in `reason`, which the caller frees. */
-static ExitStatus check_data_set(const Options *options, FritContext *context, const char *folder,
+static ExitStatus check_data_set(const Options *options, const Device *device, const char *folder,
                                  const char *name, char **reason) {
   DataSet set = {0};
   Session session = {0};
   FritStatus status = data_set_open(&set, folder, name);
-  if (status == FRIT_OK) status = session_start(&session, context, &set.model, &options->build);
+  if (status == FRIT_OK) status = session_start(&session, device, &set.model, &options->build);
   if (status == FRIT_OK) status = session_run(&session, &set.model);
   const bool differs = status == FRIT_OK && !outputs_match(options, &set);
   if (differs) *reason = text_format("%s: %s", name, frit_last_error());
@@ -48,7 +48,7 @@ static int is_data_set(const struct dirent *entry) {
   return strncmp(entry->d_name, DATA_SET_PREFIX, strlen(DATA_SET_PREFIX)) == 0;
 }
 
-static ExitStatus check_folder(const Options *options, FritContext *context, const char *folder,
+static ExitStatus check_folder(const Options *options, const Device *device, const char *folder,
                                char **reason) {
   struct dirent **sets = NULL;
   const int count = scandir(folder, &sets, is_data_set, alphasort);
@@ -60,7 +60,7 @@ static ExitStatus check_folder(const Options *options, FritContext *context, con
   }
   for (int i = 0; i < count; i++) {
     if (verdict == EXIT_OK) {
-      verdict = check_data_set(options, context, folder, sets[i]->d_name, reason);
+      verdict = check_data_set(options, device, folder, sets[i]->d_name, reason);
     }
     free(sets[i]);
   }
@@ -68,9 +68,9 @@ static ExitStatus check_folder(const Options *options, FritContext *context, con
   return verdict;
 }
 
-static ExitStatus report_folder(const Options *options, FritContext *context, const char *folder) {
+static ExitStatus report_folder(const Options *options, const Device *device, const char *folder) {
   char *reason = NULL;
-  const ExitStatus verdict = check_folder(options, context, folder, &reason);
+  const ExitStatus verdict = check_folder(options, device, folder, &reason);
   fputs(verdict == EXIT_OK            ? "PASS "
         : verdict == EXIT_UNSUPPORTED ? "UNSUPPORTED "
                                       : "FAIL ",
@@ -86,22 +86,25 @@ static ExitStatus report_folder(const Options *options, FritContext *context, co
   return verdict;
 }
 
-ExitStatus command_check(const Options *options) {
-  FritContext *context;
-  const FritStatus status = options_open_device(options, &context);
-  if (status != FRIT_OK) return conclude(status);
-
+static ExitStatus report_folders(const Options *options, const Device *device) {
   size_t passed = 0;
   size_t skipped = 0;
   ExitStatus worst = EXIT_OK;
   for (size_t i = 0; i < options->operand_count; i++) {
-    const ExitStatus verdict = report_folder(options, context, options->operands[i]);
+    const ExitStatus verdict = report_folder(options, device, options->operands[i]);
     passed += verdict == EXIT_OK;
     skipped += verdict == EXIT_UNSUPPORTED;
     if (verdict != EXIT_UNSUPPORTED && verdict > worst) worst = verdict;
   }
-  frit_context_destroy(context);
   printf("%zu passed, %zu failed, %zu skipped\n", passed, options->operand_count - passed - skipped,
          skipped);
   return skipped == options->operand_count ? EXIT_UNSUPPORTED : worst;
+}
+
+ExitStatus command_check(const Options *options) {
+  Device device = {0};
+  const FritStatus status = options_open_device(options, &device);
+  const ExitStatus result = status == FRIT_OK ? report_folders(options, &device) : conclude(status);
+  device_release(&device);
+  return result;
 }

@@ -9,5 +9,6 @@ ExitStatus command_run(const Options *options);
 ExitStatus command_check(const Options *options);
 ExitStatus command_explain(const Options *options);
 ExitStatus command_bench(const Options *options);
+ExitStatus command_tune(const Options *options);
 
 #endif

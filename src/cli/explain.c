@@ -126,13 +126,16 @@ static void print_sources(const FritWorkload *workload, FritStage stage, const c
   }
 }
 
-static FritStatus explain(const Options *options, Model *model, FritContext **context,
+static FritStatus explain(const Options *options, Model *model, Device *device,
                           FritWorkload **workload) {
   TRY(options_open_model(options, model));
   TRY(model_import(model, options->dimensions, options->dimension_count));
-  if (!options->target) TRY(options_open_device(options, context));
-  const FritTarget *target = options->target ? options->target : frit_context_target(*context);
-  TRY(frit_workload_build(model->graph, target, &options->build, workload));
+  if (options->target) {
+    TRY(frit_workload_build(model->graph, options->target, &options->build, workload));
+  } else {
+    TRY(options_open_device(options, device));
+    TRY(device_build(device, model->graph, &options->build, workload));
+  }
   switch (options->format) {
     case FORMAT_TEXT: print_text(*workload); break;
     case FORMAT_JSON: return print_json(*workload);
@@ -147,11 +150,11 @@ static FritStatus explain(const Options *options, Model *model, FritContext **co
 
 ExitStatus command_explain(const Options *options) {
   Model model = {0};
-  FritContext *context = NULL;
+  Device device = {0};
   FritWorkload *workload = NULL;
-  const ExitStatus result = conclude(explain(options, &model, &context, &workload));
+  const ExitStatus result = conclude(explain(options, &model, &device, &workload));
   frit_workload_destroy(workload);
-  frit_context_destroy(context);
+  device_release(&device);
   model_release(&model);
   return result;
 }

@@ -1,4 +1,4 @@
-/* Writing files and folders. */
+/* Reading and writing files and folders. */
 #include "cli/file.h"
 
 #include <errno.h>
@@ -10,6 +10,19 @@
 
 FritStatus file_fail(const char *verb, const char *path) {
   return frit_fail(FRIT_ERROR_INVALID, "cannot %s \"%s\": %s", verb, path, strerror(errno));
+}
+
+FritStatus file_read_text(const char *path, char **text) {
+  FILE *file = fopen(path, "r");
+  if (!file) return file_fail("read", path);
+  char *buffer = NULL;
+  size_t capacity = 0;
+  const bool is_empty = getdelim(&buffer, &capacity, '\0', file) < 0;
+  const FritStatus status = ferror(file) ? file_fail("read", path) : FRIT_OK;
+  if (status == FRIT_OK) *text = text_format("%s", is_empty ? "" : buffer);
+  free(buffer);
+  fclose(file);
+  return status;
 }
 
 static bool write_parts(const char *path, const Bytes *parts, size_t count) {

@@ -1,4 +1,4 @@
-/* Writing files and folders. */
+/* Reading and writing files and folders. */
 #ifndef FRIT_CLI_FILE_H
 #define FRIT_CLI_FILE_H
 
@@ -11,6 +11,9 @@ typedef struct Bytes {
 
 /* Fails with errno's reason, as in `cannot read "x.npy": No such file or directory`. */
 FritStatus file_fail(const char *verb, const char *path);
+
+/* The caller frees `*text`. */
+FritStatus file_read_text(const char *path, char **text);
 
 /* Writes the parts one after another. A failure leaves any older file as it was. */
 FritStatus file_write(const char *path, const Bytes *parts, size_t count);

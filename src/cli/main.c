@@ -13,15 +13,20 @@ static const char help[] =
     "                                            the kernels, what each holds, and why each cut\n"
     "  frit bench MODEL [--json] [--trace FILE] [--runs N] [--samples N]\n"
     "                                            the time of a run, and of each kernel\n"
+    "  frit tune MODEL [--budget SECONDS] [--import FILE] [--verbose]\n"
+    "                                            searches for faster tiles, and keeps the winners\n"
     "\n"
     "MODEL is an ONNX file.\n"
     "\n"
-    "  --input NAME=FILE          an input, as .npy or ONNX .pb; bench makes up the others\n"
+    "  --input NAME=FILE          an input, as .npy or ONNX .pb; bench and tune make up others\n"
     "  --dim NAME=N               the extent of a symbolic dimension\n"
     "  --device opencl|vulkan[:N] by default the best GPU, or else a CPU driver\n"
     "  --precision f32|f16        f16 narrows an f32 model's products, for the matrix units\n"
     "  --no-fuse                  a kernel for each operator\n"
     "  --no-split                 a long sum stays in one kernel\n"
+    "  --cache-dir DIR            for compiled kernels and winners; by default ~/.cache/frit\n"
+    "  --no-cache                 neither reads nor writes that folder\n"
+    "  --tuning FILE, --no-tuning winners from another file, or none\n"
     "  --help, --version\n"
     "\n"
     "Exit status: 0 success, 1 results differ, 2 bad usage or a bad file, 3 valid but\n"
@@ -43,6 +48,7 @@ static const Command commands[] = {
     {"check", command_check, "one or more folders", 1, SIZE_MAX},
     {"explain", command_explain, "one MODEL", 1, 1},
     {"bench", command_bench, "one MODEL", 1, 1},
+    {"tune", command_tune, "at most one MODEL", 0, 1},
 };
 
 static void print_help(FILE *stream) {
@@ -64,7 +70,7 @@ static FritStatus check_usage(const Command *command, const Options *options) {
 }
 
 static FritStatus fail_unknown(const char *name) {
-  if (strcmp(name, "tune") == 0 || strcmp(name, "compile") == 0) {
+  if (strcmp(name, "compile") == 0) {
     return frit_fail(FRIT_ERROR_UNSUPPORTED, "this version has no %s command", name);
   }
   return frit_fail(FRIT_ERROR_INVALID, "there is no command \"%s\"; see frit --help", name);

@@ -8,8 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { MAX_REPEATS = 100000 };
+enum { MAX_COUNT = 100000 };
 
 typedef enum Flag {
   FLAG_HELP = 'h',
@@ -32,6 +33,11 @@ typedef enum Flag {
   FLAG_TRACE,
   FLAG_RUNS,
   FLAG_SAMPLES,
+  FLAG_TUNING,
+  FLAG_NO_TUNING,
+  FLAG_IMPORT,
+  FLAG_BUDGET,
+  FLAG_VERBOSE,
 } Flag;
 
 static const struct {
@@ -40,14 +46,14 @@ static const struct {
 } flags[] = {
     {{"help", no_argument, NULL, FLAG_HELP}},
     {{"version", no_argument, NULL, FLAG_VERSION}},
-    {{"device", required_argument, NULL, FLAG_DEVICE}, "run check explain bench"},
-    {{"precision", required_argument, NULL, FLAG_PRECISION}, "run check explain bench"},
-    {{"no-fuse", no_argument, NULL, FLAG_NO_FUSE}, "run check explain bench"},
-    {{"no-split", no_argument, NULL, FLAG_NO_SPLIT}, "run check explain bench"},
+    {{"device", required_argument, NULL, FLAG_DEVICE}, "run check explain bench tune"},
+    {{"precision", required_argument, NULL, FLAG_PRECISION}, "run check explain bench tune"},
+    {{"no-fuse", no_argument, NULL, FLAG_NO_FUSE}, "run check explain bench tune"},
+    {{"no-split", no_argument, NULL, FLAG_NO_SPLIT}, "run check explain bench tune"},
     {{"cache-dir", required_argument, NULL, FLAG_CACHE_DIR}},
     {{"no-cache", no_argument, NULL, FLAG_NO_CACHE}},
-    {{"input", required_argument, NULL, FLAG_INPUT}, "run explain bench"},
-    {{"dim", required_argument, NULL, FLAG_DIM}, "run explain bench"},
+    {{"input", required_argument, NULL, FLAG_INPUT}, "run explain bench tune"},
+    {{"dim", required_argument, NULL, FLAG_DIM}, "run explain bench tune"},
     {{"output-dir", required_argument, NULL, FLAG_OUTPUT_DIR}, "run"},
     {{"rtol", required_argument, NULL, FLAG_RTOL}, "check"},
     {{"atol", required_argument, NULL, FLAG_ATOL}, "check"},
@@ -58,6 +64,11 @@ static const struct {
     {{"trace", required_argument, NULL, FLAG_TRACE}, "bench"},
     {{"runs", required_argument, NULL, FLAG_RUNS}, "bench"},
     {{"samples", required_argument, NULL, FLAG_SAMPLES}, "bench"},
+    {{"tuning", required_argument, NULL, FLAG_TUNING}, "run check explain bench tune"},
+    {{"no-tuning", no_argument, NULL, FLAG_NO_TUNING}, "run check explain bench"},
+    {{"import", required_argument, NULL, FLAG_IMPORT}, "tune"},
+    {{"budget", required_argument, NULL, FLAG_BUDGET}, "tune"},
+    {{"verbose", no_argument, NULL, FLAG_VERBOSE}, "tune"},
 };
 
 static FritStatus expected(const char *wanted, const char *text) {
@@ -76,8 +87,8 @@ static FritStatus parse_whole(const char *text, int64_t least, int64_t greatest,
                    greatest, text);
 }
 
-FritStatus options_parse_repeats(const char *text, int64_t *repeats) {
-  return parse_whole(text, 1, MAX_REPEATS, repeats);
+FritStatus options_parse_count(const char *text, int64_t *count) {
+  return parse_whole(text, 1, MAX_COUNT, count);
 }
 
 static FritStatus parse_tolerance(const char *text, double *number) {
@@ -94,7 +105,8 @@ FritStatus options_parse_device(const char *text, FritContextOptions *device) {
     if (strlen(name) != length || strncmp(text, name, length) != 0) continue;
     int64_t index = 0;
     if (text[length]) TRY(parse_whole(text + length + 1, 0, UINT32_MAX, &index));
-    *device = *FRIT_CONTEXT_OPTIONS(.api = api, .index = (uint32_t)index);
+    device->api = api;
+    device->index = (uint32_t)index;
     return FRIT_OK;
   }
   return expected("opencl[:N] or vulkan[:N]", text);
@@ -148,8 +160,8 @@ static FritStatus apply_flag(Options *options, Flag flag, char *argument) {
     case FLAG_PRECISION: return parse_precision(argument, &options->build.precision);
     case FLAG_NO_FUSE: options->build.no_fusion = true; break;
     case FLAG_NO_SPLIT: options->build.no_splits = true; break;
-    case FLAG_CACHE_DIR:
-    case FLAG_NO_CACHE: break; /* The library keeps compiled kernels in memory only. */
+    case FLAG_CACHE_DIR: options->device.cache_dir = argument; break;
+    case FLAG_NO_CACHE: options->device.no_cache = true; break;
     case FLAG_OUTPUT_DIR: options->output_folder = argument; break;
     case FLAG_RTOL: return parse_tolerance(argument, &options->tolerance.relative);
     case FLAG_ATOL: return parse_tolerance(argument, &options->tolerance.absolute);
@@ -157,8 +169,13 @@ static FritStatus apply_flag(Options *options, Flag flag, char *argument) {
     case FLAG_DOT: return set_format(options, FORMAT_DOT);
     case FLAG_SOURCE: return set_format(options, FORMAT_SOURCE);
     case FLAG_TRACE: options->trace_path = argument; break;
-    case FLAG_RUNS: return options_parse_repeats(argument, &options->method.runs);
-    case FLAG_SAMPLES: return options_parse_repeats(argument, &options->method.samples);
+    case FLAG_RUNS: return options_parse_count(argument, &options->method.runs);
+    case FLAG_SAMPLES: return options_parse_count(argument, &options->method.samples);
+    case FLAG_TUNING: options->tuning_path = argument; break;
+    case FLAG_NO_TUNING: options->no_tuning = true; break;
+    case FLAG_IMPORT: options->import_path = argument; break;
+    case FLAG_BUDGET: return options_parse_count(argument, &options->budget_seconds);
+    case FLAG_VERBOSE: options->verbose = true; break;
   }
   return FRIT_OK;
 }
@@ -213,6 +230,22 @@ FritStatus options_open_model(const Options *options, Model *model) {
   return FRIT_OK;
 }
 
-FritStatus options_open_device(const Options *options, FritContext **context) {
-  return device_open(&options->device, options->format == FORMAT_TEXT ? stdout : stderr, context);
+char *options_tuning_path(const Options *options, const Device *device) {
+  if (options->tuning_path) return text_format("%s", options->tuning_path);
+  const char *folder = frit_context_cache_dir(device->context);
+  return folder ? text_format("%s/tuning.txt", folder) : NULL;
+}
+
+FritStatus options_open_device(const Options *options, Device *device) {
+  TRY(device_open(device, &options->device, options->format == FORMAT_TEXT ? stdout : stderr));
+  if (options->no_tuning) return FRIT_OK;
+  if (options->tuning_path) return device_import_tuning(device, options->tuning_path);
+
+  /* A file that nobody asked for must not stop the command. */
+  char *path = options_tuning_path(options, device);
+  if (path && access(path, F_OK) == 0 && device_import_tuning(device, path) != FRIT_OK) {
+    fprintf(stderr, "frit: going on untuned: %s\n", frit_last_error());
+  }
+  free(path);
+  return FRIT_OK;
 }

@@ -30,6 +30,11 @@ typedef struct Options {
   Format format;
   const char *output_folder;
   const char *trace_path;
+  const char *tuning_path;
+  const char *import_path;
+  int64_t budget_seconds;
+  bool no_tuning;
+  bool verbose;
   bool help;
   bool version;
 } Options;
@@ -40,13 +45,16 @@ void options_release(Options *options);
 /* "opencl" or "vulkan", with or without ":N". */
 FritStatus options_parse_device(const char *text, FritContextOptions *device);
 
-/* The argument of --runs or --samples. */
-FritStatus options_parse_repeats(const char *text, int64_t *repeats);
+/* The argument of a flag such as --runs: a positive number of reasonable size. */
+FritStatus options_parse_count(const char *text, int64_t *count);
 
 /* Opens the model that is the first operand, and loads the inputs that are given. */
 FritStatus options_open_model(const Options *options, Model *model);
 
-/* Opens the device, and names it where that cannot spoil output that programs read. */
-FritStatus options_open_device(const Options *options, FritContext **context);
+/* Opens the device with its tuning, and names it where that cannot spoil output for programs. */
+FritStatus options_open_device(const Options *options, Device *device);
+
+/* The tuning file's path, which the caller frees, or NULL if there is no place for one. */
+char *options_tuning_path(const Options *options, const Device *device);
 
 #endif

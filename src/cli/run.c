@@ -54,14 +54,13 @@ static FritStatus save_output(const char *folder, size_t index, const Port *outp
   return status;
 }
 
-static FritStatus run(const Options *options, Model *model, FritContext **context,
-                      Session *session) {
+static FritStatus run(const Options *options, Model *model, Device *device, Session *session) {
   TRY(options_open_model(options, model));
   TRY(model_require_inputs(model));
   TRY(model_import(model, options->dimensions, options->dimension_count));
   if (options->output_folder) TRY(file_make_folder(options->output_folder));
-  TRY(options_open_device(options, context));
-  TRY(session_start(session, *context, model, &options->build));
+  TRY(options_open_device(options, device));
+  TRY(session_start(session, device, model, &options->build));
   TRY(session_run(session, model));
   for (size_t i = 0; i < model->output_count; i++) {
     print_summary(i, &model->outputs[i]);
@@ -72,11 +71,11 @@ static FritStatus run(const Options *options, Model *model, FritContext **contex
 
 ExitStatus command_run(const Options *options) {
   Model model = {0};
-  FritContext *context = NULL;
+  Device device = {0};
   Session session = {0};
-  const ExitStatus result = conclude(run(options, &model, &context, &session));
+  const ExitStatus result = conclude(run(options, &model, &device, &session));
   session_release(&session);
-  frit_context_destroy(context);
+  device_release(&device);
   model_release(&model);
   return result;
 }

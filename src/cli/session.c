@@ -9,14 +9,6 @@ double clock_ms(void) {
   return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
 }
 
-FritStatus device_open(const FritContextOptions *options, FILE *stream, FritContext **context) {
-  TRY(frit_context_create(options, context));
-  const FritDeviceInfo *device = frit_context_device(*context);
-  fprintf(stream, "device %s:%u, %s\n", frit_api_name(device->api), device->index, device->name);
-  fflush(stream);
-  return FRIT_OK;
-}
-
 static FritStatus upload_inputs(const Session *session, const Model *model) {
   for (const Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
     if (!input->id) continue;
@@ -26,13 +18,13 @@ static FritStatus upload_inputs(const Session *session, const Model *model) {
   return FRIT_OK;
 }
 
-FritStatus session_start(Session *session, FritContext *context, const Model *model,
+FritStatus session_start(Session *session, const Device *device, const Model *model,
                          const FritBuildOptions *options) {
-  session->context = context;
+  session->device = device;
   const double start = clock_ms();
-  TRY(frit_workload_build(model->graph, frit_context_target(context), options, &session->workload));
+  TRY(device_build(device, model->graph, options, &session->workload));
   const double planned = clock_ms();
-  TRY(frit_operator_create(context, session->workload, &session->op));
+  TRY(frit_operator_create(device->context, session->workload, &session->op));
   const double compiled = clock_ms();
   TRY(frit_operator_prepare(session->op, NULL));
   session->plan_ms = planned - start;
@@ -40,7 +32,7 @@ FritStatus session_start(Session *session, FritContext *context, const Model *mo
   session->prepare_ms = clock_ms() - compiled;
 
   const FritTensorDescPack *interface = frit_workload_interface(session->workload);
-  TRY(frit_tensor_pack_allocate(context, interface, &session->tensors));
+  TRY(frit_tensor_pack_allocate(device->context, interface, &session->tensors));
   return upload_inputs(session, model);
 }
 

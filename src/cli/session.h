@@ -2,12 +2,11 @@
 #ifndef FRIT_CLI_SESSION_H
 #define FRIT_CLI_SESSION_H
 
-#include <stdio.h>
-
+#include "cli/device.h"
 #include "cli/model.h"
 
 typedef struct Session {
-  FritContext *context; /* Borrowed. */
+  const Device *device;
   FritWorkload *workload;
   FritCompositeOperator *op;
   FritTensorPack *tensors;
@@ -16,11 +15,8 @@ typedef struct Session {
   double prepare_ms;
 } Session;
 
-/* Opens a device and names it on `stream`. */
-FritStatus device_open(const FritContextOptions *options, FILE *stream, FritContext **context);
-
 /* Plans, compiles and prepares the model's graph, and uploads its inputs. */
-FritStatus session_start(Session *session, FritContext *context, const Model *model,
+FritStatus session_start(Session *session, const Device *device, const Model *model,
                          const FritBuildOptions *options);
 
 /* Runs once, and downloads the results into the model's outputs. */

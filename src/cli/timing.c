@@ -11,7 +11,7 @@ static FritStatus take_sample(const Session *session, int64_t runs, double *run_
   for (int64_t run = 0; run < runs; run++) {
     TRY(frit_operator_run(session->op, session->tensors, FRIT_RUN_OPTIONS(.defer = true), NULL));
   }
-  TRY(frit_context_finish(session->context));
+  TRY(frit_context_finish(session->device->context));
   *run_us = (clock_ms() - start) * 1e3 / (double)runs;
   return FRIT_OK;
 }

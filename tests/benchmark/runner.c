@@ -10,6 +10,7 @@
 #include "cli/data_set.h"
 #include "cli/file.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 
 static const char help[] =
     "usage: frit-benchmark [OPTION]... [PATTERN]...\n"
@@ -21,6 +22,8 @@ static const char help[] =
     "  --kernels                   prints each kernel's time, GB/s and TFLOP/s\n"
     "  --json FILE                 writes everything, after each workload\n"
     "  --runs N, --samples N       runs in a sample (20), and samples (9)\n"
+    "  --tune SECONDS              first searches each for faster tiles; --kernels shows the "
+    "trials\n"
     "  --small                     sizes that suit a CPU driver\n"
     "  --list                      prints the names, and runs nothing\n";
 
@@ -33,8 +36,9 @@ static const char help[] =
 enum { CHECKED_ELEMENTS = 512 };
 
 typedef struct Runner {
-  FritContextOptions device;
+  FritContextOptions device_options;
   TimingMethod method;
+  int64_t tune_seconds; /* Zero for no search. */
   const char *models;
   const char *json_path;
   char **patterns;
@@ -46,20 +50,20 @@ typedef struct Runner {
   bool lists;
   bool helps;
 
-  FritContext *context;
+  Device device;
   cJSON *report;
   size_t selected;
   ExitStatus worst;
 } Runner;
 
 /* One workload, and what its first output must be. */
-typedef struct Trial {
+typedef struct Entrant {
   const char *name;
   Model *model;
   const Array *expected;
   const int64_t *indices; /* Where those elements are in the output, or NULL if they are all. */
   double error;
-} Trial;
+} Entrant;
 
 static double largest_magnitude(const Array *array) {
   const int64_t count = frit_desc_elements(&array->desc);
@@ -68,17 +72,17 @@ static double largest_magnitude(const Array *array) {
   return largest;
 }
 
-static bool result_is_right(const Trial *trial) {
-  const Port *output = trial->model->outputs;
-  const Tolerance tolerance = {.absolute = trial->error * largest_magnitude(trial->expected)};
-  if (!trial->indices) {
-    return arrays_match(output->name, &output->array, trial->expected, tolerance);
+static bool result_is_right(const Entrant *entrant) {
+  const Port *output = entrant->model->outputs;
+  const Tolerance tolerance = {.absolute = entrant->error * largest_magnitude(entrant->expected)};
+  if (!entrant->indices) {
+    return arrays_match(output->name, &output->array, entrant->expected, tolerance);
   }
   double values[CHECKED_ELEMENTS];
   for (size_t i = 0; i < CHECKED_ELEMENTS; i++) {
-    values[i] = array_get(&output->array, trial->indices[i]);
+    values[i] = array_get(&output->array, entrant->indices[i]);
   }
-  return arrays_match(output->name, &(Array){trial->expected->desc, values}, trial->expected,
+  return arrays_match(output->name, &(Array){entrant->expected->desc, values}, entrant->expected,
                       tolerance);
 }
 
@@ -107,14 +111,25 @@ static void finish_row(const Runner *runner, cJSON *row, const Timing *timing,
   timing_describe(row, timing, session);
 }
 
-static void run_mode(Runner *runner, const Trial *trial, bool fused) {
-  cJSON *row = start_row(runner, trial->name, fused);
+static FritStatus tune(const Runner *runner, const Model *model, const FritBuildOptions *options) {
+  Session session = {0};
+  Progress progress = {.budget_seconds = runner->tune_seconds,
+                       .is_verbose = runner->prints_kernels};
+  FritStatus status = session_start(&session, &runner->device, model, options);
+  if (status == FRIT_OK) status = progress_search(&progress, &session, model, options);
+  session_release(&session);
+  return status;
+}
+
+static void run_mode(Runner *runner, const Entrant *entrant, bool fused) {
+  const FritBuildOptions *options = FRIT_BUILD_OPTIONS(.no_fusion = !fused);
+  FritStatus status = runner->tune_seconds ? tune(runner, entrant->model, options) : FRIT_OK;
   Session session = {0};
   Timing timing = {0};
-  FritStatus status = session_start(&session, runner->context, trial->model,
-                                    FRIT_BUILD_OPTIONS(.no_fusion = !fused));
-  if (status == FRIT_OK) status = session_run(&session, trial->model);
-  if (status == FRIT_OK && !result_is_right(trial)) {
+  if (status == FRIT_OK) status = session_start(&session, &runner->device, entrant->model, options);
+  cJSON *row = start_row(runner, entrant->name, fused);
+  if (status == FRIT_OK) status = session_run(&session, entrant->model);
+  if (status == FRIT_OK && !result_is_right(entrant)) {
     fail_row(runner, row, EXIT_RESULTS_DIFFER);
   } else {
     if (status == FRIT_OK) status = timing_measure(&timing, &session, runner->method);
@@ -125,9 +140,9 @@ static void run_mode(Runner *runner, const Trial *trial, bool fused) {
   session_release(&session);
 }
 
-static void run_trial(Runner *runner, const Trial *trial) {
-  if (!runner->skips_fused) run_mode(runner, trial, true);
-  if (runner->runs_unfused) run_mode(runner, trial, false);
+static void run_entrant(Runner *runner, const Entrant *entrant) {
+  if (!runner->skips_fused) run_mode(runner, entrant, true);
+  if (runner->runs_unfused) run_mode(runner, entrant, false);
 }
 
 static void fail_to_load(Runner *runner, const char *name, FritStatus status) {
@@ -147,7 +162,7 @@ static void run_problem(Runner *runner, const Workload *workload, Problem *probl
   }
   const Array expected = {FRIT_DESC(FRIT_F64, CHECKED_ELEMENTS), values};
   const double error = workload->type == FRIT_F32 ? F32_ERROR : F16_ERROR;
-  run_trial(runner, &(Trial){workload->name, model, &expected, indices, error});
+  run_entrant(runner, &(Entrant){workload->name, model, &expected, indices, error});
 }
 
 static void run_workload(Runner *runner, const Workload *workload) {
@@ -166,7 +181,7 @@ static void run_network(Runner *runner, const char *name) {
     status = frit_fail(FRIT_ERROR_INVALID, "a workload has one output");
   }
   if (status == FRIT_OK) {
-    run_trial(runner, &(Trial){name, &set.model, set.expected, NULL, NETWORK_ERROR});
+    run_entrant(runner, &(Entrant){name, &set.model, set.expected, NULL, NETWORK_ERROR});
   } else {
     fail_to_load(runner, name, status);
   }
@@ -218,27 +233,23 @@ static FritStatus parse_mode(Runner *runner, const char *mode) {
 
 static FritStatus parse_arguments(Runner *runner, int argc, char **argv) {
   static const struct option flags[] = {
-      {"device", required_argument, NULL, 'd'},
-      {"models", required_argument, NULL, 'm'},
-      {"mode", required_argument, NULL, 'f'},
-      {"kernels", no_argument, NULL, 'k'},
-      {"json", required_argument, NULL, 'j'},
-      {"runs", required_argument, NULL, 'r'},
-      {"samples", required_argument, NULL, 'n'},
-      {"small", no_argument, NULL, 's'},
-      {"list", no_argument, NULL, 'l'},
-      {"help", no_argument, NULL, 'h'},
-      {0},
+      {"device", required_argument, NULL, 'd'},  {"models", required_argument, NULL, 'm'},
+      {"mode", required_argument, NULL, 'f'},    {"kernels", no_argument, NULL, 'k'},
+      {"json", required_argument, NULL, 'j'},    {"runs", required_argument, NULL, 'r'},
+      {"samples", required_argument, NULL, 'n'}, {"tune", required_argument, NULL, 't'},
+      {"small", no_argument, NULL, 's'},         {"list", no_argument, NULL, 'l'},
+      {"help", no_argument, NULL, 'h'},          {0},
   };
   for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
     switch (flag) {
-      case 'd': TRY(options_parse_device(optarg, &runner->device)); break;
+      case 'd': TRY(options_parse_device(optarg, &runner->device_options)); break;
       case 'm': runner->models = optarg; break;
       case 'f': TRY(parse_mode(runner, optarg)); break;
       case 'k': runner->prints_kernels = true; break;
       case 'j': runner->json_path = optarg; break;
-      case 'r': TRY(options_parse_repeats(optarg, &runner->method.runs)); break;
-      case 'n': TRY(options_parse_repeats(optarg, &runner->method.samples)); break;
+      case 'r': TRY(options_parse_count(optarg, &runner->method.runs)); break;
+      case 'n': TRY(options_parse_count(optarg, &runner->method.samples)); break;
+      case 't': TRY(options_parse_count(optarg, &runner->tune_seconds)); break;
       case 's': runner->small = true; break;
       case 'l': runner->lists = true; break;
       case 'h': runner->helps = true; break;
@@ -251,8 +262,8 @@ static FritStatus parse_arguments(Runner *runner, int argc, char **argv) {
 }
 
 static FritStatus start_table(Runner *runner) {
-  TRY(device_open(&runner->device, stdout, &runner->context));
-  json_describe_device(runner->report, frit_context_device(runner->context));
+  TRY(device_open(&runner->device, &runner->device_options, stdout));
+  json_describe_device(runner->report, frit_context_device(runner->device.context));
   cJSON_AddArrayToObject(runner->report, "workloads");
   printf("%-24s %-8s %7s %12s %9s %9s %9s\n", "workload", "mode", "kernels", "us", "GB/s",
          "TFLOP/s", "build ms");
@@ -273,11 +284,11 @@ static FritStatus run_all(Runner *runner, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-  Runner runner = {.device.size = sizeof(FritContextOptions),
+  Runner runner = {.device_options.size = sizeof(FritContextOptions),
                    .method = DEFAULT_TIMING_METHOD,
                    .report = cJSON_CreateObject()};
   const ExitStatus result = conclude(run_all(&runner, argc, argv));
   cJSON_Delete(runner.report);
-  frit_context_destroy(runner.context);
+  device_release(&runner.device);
   return (int)(result == EXIT_OK ? runner.worst : result);
 }

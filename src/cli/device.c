@@ -1,0 +1,36 @@
+/* The device that a command works on, and the tuning that it builds with. */
+#include "cli/device.h"
+
+#include <stdlib.h>
+
+#include "cli/file.h"
+
+FritStatus device_open(Device *device, const FritContextOptions *options, FILE *stream) {
+  TRY(frit_context_create(options, &device->context));
+  const FritDeviceInfo *info = frit_context_device(device->context);
+  fprintf(stream, "device %s:%u, %s\n", frit_api_name(info->api), info->index, info->name);
+  fflush(stream);
+  return frit_tuning_create(&device->tuning);
+}
+
+FritStatus device_import_tuning(const Device *device, const char *path) {
+  char *text;
+  TRY(file_read_text(path, &text));
+  size_t skipped;
+  const FritStatus status = frit_tuning_import(device->tuning, text, &skipped);
+  free(text);
+  if (status != FRIT_OK) return frit_fail(status, "\"%s\": %s", path, frit_last_error());
+  if (skipped) fprintf(stderr, "frit: \"%s\": %s (%zu in all)\n", path, frit_last_error(), skipped);
+  return FRIT_OK;
+}
+
+FritStatus device_build(const Device *device, const FritOperatorGraph *graph,
+                        const FritBuildOptions *options, FritWorkload **workload) {
+  return frit_tuning_build(device->tuning, frit_context_device(device->context), graph, options,
+                           workload);
+}
+
+void device_release(Device *device) {
+  frit_tuning_destroy(device->tuning);
+  frit_context_destroy(device->context);
+}

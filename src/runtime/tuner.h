@@ -1,0 +1,39 @@
+/* The inside of a tuning, for the search that fills it. */
+#ifndef FRIT_RUNTIME_TUNER_H
+#define FRIT_RUNTIME_TUNER_H
+
+#include "core/base/arena.h"
+#include "frit/tuner.h"
+
+enum { PER_MILLE = 1000 };
+
+/* What is known of one kernel on one device. */
+typedef struct Winner {
+  const char *key;
+  uint32_t searched;  /* The ranks below this have been tried. */
+  uint32_t rank;      /* Trusted only while it still gives `tile`. */
+  uint32_t per_mille; /* Its time over the default tile's. */
+  const char *tile;
+} Winner;
+
+struct FritTuning {
+  Arena arena;
+  VECTOR(Winner) winners; /* In order of key. */
+  Arena exported;
+};
+
+/* `kernel` has its default tile. */
+const char *winner_key(Arena *arena, const FritDeviceInfo *device, const FritKernelInfo *kernel);
+
+/* NULL if there is none. Valid until the tuning changes. */
+const Winner *tuning_find(const FritTuning *tuning, const char *key);
+
+/* Copies `winner` in, in place of any with its key. */
+FritStatus tuning_put(FritTuning *tuning, Winner winner);
+
+/* `frit_workload_build` with a rank for each of `count` kernels, in place of any `*workload`. */
+FritStatus build_with_ranks(const FritOperatorGraph *graph, const FritTarget *target,
+                            const FritBuildOptions *options, const uint32_t *ranks, size_t count,
+                            FritWorkload **workload);
+
+#endif
