@@ -68,6 +68,7 @@ def base_environment() -> Environment:
     Help(options.GenerateHelpText(env))
     variant = env["variant"]
     env["out"] = env["out"] or ("build" if variant == "release" else f"build/{variant}")
+    Path(env["out"]).mkdir(parents=True, exist_ok=True)
     env.SConsignFile(env.File("$out/signatures").abspath)
     env.Append(
         CFLAGS=["-std=c11", "-g", "-fPIC", "-fvisibility=hidden", "-pthread"],
@@ -101,32 +102,52 @@ def compile_folder(env: Environment, folder: str, without: tuple[str, ...] = ())
     return objects
 
 
+def probe(env: Environment, program: str) -> bool:
+    """Whether the C program compiles and links."""
+    configuration = env.Clone().Configure(conf_dir="$out/configure", log_file="$out/configure/log")
+    links = configuration.TryLink(program, ".c")
+    configuration.Finish()
+    return bool(links)
+
+
+def use_system_shaderc(env: Environment) -> None:
+    """Debian 12's shared library lacks glslang's symbols, so there the archives take its place."""
+    caller = (
+        "#include <shaderc/shaderc.h>\nint main(void) { return !shaderc_compiler_initialize(); }"
+    )
+    if probe(env.Clone(LIBS=["shaderc"]), caller):
+        env.Append(LIBS=["shaderc"])
+    else:
+        env.Append(LIBS=["shaderc_combined"], LINKFLAGS=["-Wl,--exclude-libs,ALL"])
+        env.ParseConfig("pkg-config --libs spirv")
+        env.Append(LIBS=["stdc++"])
+
+
 def use_shaderc(env: Environment) -> None:
     """Takes shaderc from the prefix if there is one. Its files are copied beside libfrit, because
     the prefix's folder also holds a C++ runtime and much else that must not shadow the system's."""
     prefix = Path(env["vulkan_prefix"])
-    if not (prefix / "include/shaderc").is_dir():
-        env.Append(LIBS=["shaderc"])
-        return
-    copies = env.Install("$out/lib", [str(prefix / "lib" / name) for name in SHADERC_FILES])
-    env.Append(CFLAGS=["-isystem", str(prefix / "include")], LIBS=[f":{SHADERC_FILES[0]}"])
-    env["bundled"] = copies
+    if (prefix / "include/shaderc").is_dir():
+        files = [str(prefix / "lib" / name) for name in SHADERC_FILES]
+        env["bundled"] = env.Install("$out/lib", files)
+        env.Append(CFLAGS=["-isystem", str(prefix / "include")], LIBS=[f":{SHADERC_FILES[0]}"])
+    else:
+        use_system_shaderc(env)
 
 
 def has_cooperative_matrices(env: Environment) -> bool:
-    probe = env.Clone().Configure(conf_dir="$out/configure", log_file="$out/configure/log")
-    found = probe.CheckDeclaration("VK_KHR_cooperative_matrix", "#include <vulkan/vulkan_core.h>")
-    probe.Finish()
-    if not found:
-        print("These Vulkan headers are too old for cooperative matrices, so Vulkan's matrix units")
-        print("are left out. Install micromamba, mamba or conda, then run scripts/setup.")
-    return bool(found)
+    user = "#include <vulkan/vulkan_core.h>\nint main(void) { return !VK_KHR_cooperative_matrix; }"
+    if probe(env.Clone(LIBS=[]), user):
+        return True
+    print("These Vulkan headers are too old for cooperative matrices, so Vulkan's matrix units")
+    print("are left out. Install micromamba, mamba or conda, then run scripts/setup.")
+    return False
 
 
 def library_environment(base: Environment) -> Environment:
     """For code that sees the library's insides."""
     env = base.Clone(bundled=[])
-    env.Append(CPPPATH=["src", "$out/generated"], LIBS=["protobuf-c", "xxhash", "dl"])
+    env.Append(CPPPATH=["src", "$out/generated"], LIBS=["protobuf-c", "dl"])
     if env["vulkan"]:
         use_shaderc(env)
     env.Append(

@@ -145,6 +145,16 @@ def test_an_output_that_cannot_be_written(tmp_path):
     assert "output_0.npy" in frit(*command, tmp_path, status=BAD_INPUT).stderr
 
 
+def test_kernels_are_cached_where_asked(tmp_path):
+    command = ["run", save_unary(tmp_path / "model.onnx", "Relu", BLOCK.shape), "--device=vulkan"]
+    np.save(tmp_path / "x.npy", BLOCK)
+    command += [f"--input=x={tmp_path}/x.npy", f"--cache-dir={tmp_path}/cache"]
+    frit(*command, "--no-cache")
+    assert not (tmp_path / "cache").exists()
+    frit(*command)
+    assert len(list((tmp_path / "cache").iterdir())) == 1
+
+
 def test_a_damaged_model(tmp_path):
     model = save_unary(tmp_path / "model.onnx", "Relu", [2])
     model.write_bytes(model.read_bytes()[:25])

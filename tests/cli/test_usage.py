@@ -36,6 +36,8 @@ def test_help_goes_to_the_stream_that_suits():
         ("run a.onnx --dim n=99999999999999999999", "whole number"),
         ("check a --rtol nan", '"nan"'),
         ("check a --atol -1", '"-1"'),
+        ("tune", "MODEL, or --import"),
+        ("tune a.onnx --budget 0", '"0"'),
         ("bench a.onnx --runs 0", '"0"'),
         ("explain a.onnx --json --dot", "only one of"),
         ("explain a.onnx --target abacus", "abacus"),
@@ -48,7 +50,7 @@ def test_bad_usage_is_named(arguments, message):
     assert result.stdout == ""
 
 
-@pytest.mark.parametrize("arguments", ["tune a.onnx", "compile a.onnx -o a.frit", "run a.spv"])
+@pytest.mark.parametrize("arguments", ["compile a.onnx -o a.frit", "run a.spv"])
 def test_what_this_version_lacks(arguments):
     assert "this version" in frit(*arguments.split(), status=UNSUPPORTED).stderr
 
