@@ -9,13 +9,7 @@ typedef struct Bench {
 } Bench;
 
 static void print_text(const Bench *bench, TimingMethod method) {
-  const Model *model = &bench->model;
-  for (const Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
-    char desc[FRIT_DESC_TEXT_SIZE];
-    fputs("input \"", stdout);
-    text_print_inline(input->name);
-    printf("\": %s\n", frit_desc_format(&input->array.desc, desc));
-  }
+  model_print_inputs(&bench->model);
   const Session *session = &bench->session;
   const Timing *timing = &bench->timing;
   timing_print_kernels(timing, session);
@@ -63,7 +57,7 @@ static FritStatus measure(const Options *options, Bench *bench) {
   TRY(options_open_model(options, &bench->model));
   TRY(model_import(&bench->model, options->dimensions, options->dimension_count));
   model_make_up_inputs(&bench->model);
-  TRY(options_open_device(options, &bench->device));
+  TRY(options_open_device(options, &bench->model, &bench->device));
   TRY(session_start(&bench->session, &bench->device, &bench->model, &options->build));
   TRY(timing_measure(&bench->timing, &bench->session, options->method));
   if (options->trace_path) TRY(write_trace(bench, options->trace_path));

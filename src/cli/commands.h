@@ -10,5 +10,6 @@ ExitStatus command_check(const Options *options);
 ExitStatus command_explain(const Options *options);
 ExitStatus command_bench(const Options *options);
 ExitStatus command_tune(const Options *options);
+ExitStatus command_compile(const Options *options);
 
 #endif

@@ -126,23 +126,16 @@ static void print_sources(const FritWorkload *workload, FritStage stage, const c
   }
 }
 
-static FritStatus explain(const Options *options, Model *model, Device *device,
-                          FritWorkload **workload) {
-  TRY(options_open_model(options, model));
-  TRY(model_import(model, options->dimensions, options->dimension_count));
-  if (options->target) {
-    TRY(frit_workload_build(model->graph, options->target, &options->build, workload));
-  } else {
-    TRY(options_open_device(options, device));
-    TRY(device_build(device, model->graph, &options->build, workload));
-  }
+static FritStatus explain(const Options *options, Model *model, Device *device) {
+  TRY(options_plan_model(options, model, device));
+  const FritWorkload *workload = model->workload;
   switch (options->format) {
-    case FORMAT_TEXT: print_text(*workload); break;
-    case FORMAT_JSON: return print_json(*workload);
-    case FORMAT_DOT: print_dot(*workload); break;
+    case FORMAT_TEXT: print_text(workload); break;
+    case FORMAT_JSON: return print_json(workload);
+    case FORMAT_DOT: print_dot(workload); break;
     case FORMAT_SOURCE:
-      print_sources(*workload, FRIT_STAGE_RUN, "run");
-      print_sources(*workload, FRIT_STAGE_PREPARE, "prepare");
+      print_sources(workload, FRIT_STAGE_RUN, "run");
+      print_sources(workload, FRIT_STAGE_PREPARE, "prepare");
       break;
   }
   return FRIT_OK;
@@ -151,9 +144,7 @@ static FritStatus explain(const Options *options, Model *model, Device *device,
 ExitStatus command_explain(const Options *options) {
   Model model = {0};
   Device device = {0};
-  FritWorkload *workload = NULL;
-  const ExitStatus result = conclude(explain(options, &model, &device, &workload));
-  frit_workload_destroy(workload);
+  const ExitStatus result = conclude(explain(options, &model, &device));
   device_release(&device);
   model_release(&model);
   return result;

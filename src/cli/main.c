@@ -15,8 +15,10 @@ static const char help[] =
     "                                            the time of a run, and of each kernel\n"
     "  frit tune MODEL [--budget SECONDS] [--import FILE] [--verbose]\n"
     "                                            searches for faster tiles, and keeps the winners\n"
+    "  frit compile MODEL -o FILE.frit [--target PRESET]\n"
+    "                                            saves the kernels and weights\n"
     "\n"
-    "MODEL is an ONNX file.\n"
+    "MODEL is an ONNX file, or a .frit file from compile.\n"
     "\n"
     "  --input NAME=FILE          an input, as .npy or ONNX .pb; bench and tune make up others\n"
     "  --dim NAME=N               the extent of a symbolic dimension\n"
@@ -32,7 +34,7 @@ static const char help[] =
     "Exit status: 0 success, 1 results differ, 2 bad usage or a bad file, 3 valid but\n"
     "unsupported, 4 no device or the device failed.\n"
     "\n"
-    "With --target, explain needs no device. The presets:\n ";
+    "With --target, explain and compile need no device. The presets:\n ";
 
 typedef struct Command {
   const char *name;
@@ -49,6 +51,7 @@ static const Command commands[] = {
     {"explain", command_explain, "one MODEL", 1, 1},
     {"bench", command_bench, "one MODEL", 1, 1},
     {"tune", command_tune, "at most one MODEL", 0, 1},
+    {"compile", command_compile, "one MODEL", 1, 1},
 };
 
 static void print_help(FILE *stream) {
@@ -69,13 +72,6 @@ static FritStatus check_usage(const Command *command, const Options *options) {
                    count);
 }
 
-static FritStatus fail_unknown(const char *name) {
-  if (strcmp(name, "compile") == 0) {
-    return frit_fail(FRIT_ERROR_UNSUPPORTED, "this version has no %s command", name);
-  }
-  return frit_fail(FRIT_ERROR_INVALID, "there is no command \"%s\"; see frit --help", name);
-}
-
 static ExitStatus dispatch(const Options *options) {
   if (options->version) {
     printf("frit %s\n", frit_version());
@@ -90,7 +86,8 @@ static ExitStatus dispatch(const Options *options) {
     const FritStatus status = check_usage(command, options);
     return status == FRIT_OK ? command->execute(options) : conclude(status);
   }
-  return conclude(fail_unknown(options->command));
+  return conclude(frit_fail(FRIT_ERROR_INVALID, "there is no command \"%s\"; see frit --help",
+                            options->command));
 }
 
 int main(int argc, char **argv) {

@@ -1,14 +1,46 @@
 /* From a model's file, and those of its inputs, to a graph. */
 #include "cli/model.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/npy.h"
 
+static FritStatus list_saved_ports(const FritWorkload *workload, FritRole role, Port **ports,
+                                   size_t *count) {
+  const FritTensorDescPack *interface = frit_workload_interface(workload);
+  *count = frit_desc_pack_count(interface, role);
+  *ports = allocate(*count, sizeof(Port));
+  for (size_t i = 0; i < *count; i++) {
+    const FritTensorInfo *tensor =
+        frit_workload_find_tensor(workload, frit_desc_pack_id(interface, role, i));
+    (*ports)[i] = (Port){tensor->name, tensor->id};
+    FritTensorDesc dense = *tensor->desc;
+    memset(dense.strides, 0, sizeof dense.strides);
+    if (frit_desc_equal(&dense, tensor->desc)) continue;
+    return frit_fail(FRIT_ERROR_UNSUPPORTED, "\"%s\" is not dense, so only the C API can bind it",
+                     tensor->name);
+  }
+  return FRIT_OK;
+}
+
+static FritStatus open_saved(Model *model, const char *path) {
+  TRY(frit_workload_load(path, &model->workload));
+  TRY(list_saved_ports(model->workload, FRIT_SOURCE, &model->inputs, &model->input_count));
+  return list_saved_ports(model->workload, FRIT_DESTINATION, &model->outputs, &model->output_count);
+}
+
+/* Of an input that has an id. */
+static const FritTensorDesc *input_desc(const Model *model, const Port *input) {
+  if (model->graph) return frit_value_desc(model->graph, input->id);
+  return frit_workload_find_tensor(model->workload, input->id)->desc;
+}
+
 FritStatus model_open(Model *model, const char *path) {
-  if (text_ends_with(path, ".spv") || text_ends_with(path, ".frit")) {
-    return frit_fail(FRIT_ERROR_UNSUPPORTED, "\"%s\": this version reads only ONNX models", path);
+  if (text_ends_with(path, SAVED_SUFFIX)) return open_saved(model, path);
+  if (text_ends_with(path, ".spv")) {
+    return frit_fail(FRIT_ERROR_UNSUPPORTED, "\"%s\": this version reads no SPIR-V graphs", path);
   }
   TRY(frit_onnx_load(path, &model->onnx));
   model->input_count = frit_onnx_input_count(model->onnx);
@@ -67,7 +99,9 @@ FritStatus model_load_input(Model *model, const char *name, const char *path) {
     if (input->array.data) {
       return frit_fail(FRIT_ERROR_INVALID, "input \"%s\" is given twice", name);
     }
-    return model_read_array(path, frit_onnx_input(model->onnx, i)->type, &input->array);
+    const FritType type =
+        model->onnx ? frit_onnx_input(model->onnx, i)->type : input_desc(model, input)->type;
+    return model_read_array(path, type, &input->array);
   }
   frit_fail(FRIT_ERROR_INVALID, "the model has no input \"%s\"; it has%s", name,
             model->input_count ? "" : " none");
@@ -83,7 +117,21 @@ FritStatus model_require_inputs(const Model *model) {
   return FRIT_OK;
 }
 
+static FritStatus check_fixed_inputs(const Model *model, size_t dimension_count) {
+  if (dimension_count) return frit_fail(FRIT_ERROR_INVALID, "the model has no symbolic dimensions");
+  for (const Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
+    const FritTensorDesc *desc = input_desc(model, input);
+    if (!input->array.data || frit_desc_equal(&input->array.desc, desc)) continue;
+    char given[FRIT_DESC_TEXT_SIZE];
+    char wanted[FRIT_DESC_TEXT_SIZE];
+    return frit_fail(FRIT_ERROR_INVALID, "input \"%s\" is %s, but the model takes %s", input->name,
+                     frit_desc_format(&input->array.desc, given), frit_desc_format(desc, wanted));
+  }
+  return FRIT_OK;
+}
+
 FritStatus model_import(Model *model, const FritOnnxDimension *dimensions, size_t dimension_count) {
+  if (!model->onnx) return check_fixed_inputs(model, dimension_count);
   FritOnnxInput *given = allocate(model->input_count, sizeof *given);
   size_t given_count = 0;
   for (const Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
@@ -108,7 +156,17 @@ FritStatus model_import(Model *model, const FritOnnxDimension *dimensions, size_
 void model_make_up_inputs(Model *model) {
   for (Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
     if (input->array.data) continue;
-    input->array = array_create_random(frit_value_desc(model->graph, input->id), 1, input->id);
+    input->array = array_create_random(input_desc(model, input), 1, input->id);
+  }
+}
+
+void model_print_inputs(const Model *model) {
+  for (const Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
+    if (!input->id) continue;
+    char desc[FRIT_DESC_TEXT_SIZE];
+    fputs("input \"", stdout);
+    text_print_inline(input->name);
+    printf("\": %s\n", frit_desc_format(input_desc(model, input), desc));
   }
 }
 
@@ -117,6 +175,7 @@ void model_release(Model *model) {
   for (size_t i = 0; i < model->output_count; i++) array_release(&model->outputs[i].array);
   free(model->inputs);
   free(model->outputs);
+  frit_workload_destroy(model->workload);
   frit_graph_destroy(model->graph);
   frit_onnx_destroy(model->onnx);
 }

@@ -1,9 +1,12 @@
-/* A model as the command runs it: a graph, with host arrays for its inputs and outputs. */
+/* A model as the command runs it: a graph or a workload, with host arrays for its inputs and
+ * outputs. */
 #ifndef FRIT_CLI_MODEL_H
 #define FRIT_CLI_MODEL_H
 
 #include "cli/array.h"
 #include "frit/onnx.h"
+
+#define SAVED_SUFFIX ".frit"
 
 typedef struct Port {
   const char *name;
@@ -14,6 +17,7 @@ typedef struct Port {
 typedef struct Model {
   FritOnnxModel *onnx;
   FritOperatorGraph *graph;
+  FritWorkload *workload; /* If it has been planned already, as a saved one has. */
   Port *inputs;
   size_t input_count;
   Port *outputs;
@@ -29,11 +33,14 @@ FritStatus model_load_input(Model *model, const char *name, const char *path);
 /* Fails, naming them, if any inputs have no data. */
 FritStatus model_require_inputs(const Model *model);
 
-/* Makes the graph. An extent that neither an input's data nor a dimension settles is 1. */
+/* Makes the graph. An extent that neither an input's data nor a dimension settles is 1. For a saved
+ * workload, checks that the inputs fit. */
 FritStatus model_import(Model *model, const FritOnnxDimension *dimensions, size_t dimension_count);
 
 /* Gives random data to the graph's inputs that have none. */
 void model_make_up_inputs(Model *model);
+
+void model_print_inputs(const Model *model);
 
 void model_release(Model *model);
 

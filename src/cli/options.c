@@ -14,8 +14,9 @@ enum { MAX_COUNT = 100000 };
 
 typedef enum Flag {
   FLAG_HELP = 'h',
-  FLAG_OUTPUT_DIR = 'o',
+  FLAG_OUTPUT = 'o',
   FLAG_VERSION = 256, /* From here on they have no short form. */
+  FLAG_OUTPUT_DIR,
   FLAG_INPUT,
   FLAG_DIM,
   FLAG_DEVICE,
@@ -46,26 +47,28 @@ static const struct {
 } flags[] = {
     {{"help", no_argument, NULL, FLAG_HELP}},
     {{"version", no_argument, NULL, FLAG_VERSION}},
-    {{"device", required_argument, NULL, FLAG_DEVICE}, "run check explain bench tune"},
-    {{"precision", required_argument, NULL, FLAG_PRECISION}, "run check explain bench tune"},
-    {{"no-fuse", no_argument, NULL, FLAG_NO_FUSE}, "run check explain bench tune"},
-    {{"no-split", no_argument, NULL, FLAG_NO_SPLIT}, "run check explain bench tune"},
+    {{"device", required_argument, NULL, FLAG_DEVICE}, "run check explain bench tune compile"},
+    {{"precision", required_argument, NULL, FLAG_PRECISION},
+     "run check explain bench tune compile"},
+    {{"no-fuse", no_argument, NULL, FLAG_NO_FUSE}, "run check explain bench tune compile"},
+    {{"no-split", no_argument, NULL, FLAG_NO_SPLIT}, "run check explain bench tune compile"},
     {{"cache-dir", required_argument, NULL, FLAG_CACHE_DIR}},
     {{"no-cache", no_argument, NULL, FLAG_NO_CACHE}},
-    {{"input", required_argument, NULL, FLAG_INPUT}, "run explain bench tune"},
-    {{"dim", required_argument, NULL, FLAG_DIM}, "run explain bench tune"},
+    {{"input", required_argument, NULL, FLAG_INPUT}, "run explain bench tune compile"},
+    {{"dim", required_argument, NULL, FLAG_DIM}, "run explain bench tune compile"},
     {{"output-dir", required_argument, NULL, FLAG_OUTPUT_DIR}, "run"},
+    {{"output", required_argument, NULL, FLAG_OUTPUT}, "compile"},
     {{"rtol", required_argument, NULL, FLAG_RTOL}, "check"},
     {{"atol", required_argument, NULL, FLAG_ATOL}, "check"},
     {{"json", no_argument, NULL, FLAG_JSON}, "devices explain bench"},
     {{"dot", no_argument, NULL, FLAG_DOT}, "explain"},
     {{"source", no_argument, NULL, FLAG_SOURCE}, "explain"},
-    {{"target", required_argument, NULL, FLAG_TARGET}, "explain"},
+    {{"target", required_argument, NULL, FLAG_TARGET}, "explain compile"},
     {{"trace", required_argument, NULL, FLAG_TRACE}, "bench"},
     {{"runs", required_argument, NULL, FLAG_RUNS}, "bench"},
     {{"samples", required_argument, NULL, FLAG_SAMPLES}, "bench"},
-    {{"tuning", required_argument, NULL, FLAG_TUNING}, "run check explain bench tune"},
-    {{"no-tuning", no_argument, NULL, FLAG_NO_TUNING}, "run check explain bench"},
+    {{"tuning", required_argument, NULL, FLAG_TUNING}, "run check explain bench tune compile"},
+    {{"no-tuning", no_argument, NULL, FLAG_NO_TUNING}, "run check explain bench compile"},
     {{"import", required_argument, NULL, FLAG_IMPORT}, "tune"},
     {{"budget", required_argument, NULL, FLAG_BUDGET}, "tune"},
     {{"verbose", no_argument, NULL, FLAG_VERBOSE}, "tune"},
@@ -163,6 +166,7 @@ static FritStatus apply_flag(Options *options, Flag flag, char *argument) {
     case FLAG_CACHE_DIR: options->device.cache_dir = argument; break;
     case FLAG_NO_CACHE: options->device.no_cache = true; break;
     case FLAG_OUTPUT_DIR: options->output_folder = argument; break;
+    case FLAG_OUTPUT: options->output_path = argument; break;
     case FLAG_RTOL: return parse_tolerance(argument, &options->tolerance.relative);
     case FLAG_ATOL: return parse_tolerance(argument, &options->tolerance.absolute);
     case FLAG_JSON: return set_format(options, FORMAT_JSON);
@@ -224,6 +228,12 @@ void options_release(Options *options) {
 
 FritStatus options_open_model(const Options *options, Model *model) {
   TRY(model_open(model, options->operands[0]));
+  const FritBuildOptions *build = &options->build;
+  if (model->workload &&
+      (options->target || build->precision || build->no_fusion || build->no_splits)) {
+    return frit_fail(FRIT_ERROR_INVALID,
+                     "a saved workload's target, precision and fusion are fixed");
+  }
   for (size_t i = 0; i < options->input_count; i++) {
     TRY(model_load_input(model, options->inputs[i].name, options->inputs[i].path));
   }
@@ -236,8 +246,13 @@ char *options_tuning_path(const Options *options, const Device *device) {
   return folder ? text_format("%s/tuning.txt", folder) : NULL;
 }
 
-FritStatus options_open_device(const Options *options, Device *device) {
-  TRY(device_open(device, &options->device, options->format == FORMAT_TEXT ? stdout : stderr));
+FritStatus options_open_device(const Options *options, const Model *model, Device *device) {
+  FritContextOptions choice = options->device;
+  if (model && model->workload && choice.api == FRIT_ANY_API) {
+    const bool is_glsl = frit_workload_target(model->workload)->dialect == FRIT_DIALECT_GLSL;
+    choice.api = is_glsl ? FRIT_VULKAN : FRIT_OPENCL;
+  }
+  TRY(device_open(device, &choice, options->format == FORMAT_TEXT ? stdout : stderr));
   if (options->no_tuning) return FRIT_OK;
   if (options->tuning_path) return device_import_tuning(device, options->tuning_path);
 
@@ -248,4 +263,15 @@ FritStatus options_open_device(const Options *options, Device *device) {
   }
   free(path);
   return FRIT_OK;
+}
+
+FritStatus options_plan_model(const Options *options, Model *model, Device *device) {
+  TRY(options_open_model(options, model));
+  TRY(model_import(model, options->dimensions, options->dimension_count));
+  if (model->workload) return FRIT_OK;
+  if (options->target) {
+    return frit_workload_build(model->graph, options->target, &options->build, &model->workload);
+  }
+  TRY(options_open_device(options, model, device));
+  return device_build(device, model->graph, &options->build, &model->workload);
 }

@@ -22,7 +22,8 @@ FritStatus session_start(Session *session, const Device *device, const Model *mo
                          const FritBuildOptions *options) {
   session->device = device;
   const double start = clock_ms();
-  TRY(device_build(device, model->graph, options, &session->workload));
+  if (!model->workload) TRY(device_build(device, model->graph, options, &session->built));
+  session->workload = model->workload ? model->workload : session->built;
   const double planned = clock_ms();
   TRY(frit_operator_create(device->context, session->workload, &session->op));
   const double compiled = clock_ms();
@@ -50,5 +51,5 @@ FritStatus session_run(const Session *session, Model *model) {
 void session_release(Session *session) {
   frit_tensor_pack_destroy(session->tensors);
   frit_operator_destroy(session->op);
-  frit_workload_destroy(session->workload);
+  frit_workload_destroy(session->built);
 }

@@ -7,7 +7,8 @@
 
 typedef struct Session {
   const Device *device;
-  FritWorkload *workload;
+  const FritWorkload *workload; /* The model's own, or else `built`. */
+  FritWorkload *built;
   FritCompositeOperator *op;
   FritTensorPack *tensors;
   double plan_ms;

@@ -68,6 +68,8 @@ static FritStatus search(Tune *tune, const Options *options) {
 static FritStatus tune_model(const Options *options, Tune *tune) {
   if (options->operand_count) {
     TRY(options_open_model(options, &tune->model));
+    if (tune->model.workload)
+      return frit_fail(FRIT_ERROR_INVALID, "a saved workload's tiles are fixed");
     TRY(model_import(&tune->model, options->dimensions, options->dimension_count));
     model_make_up_inputs(&tune->model);
   } else if (!options->import_path) {

@@ -26,7 +26,9 @@ def test_outputs_are_summarised_and_saved_in_order(tmp_path, device):
     onnx.save_tensor(numpy_helper.from_array(np.float32([3, 3, 3])), tmp_path / "b.pb")
     folder = tmp_path / "new" / "folder"
     inputs = ["--input", f"b={tmp_path}/b.pb", "--input", f"a={tmp_path}/a.npy"]
-    lines = frit("run", model, *inputs, "--device", device, "-o", folder).stdout.splitlines()
+    lines = frit(
+        "run", model, *inputs, "--device", device, "--output-dir", folder
+    ).stdout.splitlines()
     assert lines[0].startswith(f"device {device}")
     assert lines[3:] == [
         'output 1 "d": f32[2,3], min -2, mean 1.16667, max 6 at 4',

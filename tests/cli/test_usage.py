@@ -2,10 +2,13 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
 from support import BAD_INPUT, NO_DEVICE, NO_DRIVERS, UNSUPPORTED, frit, save_unary
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def test_version():
@@ -36,6 +39,8 @@ def test_help_goes_to_the_stream_that_suits():
         ("run a.onnx --dim n=99999999999999999999", "whole number"),
         ("check a --rtol nan", '"nan"'),
         ("check a --atol -1", '"-1"'),
+        ("compile a.onnx", "-o FILE.frit"),
+        ("compile a.onnx -o a.onnx", "-o FILE.frit"),
         ("tune", "MODEL, or --import"),
         ("tune a.onnx --budget 0", '"0"'),
         ("bench a.onnx --runs 0", '"0"'),
@@ -50,9 +55,8 @@ def test_bad_usage_is_named(arguments, message):
     assert result.stdout == ""
 
 
-@pytest.mark.parametrize("arguments", ["compile a.onnx -o a.frit", "run a.spv"])
-def test_what_this_version_lacks(arguments):
-    assert "this version" in frit(*arguments.split(), status=UNSUPPORTED).stderr
+def test_what_this_version_lacks():
+    assert "this version" in frit("run", "a.spv", status=UNSUPPORTED).stderr
 
 
 def test_devices_lists_both_apis():
@@ -70,5 +74,9 @@ def test_no_device(tmp_path):
     assert "99" in frit("bench", model, "--device", "vulkan:99", status=NO_DEVICE).stderr
 
 
-def test_the_example_checks_its_own_result():
-    assert frit(program="fused_conv2d_add").stdout
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.c")))
+def test_an_example_checks_its_own_result(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = frit(program=name, env={"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"})
+    assert result.stdout
+    assert "Validation Error" not in result.stdout + result.stderr

@@ -1,0 +1,23 @@
+/* frit compile: saves a model's workload, weights included, as a file that is itself a model. */
+#include "cli/commands.h"
+
+static FritStatus compile(const Options *options, Model *model, Device *device) {
+  if (!options->output_path || !text_ends_with(options->output_path, SAVED_SUFFIX)) {
+    return frit_fail(FRIT_ERROR_INVALID, "compile needs -o FILE" SAVED_SUFFIX);
+  }
+  TRY(options_plan_model(options, model, device));
+  TRY(frit_workload_save(model->workload, options->output_path));
+  model_print_inputs(model);
+  printf("saved %zu kernels in %s\n", frit_workload_kernel_count(model->workload, FRIT_STAGE_RUN),
+         options->output_path);
+  return FRIT_OK;
+}
+
+ExitStatus command_compile(const Options *options) {
+  Model model = {0};
+  Device device = {0};
+  const ExitStatus result = conclude(compile(options, &model, &device));
+  device_release(&device);
+  model_release(&model);
+  return result;
+}
