@@ -100,6 +100,10 @@ static void settle(Grouping *grouping, Value value, const char *cut) {
   if (floats(grouping, base)) store(grouping, base, cut);
 }
 
+static bool joins_parts(const Grouping *grouping, Value value) {
+  return value && floats(grouping, value) && grouping->nodes[value->id].joins_parts;
+}
+
 /* Moves the constant work beneath a value of the run stage into `prepare`. */
 static void settle_constants(Grouping *grouping, Value value) {
   for (int i = 0; i < MAX_OPERANDS; i++) {
@@ -120,7 +124,8 @@ static void weigh_repetition(Grouping *grouping, Value view) {
       repeats * (survey_alone(grouping, source).arithmetic - FREE_ARITHMETIC);
   const double storing = (double)grouping->plan->target->unit_count * WORK_PER_LAUNCH +
                          elements * (double)frit_type_size(source->type) * WORK_PER_BYTE;
-  if (recomputing > storing) settle(grouping, source, "its reader would compute it many times");
+  if (recomputing > storing || joins_parts(grouping, source))
+    settle(grouping, source, "its reader would compute it many times");
 }
 
 /* Without this, each step of a recurrence would compute its state from the first step on. */
@@ -167,7 +172,7 @@ static void settle_operands(Grouping *grouping, Value value) {
     if (i == 0 && (value->is_score || value->contraction.softmax))
       continue; /* It is fetched once. */
     const int64_t distinct = shape_elements(&beneath_plain_views(grouping, operand)->shape);
-    if (is_worth_storing(operand, across[i], distinct)) {
+    if (is_worth_storing(operand, across[i], distinct) || joins_parts(grouping, operand)) {
       settle(grouping, operand, "a large contraction reads it many times");
     }
   }
@@ -203,6 +208,10 @@ void form_groups(Plan *plan) {
   for (size_t id = 0; id < program->primitives.count; id++) {
     Value value = program->primitives.items[id];
     if (!grouping.nodes[id].readers || shape_elements(&value->shape) == 0) continue;
+    grouping.nodes[id].joins_parts = value->finishes_split;
+    for (int i = 0; !is_anchor(value) && i < MAX_OPERANDS; i++) {
+      grouping.nodes[id].joins_parts |= joins_parts(&grouping, value->operands[i]);
+    }
     if (!value->is_constant) settle_constants(&grouping, value);
     if (value->kind == PRIMITIVE_CONTRACT) settle_operands(&grouping, value);
     if (value->is_score) continue;

@@ -156,6 +156,7 @@ void open_group(Grouping *grouping, Value value, const char *cut) {
   *group = (Group){.stage = stage_of(value),
                    .index = (uint32_t)groups->count,
                    .cut = cut,
+                   .is_split = grouping->nodes[value->id].joins_parts,
                    .domain = value->shape};
   if (value->kind == PRIMITIVE_REDUCE) {
     group->kind = GROUP_REDUCTION;

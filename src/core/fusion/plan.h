@@ -87,6 +87,7 @@ struct Group {
   FritStage stage;
   uint32_t index; /* In its stage, which runs in this order. */
   const char *cut;
+  bool is_split; /* It exists to finish a split sum. */
   Shape domain;
   Axes summed;
   VECTOR(Value) anchors;

@@ -10,6 +10,7 @@ enum {
   MIN_DEPTH_PARTS = 4,    /* Nor would fewer parts. */
   MIN_PART_LENGTH = 8192, /* What one work-group reduces in about the time of a launch. */
   MIN_LENGTH_PARTS = 8,
+  MAX_MAPPED_PARTS = 9,
   GROUPS_PER_UNIT = 4,
 };
 
@@ -38,8 +39,18 @@ static Value move_last(Program *program, Value value, Axes axes) {
   return ir_transpose(program, value, order);
 }
 
+/* A few parts are combined by maps, which a reduction that follows can take into its own kernel. */
 static Value finish(Program *program, const Primitive *whole, FritOp op, Value parts, int axis) {
-  Value total = ir_reduce(program, op, parts, 1U << axis);
+  const int64_t count = parts->shape.extents[axis];
+  Value total = count > MAX_MAPPED_PARTS ? ir_reduce(program, op, parts, 1U << axis) : NULL;
+  Shape shape = parts->shape;
+  shape.extents[axis] = 1;
+  for (int64_t i = 0; count <= MAX_MAPPED_PARTS && i < count; i++) {
+    View view = {.point = point_of_axes(&program->indices, &shape)};
+    view.point.at[axis] = index_constant(&program->indices, i);
+    Value part = ir_view(program, &shape, &view, parts, NULL, NULL);
+    total = total ? ir_map(program, op, total, part, NULL) : part;
+  }
   program->primitives.items[total->id]->finishes_split = true;
   return ir_reshape(program, total, &whole->shape);
 }

@@ -18,6 +18,7 @@ typedef struct Node {
   Value last_reader;
   bool has_data;       /* It depends on a tensor or a sum, not just on literals and positions. */
   const char *refusal; /* Why it, or something beneath it, could not join a group. */
+  bool joins_parts;    /* It or something floating beneath it finishes a split sum. */
   bool is_inlined;     /* Some group computes it, though it is no member. */
   uint32_t inlined_by; /* No group before this index may take it, for a later one computes it. */
   Group *absorber;     /* The group that holds `absorbed` of its readers. */

@@ -84,7 +84,7 @@ struct Primitive {
   bool is_result;               /* What its operator returns, not one of its temporaries. */
   bool is_constant;             /* It depends on no input. */
   bool is_score; /* It leads to such a softmax, and only that contraction's kernel computes it. */
-  bool finishes_split; /* A reduction that the planner added, over the parts of a long sum. */
+  bool finishes_split; /* It joins the parts of a long sum that the planner split. */
   FritOp op;           /* Of a map or a reduction. */
   union {
     const Port *port;

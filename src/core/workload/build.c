@@ -148,7 +148,7 @@ static void add_kernel(FritWorkload *workload, Plan *plan, Group *group) {
       .tile = keep_text(workload, kernel.tile),
       .candidate_count = (uint32_t)kernel.candidate_count,
       .cut = keep_text(workload, group->cut),
-      .is_split = group->anchors.count && group->anchors.items[0]->finishes_split,
+      .is_split = group->is_split,
       .source = keep_text(workload, kernel.source),
       .features = kernel.features,
       .group_size = (uint32_t)kernel.threads,

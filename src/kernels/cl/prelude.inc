@@ -57,17 +57,18 @@
   }                                                                             \
   INLINE void body(Io io)
 
-// The bits of item `at` of a buffer, where an item has so many bytes.
-#define read_16(buffer, at) ((global const uint4 *)io.buffer)[at]
-#define read_8(buffer, at) ((global const uint2 *)io.buffer)[at]
-#define read_4(buffer, at) ((global const uint *)io.buffer)[at]
-#define read_2(buffer, at) uint(((global const ushort *)io.buffer)[at])
-#define read_1(buffer, at) uint(io.buffer[at])
-#define write_16(buffer, at, bits) ((global uint4 *)io.buffer)[at] = (bits)
-#define write_8(buffer, at, bits) ((global uint2 *)io.buffer)[at] = (bits)
-#define write_4(buffer, at, bits) ((global uint *)io.buffer)[at] = (bits)
-#define write_2(buffer, at, bits) ((global ushort *)io.buffer)[at] = (ushort)(bits)
-#define write_1(buffer, at, bits) io.buffer[at] = (uchar)(bits)
+// The bits of item `at` of a buffer, where an item has so many bytes. The index is signed
+// because NVIDIA's compiler can widen an unsigned sum in parts, one of which may have wrapped round.
+#define read_16(buffer, at) ((global const uint4 *)io.buffer)[int(at)]
+#define read_8(buffer, at) ((global const uint2 *)io.buffer)[int(at)]
+#define read_4(buffer, at) ((global const uint *)io.buffer)[int(at)]
+#define read_2(buffer, at) uint(((global const ushort *)io.buffer)[int(at)])
+#define read_1(buffer, at) uint(io.buffer[int(at)])
+#define write_16(buffer, at, bits) ((global uint4 *)io.buffer)[int(at)] = (bits)
+#define write_8(buffer, at, bits) ((global uint2 *)io.buffer)[int(at)] = (bits)
+#define write_4(buffer, at, bits) ((global uint *)io.buffer)[int(at)] = (bits)
+#define write_2(buffer, at, bits) ((global ushort *)io.buffer)[int(at)] = (ushort)(bits)
+#define write_1(buffer, at, bits) io.buffer[int(at)] = (uchar)(bits)
 
 #define decode_f64(bits) as_double(bits)
 #define decode_i64(bits) as_long(bits)

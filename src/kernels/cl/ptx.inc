@@ -10,7 +10,7 @@
 // "ca" to keep the chunk in the unit's own cache, or else "cg".
 #define copy_16(cache, to, buffer, at, valid)                                               \
   asm volatile("cp.async." cache ".shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), \
-               "l"((global const uint4 *)io.buffer + ((valid) ? (at) : 0u)), "r"((valid) ? 16 : 0) \
+               "l"((global const uint4 *)io.buffer + ((valid) ? int(at) : 0)), "r"((valid) ? 16 : 0) \
                : "memory")
 
 // Closes a batch of copies, and waits until at most `pending` batches are unfinished.

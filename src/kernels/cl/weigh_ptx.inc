@@ -91,7 +91,7 @@ KERNEL {
   fill_stages(io, tile, held);
   float best[2] = {LOWEST, LOWEST}, total[2] = {0}, sums[TILE_COLUMNS / 2] = {0};
   ROLLED for (uint block = 0; block < BLOCKS; block++) {
-    const bool fetches = BLOCKS > AHEAD && block + AHEAD < BLOCKS;
+    if (block + AHEAD <= BLOCKS) deposit_block(io, block + AHEAD - 1, held);
     await_copies(AHEAD - 1);
     publish_tiles();
     sync_group();
@@ -100,7 +100,7 @@ KERNEL {
     UNROLL for (uint k = 0; k < HEAD_BLOCKS; k++) read_block(io, QUERY_TILE, WARP * 16, k * 16, queries[k]);
     float scores[BLOCK_KEYS / 2];
     multiply_rows(1, queries, key_tile(block), scores);
-    if (fetches) start_block(io, tile, block + AHEAD, held);
+    if (BLOCKS > AHEAD && block + AHEAD < BLOCKS) start_block(io, tile, block + AHEAD, held);
     commit_copies();
     finish_rows(1, scores);
 
@@ -112,7 +112,6 @@ KERNEL {
       weights[i / 4][i % 4] = encode_f16(scores[2 * i], scores[2 * i + 1]);
     }
     multiply_rows(3, weights, value_tile(block), sums);
-    if (fetches) deposit_block(io, block + AHEAD, held);
     finish_rows(3, sums);
   }
   UNROLL for (uint lower = 0; lower < 2; lower++) store_row(io, tile, lower, total[lower], sums);

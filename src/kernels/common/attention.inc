@@ -41,13 +41,13 @@ INLINE void deposit_block(Io io, uint block, INOUT uint4 held[2][MAX_FETCHES]) {
   deposit_tile(io, value_tile(block), held[1]);
 }
 
-// Fetches the queries and the first AHEAD blocks.
+// Fetches the queries and the first AHEAD blocks, the last of which is left to deposit.
 INLINE void fill_stages(Io io, Tile tile, INOUT uint4 held[2][MAX_FETCHES]) {
   start_tile(io, QUERY_TILE, tile.batch, tile.row, 0, held[0]);
   deposit_tile(io, QUERY_TILE, held[0]);
   UNROLL for (uint block = 0; block < AHEAD; block++) {
     start_block(io, tile, block, held);
-    deposit_block(io, block, held);
+    if (block + 1 < AHEAD) deposit_block(io, block, held);
     commit_copies();
   }
 }

@@ -30,26 +30,27 @@ INLINE void deposit_step(Io io, uint step_at, INOUT uint4 held[2][MAX_FETCHES]) 
   deposit_tile(io, stage_of(1, step_at), held[1]);
 }
 
+// The loop ends in no test of its own, for NVIDIA's Vulkan compiler would then copy all the sums in
+// every step.
 INLINE void sum_tile(Io io, Tile tile, INOUT SUMS(sums)) {
   uint4 held[2][MAX_FETCHES];
   UNROLL for (uint step_at = 0; step_at < AHEAD; step_at++) {
     start_step(io, tile, step_at, held);
-    deposit_step(io, step_at, held);
+    if (step_at + 1 < AHEAD) deposit_step(io, step_at, held);
     commit_copies();
   }
   clear(sums);
   ROLLED for (uint step_at = 0; step_at < STEPS; step_at++) {
-    const bool fetches = STEPS > AHEAD && step_at + AHEAD < STEPS;
+    if (AHEAD == 1 || step_at + AHEAD <= STEPS) deposit_step(io, step_at + AHEAD - 1, held);
     await_copies(AHEAD - 1);
     publish_tiles();
     sync_group();
     // Whichever of the two works in the background starts first.
     if (HAS_PTX_WGMMA != 0) multiply(io, stage_of(0, step_at), stage_of(1, step_at), sums);
-    if (fetches) start_step(io, tile, step_at + AHEAD, held);
+    if (STEPS > AHEAD && step_at + AHEAD < STEPS) start_step(io, tile, step_at + AHEAD, held);
     commit_copies();  // Even an empty batch, so that the number to wait for stays the same.
     if (HAS_PTX_WGMMA == 0) multiply(io, stage_of(0, step_at), stage_of(1, step_at), sums);
     if (STAGES == 1 && STEPS > 1) sync_group();
-    if (fetches) deposit_step(io, step_at + AHEAD, held);
     await_products(STAGES == STEPS ? 1 : STAGES - AHEAD - 1);
   }
   finish_products(sums);

@@ -15,15 +15,23 @@ INLINE void compute(Io io, uint plane, uint row, uint column, uint bits[CROSSED]
 #define ROW_TILES divide_up(ROWS, TILE)
 #define COLUMN_TILES divide_up(COLUMNS, TILE)
 
+// Tests only what the constants leave open, so that a thread's loads are in flight together.
+bool is_inside(uint first_row, uint first_column, uint row, uint column) {
+  return (ROWS % TILE == 0 || first_row + row < ROWS) &&
+         (COLUMNS % TILE == 0 || first_column + column < COLUMNS);
+}
+#define has_chunk(at, width) (TILE * TILE % (THREADS * (width)) == 0 || (at) < TILE * TILE)
+
 KERNEL {
   const uint plane = GROUP / (ROW_TILES * COLUMN_TILES);
   const uint first_row = GROUP / COLUMN_TILES % ROW_TILES * TILE;
   const uint first_column = GROUP % COLUMN_TILES * TILE;
+  if (plane >= PLANES) return;  // The whole group leaves, so no barrier is left waiting.
 
   UNROLL for (uint i = 0; i < divide_up(TILE * TILE, THREADS * ROW_WIDTH); i++) {
     const uint at = (i * THREADS + THREAD) * ROW_WIDTH;
     const uint row = at % TILE, column = at / TILE;
-    if (plane < PLANES && column < TILE && first_row + row < ROWS && first_column + column < COLUMNS) {
+    if (has_chunk(at, ROW_WIDTH) && is_inside(first_row, first_column, row, column)) {
       uint bits[CROSSED][ROW_WIDTH];
       load(io, plane, (first_row + row) / ROW_WIDTH, first_column + column, bits);
       UNROLL for (uint n = 0; n < CROSSED * ROW_WIDTH; n++) {
@@ -36,7 +44,7 @@ KERNEL {
   UNROLL for (uint i = 0; i < divide_up(TILE * TILE, THREADS * WIDTH); i++) {
     const uint at = (i * THREADS + THREAD) * WIDTH;
     const uint row = at / TILE, column = at % TILE;
-    if (plane < PLANES && row < TILE && first_row + row < ROWS && first_column + column < COLUMNS) {
+    if (has_chunk(at, WIDTH) && is_inside(first_row, first_column, row, column)) {
       uint bits[CROSSED][WIDTH];
       UNROLL for (uint n = 0; n < CROSSED * WIDTH; n++) {
         bits[n / WIDTH][n % WIDTH] = SHARED.tile[n / WIDTH][row][column + n % WIDTH];

@@ -66,6 +66,7 @@ KERNEL {
   SUMS(sums);
   clear(sums);
   ROLLED for (uint block = 0; block < BLOCKS; block++) {
+    deposit_block(io, block, held);
     sync_group();
     if (block + 1 < BLOCKS) start_block(io, tile, block + 1, held);
     SUMS(scores);
@@ -78,7 +79,6 @@ KERNEL {
     scale_rows(io, FACTOR_WORD, sums);
     multiply(io, WEIGHT_TILE, value_tile(block), sums);
     sync_group();
-    if (block + 1 < BLOCKS) deposit_block(io, block + 1, held);
   }
 
   if (THREAD < TILE_ROWS) SHARED_WORD(chunks, total_word(THREAD)) = encode_f32(running.total);

@@ -124,6 +124,11 @@ static shaderc_compilation_result_t compile_glsl(Device *device, const FritKerne
       options, shaderc_target_env_vulkan,
       uses_matrices ? shaderc_env_version_vulkan_1_2 : shaderc_env_version_vulkan_1_1);
   shaderc_compile_options_set_suppress_warnings(options);
+  /* Left to itself, NVIDIA's driver keeps arrays that functions take in memory, not in registers.
+   */
+  if (!device->abilities->description.target.is_cpu) {
+    shaderc_compile_options_set_optimization_level(options, shaderc_optimization_level_performance);
+  }
   shaderc_compilation_result_t result =
       shaderc_compile_into_spv(device->compiler, kernel->source, strlen(kernel->source),
                                shaderc_compute_shader, "source", "main", options);
