@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "cli/support.h"
-#include "frit/tuner.h"
 
 typedef struct Device {
   FritContext *context;
