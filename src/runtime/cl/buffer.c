@@ -1,7 +1,14 @@
 /* OpenCL buffers, copies and mappings. */
+#include <inttypes.h>
+
 #include "runtime/cl/internal.h"
 
 FritStatus opencl_buffer_create(Device *device, uint64_t bytes, Buffer **buffer) {
+  /* Some drivers accept any size, and fail only when the buffer is first used. */
+  if (bytes > device->max_buffer_bytes) {
+    return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "one allocation may have %" PRIu64 " bytes",
+                     device->max_buffer_bytes);
+  }
   cl_int error = CL_SUCCESS;
   *buffer =
       (Buffer *)device->cl->clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &error);

@@ -40,8 +40,10 @@ static FritStatus open_with(QueueSource *source, const Driver *driver, size_t in
                             const FritTarget *target, Device **device) {
   Device *made = calloc(1, sizeof(*made));
   if (!made) return no_host_memory();
-  *made =
-      (Device){.cl = &driver->cl, .id = driver->devices[index], .gives_binaries = !target->is_cpu};
+  *made = (Device){.cl = &driver->cl,
+                   .id = driver->devices[index],
+                   .max_buffer_bytes = target->max_binding_bytes,
+                   .gives_binaries = !target->is_cpu};
   (void)pthread_mutex_init(&made->run_lock, NULL);
   const FritStatus status = source(driver, made);
   if (status == FRIT_OK) {

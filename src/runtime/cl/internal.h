@@ -48,6 +48,7 @@ struct Device {
   cl_device_id id;
   cl_context context;
   cl_command_queue queue;
+  uint64_t max_buffer_bytes;
   bool is_out_of_order;
   pthread_mutex_t run_lock; /* Keeps a run's kernels together, as operators may share scratch. */
   /* A CPU driver compiles a kernel at its first launch, and caches that itself. Asking it for a
