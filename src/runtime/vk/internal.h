@@ -11,7 +11,7 @@
 #include "runtime/backend.h"
 
 /* Part of the disk cache's keys: it must change whenever program.c makes other binaries. */
-#define COMPILER_SETTINGS "unoptimised"
+#define COMPILER_SETTINGS "optimised"
 
 #define TYPE_OF(name) VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
 
