@@ -195,6 +195,11 @@ static void encoder_attention(Case *test, FritType type) {
   case_output(residual_norm(x, linear(twin_reshape(mixed, FRIT_INTS(2, 11, 32)), 32)));
 }
 
+static void siblings_with_biases(Case *test, FritType type) {
+  Twin *x = INPUT(test, type, SIZES(2, 21, 48));
+  for (int i = 0; i < 3; i++) case_output(linear(x, 32));
+}
+
 static void siblings_of_unequal_width(Case *test, FritType type) {
   Twin *x = INPUT(test, type, SIZES(19, 24));
   Twin *gate = twin_unary(FRIT_OP_SILU, linear(x, 40));
@@ -226,6 +231,7 @@ static const struct {
     {branches_with_a_concat, 5},
     {attention_by_hand, 1},
     {encoder_attention, 4},
+    {siblings_with_biases, 1},
     {siblings_of_unequal_width, 3},
 };
 

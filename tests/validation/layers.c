@@ -1,7 +1,7 @@
 /* Whole layers: attention, recurrent cells, losses, quantization and grid sampling. */
 #include "harness/case.h"
 
-typedef enum Mask { NO_MASK, ADDED_MASK, BOOL_MASK } Mask;
+typedef enum Mask { NO_MASK, ADDED_MASK, BOOL_MASK, RISING_MASK } Mask;
 
 typedef struct Attention {
   Sizes query;
@@ -17,7 +17,32 @@ static const Attention ATTENTIONS[] = {
     {SIZES(1, 6, 1, 64), SIZES(1, 1, 300, 64), NO_MASK, {.causal = true, .causal_offset = 280}},
     {SIZES(3, 1, 40, 8), SIZES(3, 1, 3, 5), BOOL_MASK, {.soft_cap = 0.5}},
     {SIZES(1, 2, 130, 64), SIZES(1, 2, 130, 64), BOOL_MASK, {.causal = true, .causal_offset = -2}},
+    {SIZES(1, 2, 77, 40), SIZES(1, 2, 131, 24), ADDED_MASK, {0}},
+    {SIZES(2, 1, 20, 32), SIZES(2, 1, 333, 48), RISING_MASK, {0}},
+    {SIZES(1, 1, 33, 128), SIZES(1, 1, 320, 64), RISING_MASK, {0}},
+    {SIZES(1, 1, 18, 256), SIZES(1, 1, 50, 256), NO_MASK, {0}},
+    {SIZES(1, 2, 65, 8), SIZES(1, 2, 64, 136), NO_MASK, {0}},
 };
+
+/* Each block of keys raises a row's maximum, so earlier sums must be rescaled. Odd rows see none of
+ * the first keys, and row 2 sees none at all. */
+static Twin *rising_mask(Case *test, FritType type, Sizes shape) {
+  enum { HIDDEN_KEYS = 140, BLIND_ROW = 2, KEYS_PER_STEP = 64 };
+  const int64_t count = sizes_product(&shape);
+  Number *values = case_allocate(test, count, sizeof(Number));
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t row = i / shape.at[3];
+    const int64_t key = i % shape.at[3];
+    const bool is_hidden = row == BLIND_ROW || (row % 2 && key < HIDDEN_KEYS);
+    values[i] = is_hidden ? -INFINITY : (Number)key / KEYS_PER_STEP;
+  }
+  return INPUT(test, type, shape, .values = values, .value_count = count);
+}
+
+static Twin *mask_of(Case *test, Mask mask, FritType type, Sizes shape) {
+  if (mask == RISING_MASK) return rising_mask(test, type, shape);
+  return mask == NO_MASK ? NULL : INPUT(test, mask == BOOL_MASK ? FRIT_BOOL : type, shape);
+}
 
 static Case *attention_case(const Attention *row, FritType type, bool narrows) {
   FritAttentionOptions options = row->options;
@@ -28,8 +53,7 @@ static Case *attention_case(const Attention *row, FritType type, bool narrows) {
   Case *test = case_open((Setup){.narrows = narrows});
   Twin *query = INPUT(test, type, row->query, .domain = {-2, 2});
   Twin *key = INPUT(test, type, key_shape, .domain = {-2, 2});
-  Twin *mask =
-      row->mask ? INPUT(test, row->mask == BOOL_MASK ? FRIT_BOOL : type, mask_shape) : NULL;
+  Twin *mask = mask_of(test, row->mask, type, mask_shape);
   case_output(twin_attention(query, key, INPUT(test, type, row->value), mask, &options));
   return test;
 }
@@ -43,8 +67,10 @@ TEST_LOOP(attention_in_precision_f16, ON_DEVICES | ONLY_FULL | SAMPLED, 3) {
   case_finish(attention_case(&ATTENTIONS[_i], FRIT_F32, true), (Run){0});
 }
 
-TEST_LOOP(attention_on_every_variant, ON_DEVICES | ONLY_FULL | SAMPLED, 2) {
-  case_finish_on_variants(attention_case(&ATTENTIONS[1 + _i], FRIT_F16, false), (Run){0});
+TEST_LOOP(attention_on_every_variant, ON_DEVICES | ONLY_FULL | SAMPLED, 4) {
+  static const int ROWS[] = {1, 2, 6, 7};
+  case_finish_on_variants(attention_case(&ATTENTIONS[ROWS[_i]], FRIT_F16, false),
+                          (Run){.kernels = 1});
 }
 
 static const Attention LARGE_ATTENTIONS[] = {

@@ -41,6 +41,7 @@ Twin *twin_attention(Twin *query, Twin *key, Twin *value, Twin *mask,
   Twin *shares =
       plain_map(FRIT_OP_SELECT, is_blind, plain_number(scores, 0), plain_softmax(scores, 3, false));
   shares->type = query->type;
+  shares->follows_softmax = true;
   Twin *result = plain_matmul(shares, for_each_head(value, heads));
   result->follows_product = true;
   const FritValue stated = frit_attention(graph_of(query), query->value, key->value, value->value,

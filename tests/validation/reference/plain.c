@@ -88,9 +88,11 @@ Twin *plain_finish(const Twin *result, FritType type, FritValue value, const cha
   Twin *twin = plain_new(result, type, result->shape);
   twin->value = value;
   twin->follows_product = result->follows_product;
+  twin->follows_softmax = result->follows_softmax;
   const char *names = "";
   for (; *operands; operands++) {
     twin->follows_product |= (*operands)->follows_product;
+    twin->follows_softmax |= (*operands)->follows_softmax && !result->follows_product;
     names = case_format(owner, "%s v%u", names, (*operands)->value);
   }
   case_log(owner, "v%u %s%s = %s%s\n", value, format_of(type)->name,

@@ -6,6 +6,9 @@
 /* Multiply-adds: under a second's work. */
 enum { PRODUCT_BUDGET = 1 << 26 };
 
+/* Rounding at another scale costs half a unit of any number, or this much of a subnormal one. */
+#define HALF_OF_LEAST_F16 0x1p-25
+
 bool is_sampled(const Twin *result, int64_t depth, int64_t position) {
   const uint64_t one_in = (uint64_t)(result->count * depth / PRODUCT_BUDGET) + 1;
   Random random = {(uint64_t)position};
@@ -17,6 +20,11 @@ Twin *plain_operand(const Twin *x) {
   const FritType type = x->owner->setup.narrows && x->type == FRIT_F32 ? FRIT_F16 : x->type;
   for (int64_t i = 0; i < x->count; i++) {
     operand->elements[i] = perhaps_rounded(type, x->elements[i]);
+    if (x->follows_softmax && type != arithmetic_of(type) && !is_exact(x->elements[i])) {
+      const Interval scaled =
+          widened(x->elements[i], ldexp(1, -1 - format_of(type)->fraction_bits), HALF_OF_LEAST_F16);
+      operand->elements[i] = hull_of(operand->elements[i], scaled);
+    }
   }
   return operand;
 }

@@ -127,7 +127,8 @@ Twin *plain_softmax(const Twin *x, int axis, bool is_log) {
 }
 
 static Twin *softmax(Twin *x, int axis, bool is_log) {
-  const Twin *result = plain_softmax(x, axis, is_log);
+  Twin *result = plain_softmax(x, axis, is_log);
+  result->follows_softmax = !is_log;
   const FritValue value = (is_log ? frit_log_softmax : frit_softmax)(graph_of(x), x->value, axis);
   const char *call = case_format(x->owner, "%ssoftmax(%d)", is_log ? "log_" : "", axis);
   return plain_finish(result, x->type, value, call, OPERANDS(x));

@@ -29,6 +29,7 @@ typedef struct Twin {
   int64_t count;
   Interval *elements;   /* Row-major. */
   bool follows_product; /* FRIT_PRECISION_F16 may narrow it. */
+  bool follows_softmax; /* As a product's operand, it may be rounded before it is normalised. */
 } Twin;
 
 static inline FritInts ints_of(const Sizes *sizes) {
