@@ -79,6 +79,10 @@ const char *spell_cast(Arena *arena, const char *operand, FritType from, FritTyp
   if (frit_type_is_float(from) && !frit_type_is_float(to) && frit_type_size(to) < sizeof(int32_t)) {
     operand = arena_format(arena, "int(%s)", operand);
   }
+  /* Mesa 22's lavapipe compares a sign-extended integer with a constant wrongly. */
+  if (to == FRIT_I64 && from != FRIT_I64 && type_is_signed(from) && !frit_type_is_float(from)) {
+    return arena_format(arena, "(long(uint(%s) ^ 0x80000000u) - long(0x80000000u))", operand);
+  }
   return spell_result(arena, to, operand);
 }
 

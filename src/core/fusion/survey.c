@@ -121,6 +121,8 @@ static bool search(Grouping *grouping, Value value, const Group *group, Spot *sp
 
   if (value->kind == PRIMITIVE_VIEW) {
     IndexPool *pool = &grouping->plan->program.indices;
+    Value lookup = value->operands[VIEW_LOOKUP];
+    if (lookup) return search(grouping, lookup, group, spot);
     if (!search(grouping, value->operands[VIEW_SOURCE], group, spot)) return false;
     if (!value->view->is_bijective) return follow_slice(pool, value, group, spot);
     spot->point = point_substitute(pool, &value->view->inverse, spot->point.at);
