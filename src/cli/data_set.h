@@ -1,5 +1,6 @@
 /* ONNX's test layout: a folder with model.onnx, and subfolders test_data_set_N that each hold
- * input_K.pb and output_K.pb in the model's order. */
+ * input_K.pb and output_K.pb in the model's order. A model.spv may stand in its place, with a
+ * constant_ID.pb beside it for each graph constant. */
 #ifndef FRIT_CLI_DATA_SET_H
 #define FRIT_CLI_DATA_SET_H
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/data_graph.h"
 #include "cli/npy.h"
 
 static FritStatus list_saved_ports(const FritWorkload *workload, FritRole role, Port **ports,
@@ -15,7 +16,7 @@ static FritStatus list_saved_ports(const FritWorkload *workload, FritRole role, 
   for (size_t i = 0; i < *count; i++) {
     const FritTensorInfo *tensor =
         frit_workload_find_tensor(workload, frit_desc_pack_id(interface, role, i));
-    (*ports)[i] = (Port){tensor->name, tensor->id};
+    (*ports)[i] = (Port){tensor->name, tensor->id, .type = tensor->desc->type};
     FritTensorDesc dense = *tensor->desc;
     memset(dense.strides, 0, sizeof dense.strides);
     if (frit_desc_equal(&dense, tensor->desc)) continue;
@@ -37,23 +38,27 @@ static const FritTensorDesc *input_desc(const Model *model, const Port *input) {
   return frit_workload_find_tensor(model->workload, input->id)->desc;
 }
 
-FritStatus model_open(Model *model, const char *path) {
-  if (text_ends_with(path, SAVED_SUFFIX)) return open_saved(model, path);
-  if (text_ends_with(path, ".spv")) {
-    return frit_fail(FRIT_ERROR_UNSUPPORTED, "\"%s\": this version reads no SPIR-V graphs", path);
-  }
+static FritStatus open_onnx(Model *model, const char *path) {
   TRY(frit_onnx_load(path, &model->onnx));
   model->input_count = frit_onnx_input_count(model->onnx);
   model->inputs = allocate(model->input_count, sizeof(Port));
   for (size_t i = 0; i < model->input_count; i++) {
-    model->inputs[i].name = frit_onnx_input(model->onnx, i)->name;
+    const FritOnnxPort *port = frit_onnx_input(model->onnx, i);
+    model->inputs[i] = (Port){port->name, .type = port->type};
   }
   model->output_count = frit_onnx_output_count(model->onnx);
   model->outputs = allocate(model->output_count, sizeof(Port));
   for (size_t i = 0; i < model->output_count; i++) {
-    model->outputs[i].name = frit_onnx_output(model->onnx, i)->name;
+    const FritOnnxPort *port = frit_onnx_output(model->onnx, i);
+    model->outputs[i] = (Port){port->name, .type = port->type};
   }
   return FRIT_OK;
+}
+
+FritStatus model_open(Model *model, const char *path, const char *entry_point) {
+  if (text_ends_with(path, ".spv")) return data_graph_open(model, path, entry_point);
+  if (entry_point) return frit_fail(FRIT_ERROR_INVALID, "only a SPIR-V module has entry points");
+  return text_ends_with(path, SAVED_SUFFIX) ? open_saved(model, path) : open_onnx(model, path);
 }
 
 static FritStatus read_tensor_proto(const char *path, Array *array) {
@@ -99,13 +104,22 @@ FritStatus model_load_input(Model *model, const char *name, const char *path) {
     if (input->array.data) {
       return frit_fail(FRIT_ERROR_INVALID, "input \"%s\" is given twice", name);
     }
-    const FritType type =
-        model->onnx ? frit_onnx_input(model->onnx, i)->type : input_desc(model, input)->type;
-    return model_read_array(path, type, &input->array);
+    return model_read_array(path, input->type, &input->array);
   }
   frit_fail(FRIT_ERROR_INVALID, "the model has no input \"%s\"; it has%s", name,
             model->input_count ? "" : " none");
   return fail_listing_inputs(model, false);
+}
+
+FritStatus model_load_constant(Model *model, const char *id, const char *path) {
+  for (size_t i = 0; i < model->constant_count; i++) {
+    Port *constant = &model->constants[i];
+    if (strcmp(constant->name + strlen("constant_"), id) != 0) continue;
+    if (constant->array.data)
+      return frit_fail(FRIT_ERROR_INVALID, "constant %s is given twice", id);
+    return model_read_array(path, constant->type, &constant->array);
+  }
+  return frit_fail(FRIT_ERROR_INVALID, "the model uses no graph constant %s", id);
 }
 
 FritStatus model_require_inputs(const Model *model) {
@@ -131,6 +145,7 @@ static FritStatus check_fixed_inputs(const Model *model, size_t dimension_count)
 }
 
 FritStatus model_import(Model *model, const FritOnnxDimension *dimensions, size_t dimension_count) {
+  if (model->spirv && !dimension_count) return data_graph_import(model);
   if (!model->onnx) return check_fixed_inputs(model, dimension_count);
   FritOnnxInput *given = allocate(model->input_count, sizeof *given);
   size_t given_count = 0;
@@ -173,9 +188,12 @@ void model_print_inputs(const Model *model) {
 void model_release(Model *model) {
   for (size_t i = 0; i < model->input_count; i++) array_release(&model->inputs[i].array);
   for (size_t i = 0; i < model->output_count; i++) array_release(&model->outputs[i].array);
+  for (size_t i = 0; i < model->constant_count; i++) array_release(&model->constants[i].array);
+  free(model->constants);
   free(model->inputs);
   free(model->outputs);
   frit_workload_destroy(model->workload);
   frit_graph_destroy(model->graph);
   frit_onnx_destroy(model->onnx);
+  frit_spirv_destroy(model->spirv);
 }

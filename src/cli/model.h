@@ -5,6 +5,7 @@
 
 #include "cli/array.h"
 #include "frit/onnx.h"
+#include "frit/spirv.h"
 
 #define SAVED_SUFFIX ".frit"
 
@@ -12,20 +13,28 @@ typedef struct Port {
   const char *name;
   FritTensorId id; /* 0 for an input that became a constant. */
   Array array;     /* An input's data, or an output's latest result. */
+  FritType type;   /* As the model declares it. */
 } Port;
 
 typedef struct Model {
-  FritOnnxModel *onnx;
+  FritOnnxModel *onnx; /* At most one of these two is set. */
+  FritSpirvModule *spirv;
   FritOperatorGraph *graph;
   FritWorkload *workload; /* If it has been planned already, as a saved one has. */
   Port *inputs;
   size_t input_count;
   Port *outputs;
   size_t output_count;
+  Port *constants; /* Those whose data a SPIR-V module leaves out. */
+  size_t constant_count;
 } Model;
 
-/* Reads the file and names the ports. There is no graph until the inputs' shapes are known. */
-FritStatus model_open(Model *model, const char *path);
+/* Reads the file and names the ports. There is no graph until the inputs' shapes are known.
+ * `entry_point` is a SPIR-V module's, or NULL. */
+FritStatus model_open(Model *model, const char *path, const char *entry_point);
+
+/* Gives the graph constant with this id the data of a .npy or .pb file. */
+FritStatus model_load_constant(Model *model, const char *id, const char *path);
 
 /* Gives an input the data of a .npy or .pb file. */
 FritStatus model_load_input(Model *model, const char *name, const char *path);

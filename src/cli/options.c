@@ -18,6 +18,8 @@ typedef enum Flag {
   FLAG_VERSION = 256, /* From here on they have no short form. */
   FLAG_OUTPUT_DIR,
   FLAG_INPUT,
+  FLAG_CONSTANT,
+  FLAG_ENTRY_POINT,
   FLAG_DIM,
   FLAG_DEVICE,
   FLAG_TARGET,
@@ -55,6 +57,8 @@ static const struct {
     {{"cache-dir", required_argument, NULL, FLAG_CACHE_DIR}},
     {{"no-cache", no_argument, NULL, FLAG_NO_CACHE}},
     {{"input", required_argument, NULL, FLAG_INPUT}, "run explain bench tune compile"},
+    {{"constant", required_argument, NULL, FLAG_CONSTANT}, "run explain bench tune compile"},
+    {{"entry-point", required_argument, NULL, FLAG_ENTRY_POINT}, "run explain bench tune compile"},
     {{"dim", required_argument, NULL, FLAG_DIM}, "run explain bench tune compile"},
     {{"output-dir", required_argument, NULL, FLAG_OUTPUT_DIR}, "run"},
     {{"output", required_argument, NULL, FLAG_OUTPUT}, "compile"},
@@ -135,6 +139,12 @@ static FritStatus add_input(Options *options, char *text) {
   return path ? FRIT_OK : expected("NAME=FILE", text);
 }
 
+static FritStatus add_constant(Options *options, char *text) {
+  const char *path = split_pair(text);
+  options->constants[options->constant_count++] = (InputFile){text, path};
+  return path ? FRIT_OK : expected("ID=FILE", text);
+}
+
 static FritStatus add_dimension(Options *options, char *text) {
   const char *extent = split_pair(text);
   FritOnnxDimension *dimension = &options->dimensions[options->dimension_count++];
@@ -155,6 +165,8 @@ static FritStatus apply_flag(Options *options, Flag flag, char *argument) {
     case FLAG_HELP: options->help = true; break;
     case FLAG_VERSION: options->version = true; break;
     case FLAG_INPUT: return add_input(options, argument);
+    case FLAG_CONSTANT: return add_constant(options, argument);
+    case FLAG_ENTRY_POINT: options->entry_point = argument; break;
     case FLAG_DIM: return add_dimension(options, argument);
     case FLAG_DEVICE: return options_parse_device(argument, &options->device);
     case FLAG_TARGET:
@@ -202,6 +214,7 @@ static FritStatus parse_flags(Options *options, int argc, char **argv, bool *giv
 
 FritStatus options_parse(Options *options, int argc, char **argv) {
   *options = (Options){.inputs = allocate((size_t)argc, sizeof(InputFile)),
+                       .constants = allocate((size_t)argc, sizeof(InputFile)),
                        .dimensions = allocate((size_t)argc, sizeof(FritOnnxDimension)),
                        .device.size = sizeof(FritContextOptions),
                        .build.size = sizeof(FritBuildOptions),
@@ -223,11 +236,15 @@ FritStatus options_parse(Options *options, int argc, char **argv) {
 
 void options_release(Options *options) {
   free(options->inputs);
+  free(options->constants);
   free(options->dimensions);
 }
 
 FritStatus options_open_model(const Options *options, Model *model) {
-  TRY(model_open(model, options->operands[0]));
+  TRY(model_open(model, options->operands[0], options->entry_point));
+  for (size_t i = 0; i < options->constant_count; i++) {
+    TRY(model_load_constant(model, options->constants[i].name, options->constants[i].path));
+  }
   const FritBuildOptions *build = &options->build;
   if (model->workload &&
       (options->target || build->precision || build->no_fusion || build->no_splits)) {

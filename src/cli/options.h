@@ -20,6 +20,9 @@ typedef struct Options {
   size_t operand_count;
   InputFile *inputs;
   size_t input_count;
+  InputFile *constants;
+  size_t constant_count;
+  const char *entry_point;
   FritOnnxDimension *dimensions;
   size_t dimension_count;
   FritContextOptions device;

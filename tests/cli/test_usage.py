@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BAD_INPUT, NO_DEVICE, NO_DRIVERS, UNSUPPORTED, frit, save_unary
+from support import BAD_INPUT, NO_DEVICE, NO_DRIVERS, frit, save_unary
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -53,10 +53,6 @@ def test_bad_usage_is_named(arguments, message):
     result = frit(*arguments.split(), status=BAD_INPUT)
     assert message in result.stderr
     assert result.stdout == ""
-
-
-def test_what_this_version_lacks():
-    assert "this version" in frit("run", "a.spv", status=UNSUPPORTED).stderr
 
 
 def test_devices_lists_both_apis():

@@ -1,0 +1,87 @@
+/* The TOSA operators, and what their lowerings share. Every integer value is held as signed. */
+#ifndef FRIT_IMPORT_SPIRV_OPERATORS_TOSA_H
+#define FRIT_IMPORT_SPIRV_OPERATORS_TOSA_H
+
+#include "frit/operators.h"
+#include "import/spirv/module.h"
+
+typedef struct TosaResult {
+  FritValue values[2]; /* Only a Fourier transform has a second. */
+  bool is_unsigned;    /* Its bits stand for unsigned numbers. */
+} TosaResult;
+
+/* One instruction, as it is being lowered. */
+typedef struct Tosa {
+  const Cursor *cursor;
+  FritOperatorGraph *graph;
+  const struct TosaOperator *row;
+  const FritValue *operands; /* Attributes too, which are known values. */
+  size_t count;
+  FritType type; /* Of the result. */
+  TosaResult result;
+} Tosa;
+
+typedef FritValue TosaLowering(Tosa *tosa);
+
+typedef struct TosaOperator {
+  const char *name;
+  size_t operand_count;
+  TosaLowering *lower;
+  int variant; /* For a lowering that several share: a FritOp, a FritReduction or a rank. */
+  bool takes_more;
+} TosaOperator;
+
+/* NULL past the last instruction of the set. */
+const TosaOperator *tosa_operator(uint32_t number);
+
+TosaLowering tosa_plain, tosa_extremum, tosa_clamp, tosa_arithmetic_shift, tosa_logical_shift,
+    tosa_multiply, tosa_negate, tosa_table, tosa_count_zeros, tosa_cast, tosa_rescale;
+TosaLowering tosa_convolution, tosa_depthwise, tosa_transposed, tosa_matmul, tosa_average_pool,
+    tosa_max_pool, tosa_reduce, tosa_reduce_extremum, tosa_argmax, tosa_fourier, tosa_real_fourier;
+TosaLowering tosa_concat, tosa_pad, tosa_reshape, tosa_reverse, tosa_slice, tosa_tile,
+    tosa_transpose, tosa_gather, tosa_scatter, tosa_resize;
+
+/* The unsigned type of the same width, or `type` itself if it has none. */
+FritType tosa_unsigned(FritType type);
+
+/* Fails if the graph has. */
+const FritTensorDesc *tosa_desc(const Tosa *tosa, FritValue value);
+
+/* An operand that must have this rank. */
+FritValue tosa_tensor(const Tosa *tosa, size_t operand, int rank);
+
+/* An attribute of `count` integers, each `least` or more. They live in the arena. */
+FritInts tosa_integers(const Tosa *tosa, size_t operand, size_t count, int64_t least);
+
+/* An attribute of one integer or bool, from `least` to `most`. */
+int64_t tosa_integer(const Tosa *tosa, size_t operand, int64_t least, int64_t most);
+
+/* Whether a `nan_mode` attribute says to ignore NaN, and `x` can hold one. */
+bool tosa_ignores_nan(const Tosa *tosa, size_t operand, FritValue x);
+
+/* An operand of one element, with rank 0. */
+FritValue tosa_scalar(const Tosa *tosa, size_t operand);
+
+/* Whether that is known to be zero. */
+bool tosa_is_zero(const Tosa *tosa, size_t operand);
+
+/* x in `type`, cast only if need be. */
+FritValue tosa_as(const Tosa *tosa, FritValue x, FritType type);
+
+/* An operation with a number for its second operand. */
+FritValue tosa_with(const Tosa *tosa, FritOp op, FritValue x, double number);
+
+/* An integer x in `type`, less the zero point in an operand. A float x is left as it is. */
+FritValue tosa_centre(const Tosa *tosa, FritValue x, size_t zero_point, FritType type);
+
+/* Adds a zero point, and saturates to an integer `type`. */
+FritValue tosa_saturate(const Tosa *tosa, FritValue x, FritValue zero_point, FritType type);
+
+/* (x × multiplier) >> shift, rounded half up, in i64. */
+FritValue tosa_scale(const Tosa *tosa, FritValue x, FritValue multiplier, FritValue shift,
+                     bool rounds_twice);
+
+/* Of an i32. */
+FritValue tosa_leading_zeros(const Tosa *tosa, FritValue x);
+
+#endif

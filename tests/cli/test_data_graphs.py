@@ -1,0 +1,183 @@
+"""SPIR-V data graphs: their results, their fusion, and modules that are wrong."""
+
+import json
+import struct
+
+import numpy as np
+import pytest
+
+from spirv_module import MAGIC, TOSA, VERSION_1_6, Module, Op, Value, instruction
+from support import BAD_INPUT, UNSUPPORTED, frit
+from tosa_cases import (
+    CASES,
+    DOUBLE_ROUND,
+    PROPAGATE,
+    f32,
+    i8,
+    i32,
+    numbers,
+    one,
+    rescale,
+    rescales,
+    wide,
+    windows,
+)
+
+
+def build(case, open_shapes=False):
+    module = Module(open_shapes)
+    case(module)
+    return module
+
+
+@pytest.mark.parametrize("device", ["opencl", "vulkan"])
+@pytest.mark.parametrize("case", CASES)
+def test_operators(tmp_path, case, device):
+    """The tolerance is for floats: integers must be equal."""
+    folder = build(case, open_shapes=device == "opencl").save(tmp_path)
+    assert "1 passed" in frit("check", folder, "--device", device, "--rtol", 1e-5).stdout
+
+
+def test_the_cases_have_every_operator():
+    assert set().union(*(build(case).operators for case in CASES)) == set(TOSA)
+
+
+def convolution(m, source, result):
+    x, w = m.input(numbers(source, 1, 9, 9, 16)), m.constant(numbers(source, 16, 3, 3, 16))
+    steps, zero = ([1, 1, 1, 1], [1, 1], [1, 1]), 5 if source == i8 else 0
+    y = np.einsum(
+        "nhwiyx,oyxi->nhwo", windows(wide(x.data) - zero, (3, 3), *steps, 0), wide(w.data)
+    )
+    operands = (
+        *steps,
+        1 if source == i8 else 3,
+        False,
+        x,
+        w,
+        one(result, 1),
+        one(source, zero),
+        one(source, 0),
+    )
+    return m.tosa("CONV2D", (y + 1).astype(result), *operands)
+
+
+def clamped_and_added(m):
+    y = convolution(m, f32, f32)
+    y = m.tosa("CLAMP", y.data.clip(0, 6), f32(0), f32(6), PROPAGATE, y)
+    m.expect("ADD", y.data + m.inputs[0].data, y, m.inputs[0])
+
+
+def rescaled_and_looked_up(m):
+    y = m.tosa(
+        *rescale(m, convolution(m, i8, i32), i8, DOUBLE_ROUND, i32([2**30 + 99]), i8([40]), (0, 3))
+    )
+    table = numbers(i8, 256)
+    m.expect("TABLE", table[wide(y.data) + 128], y, m.constant(table))
+
+
+def spelled_out_softmax(m):
+    a, b = m.input(numbers(f32, 2, 24, 16)), m.input(numbers(f32, 2, 16, 40))
+    y = m.tosa("MATMUL", a.data @ b.data, a, b, one(f32, 0), one(f32, 0))
+    top = m.tosa("REDUCE_MAX", y.data.max(2, keepdims=True), 2, PROPAGATE, y)
+    y = m.tosa("SUB", y.data - top.data, y, top)
+    y = m.tosa("EXP", np.exp(y.data), y)
+    total = m.tosa("REDUCE_SUM", y.data.sum(2, keepdims=True), 2, y)
+    share = m.tosa("RECIPROCAL", 1 / total.data, total)
+    m.expect("MUL", y.data * share.data, y, share, one(i8, 0))
+
+
+@pytest.mark.parametrize(
+    ("case", "most"),
+    [(clamped_and_added, 1), (rescaled_and_looked_up, 1), (spelled_out_softmax, 2)],
+)
+def test_fusion(tmp_path, case, most):
+    module = build(case)
+    folder = module.save(tmp_path)
+    assert "1 passed" in frit("check", folder, "--device", "vulkan", "--atol", 1e-4).stdout
+    flags = *module.constant_flags(folder), "--json", "--no-split", "--target", "vulkan-h100"
+    assert len(json.loads(frit("explain", folder / "model.spv", *flags).stdout)["kernels"]) <= most
+
+
+def test_rounding_mode_zero_rounds_once_and_gives_an_unsigned_file(tmp_path):
+    m = Module()
+    m.expect(
+        *rescale(m, m.input(i8([-128, -3, 0, 127])), np.uint8, 0, i32([2**30]), i8([32]), (0, 200))
+    )
+    folder = m.save(tmp_path)
+    given = f"--input=input_0={folder}/test_data_set_0/input_0.pb"
+    frit(
+        "run",
+        folder / "model.spv",
+        given,
+        *m.constant_flags(folder),
+        "--device=vulkan",
+        "--output-dir",
+        folder,
+    )
+    assert np.load(folder / "output_0.npy").tolist() == [168, 199, 200, 232]
+
+
+def explain(tmp_path, module, *flags, status=BAD_INPUT):
+    path = tmp_path / "model.spv"
+    path.write_bytes(module if isinstance(module, bytes) else module.finish())
+    return frit("explain", path, "--target", "vulkan-h100", *flags, status=status).stderr
+
+
+def vector_module(name, shape, *operands, open_shapes=False):
+    """The first operand is an input f32[4]."""
+    m = Module(open_shapes)
+    m.expect(name, np.zeros(shape, f32), m.input(np.zeros(4, f32)), *operands)
+    return m
+
+
+@pytest.mark.parametrize(
+    ("module", "message"),
+    [
+        (vector_module("ADD", 4), "ADD has 1 operands, but takes 2"),
+        (vector_module("ADD", 4, Value(9999, None)), "%9999"),
+        (vector_module("ADD", 4, Value(1, None)), "%1 is not a value"),
+        (vector_module("ADD", 4, f32([1, 2, 3])), "[4] and [3] do not broadcast"),
+        (vector_module("EXP", 5), "the result is f32[4], but the module declares f32[5]"),
+        (vector_module("SLICE", 2, [3], [2]), "SLICE ends at 5"),
+        (vector_module("TILE", 8, [2, 1]), "a constant of 1 integers"),
+    ],
+)
+def test_a_wrong_instruction_is_located(tmp_path, module, message):
+    data = module.finish()
+    error = explain(tmp_path, data)
+    assert message in error
+    assert f"instruction at word {data.index(module.body[0]) // 4}:" in error
+
+
+def test_a_module_that_is_cut_short_anywhere(tmp_path):
+    data = vector_module("EXP", 4).finish()
+    for length in [*range(0, len(data), 12), len(data) - 4, len(data) - 1]:
+        assert "model.spv" in explain(tmp_path, data[:length])
+
+
+def test_what_is_missing_is_named(tmp_path):
+    shader = struct.pack("<5I", MAGIC, VERSION_1_6, 0, 9, 0) + instruction(Op.CAPABILITY, 1)
+    assert "it is a shader" in explain(tmp_path, shader)
+    assert "not a SPIR-V module" in explain(tmp_path, bytes(40))
+    assert "graph constant 10" in explain(tmp_path, build(rescales))
+    assert "shape of input_0" in explain(tmp_path, vector_module("EXP", 4, open_shapes=True))
+    assert 'it has "main"' in explain(tmp_path, vector_module("EXP", 4), "--entry-point=other")
+    assert "no graph constant 3" in explain(tmp_path, vector_module("EXP", 4), "--constant=3=x.npy")
+
+
+def test_the_other_byte_order(tmp_path):
+    swapped = np.frombuffer(vector_module("EXP", 4).finish(), "<u4").byteswap().tobytes()
+    explain(tmp_path, swapped, "--entry-point=main", status=0)
+
+
+def test_what_frit_lacks_is_unsupported(tmp_path):
+    data = vector_module("EXP", 4).finish()
+    assert "TOSA.009000.1" in explain(
+        tmp_path, data.replace(b"001000", b"009000"), status=UNSUPPORTED
+    )
+    m = vector_module("EXP", 4)
+    float_type = m.scalar_type(np.dtype(f32))
+    narrow = m.finish().replace(
+        instruction(Op.FLOAT, float_type, 32), instruction(Op.FLOAT, float_type, 8, 4214)
+    )
+    assert "8-bit floats" in explain(tmp_path, narrow, status=UNSUPPORTED)
