@@ -33,7 +33,11 @@ WARNINGS = [
     "-Wno-missing-field-initializers",  # Zero is every field's default.
     "-Wno-format-nonliteral",  # The formulas of scalar operations are formats from a table.
 ]
-SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+SANITIZERS = [
+    "-fsanitize=address,undefined",
+    "-fno-sanitize-recover=all",
+    "-fno-omit-frame-pointer",
+]
 VARIANT_FLAGS = {"release": ["-O2"], "debug": ["-O0"], "sanitize": ["-O1", *SANITIZERS]}
 SHADERC_FILES = [
     "libshaderc.so.1",
