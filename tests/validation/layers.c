@@ -59,8 +59,11 @@ static Case *attention_case(const Attention *row, FritType type, bool narrows) {
 }
 
 TEST_LOOP(attention, ON_ALL | SAMPLED, 2 * LENGTH(ATTENTIONS)) {
-  case_finish(attention_case(&ATTENTIONS[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false),
-              (Run){.kernels = 1});
+  /* A deeper head may not fit a device's shared memory. */
+  enum { FUSED_DEPTH = 128 };
+  const Attention *row = &ATTENTIONS[_i / 2];
+  case_finish(attention_case(row, _i % 2 ? FRIT_F32 : FRIT_F16, false),
+              (Run){.kernels = row->query.at[3] <= FUSED_DEPTH ? 1 : 3});
 }
 
 TEST_LOOP(attention_in_precision_f16, ON_DEVICES | ONLY_FULL | SAMPLED, 3) {

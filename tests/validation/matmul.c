@@ -130,6 +130,11 @@ TEST_LOOP(a_long_depth_on_a_small_grid, ON_ALL | SAMPLED, 2 * LENGTH(DEEP)) {
   case_finish(test, (Run){.variant = AS_LARGE_GPU, .kernels = 1});
 }
 
+/* Some CPU drivers end a thread's loops after 65,535 rounds in all. */
+TEST(a_depth_longer_than_a_thread_may_loop, ON_ALL) {
+  case_finish(product_case(IN_F32, (Product){3, 5, 70001, 0}), (Run){0});
+}
+
 static const Sizes BATCHES[][2] = {
     {SIZES(3, 24, 40), SIZES(3, 40, 16)},
     {SIZES(2, 5, 9, 33), SIZES(33, 21)},

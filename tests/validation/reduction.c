@@ -58,6 +58,13 @@ TEST_LOOP(softmaxes, ON_ALL | SAMPLED, LENGTH(ROWS)) {
   case_finish(test, (Run){0});
 }
 
+/* Some CPU drivers end a thread's loops after 65,535 rounds in all. */
+TEST(a_row_longer_than_a_thread_may_loop, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  case_output(twin_log_softmax(INPUT(test, FRIT_F32, SIZES(1, 70001)), 1));
+  case_finish(test, (Run){0});
+}
+
 TEST_LOOP(rows_on_every_variant, ON_DEVICES | ONLY_FULL | SAMPLED, 5) {
   static const int CHOSEN[] = {0, 1, 3, 9, 10};
   case_finish_on_variants(norm_case(&ROWS[CHOSEN[_i]], _i), (Run){0});
