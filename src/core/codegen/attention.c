@@ -15,7 +15,7 @@ enum {
   MAX_NUMBERS_PER_THREAD = 200,
   SCALAR_TEAM_ROWS = 4,
   MIN_SCALAR_TEAMS_ACROSS = 4,
-  WGMMA_ROWS = 64,
+
 };
 
 typedef struct Attention {
@@ -81,7 +81,7 @@ static double judge(const Emitter *emitter, const Attention *attention, const Ti
   const FritTarget *target = emitter->target;
   const Product product = attention->staging.product;
   int64_t rows = product == PRODUCT_SCALAR ? 64 : 128;
-  while (rows > BLOCK &&
+  while (rows > 2L * BLOCK &&
          attention->size.batch * ceil_divide(attention->size.rows, rows) < target->unit_count) {
     rows /= 2;
   }
@@ -89,7 +89,7 @@ static double judge(const Emitter *emitter, const Attention *attention, const Ti
   const SideTile queries = tile->sides[SIDE_QUERIES];
   return 2 * doublings(queries.side, target->is_cpu ? BLOCK : rows) +
          doublings(tile->sides[SIDE_KEYS].side, target->is_cpu ? BLOCK : keys) +
-         doublings(tile->threads, is_ptx(product) ? tile->threads : queries.side) / 2 +
+         doublings(tile->threads, is_ptx(product) ? tile->threads : 2 * queries.side) / 2 +
          (MAX_STAGES - tile->stages) / 8.0;
 }
 

@@ -85,7 +85,7 @@ static void add_stages(Search *search, ContractionTile tile) {
     tile.ahead = tile.stages == steps ? tile.stages : tile.stages - 1 - overlaps;
     if (!is_ptx(search->product)) tile.ahead = 1;
     if (!plan_shared_memory(search, &tile)) continue;
-    tile.cost = estimate_contraction(search->emitter, search->problem, &tile);
+    tile.cost = estimate_contraction(search->emitter->target, search->problem, &tile);
     if (tile.cost > 0) VECTOR_PUSH(search->emitter->arena, &search->tiles, tile);
   }
 }

@@ -28,7 +28,7 @@ typedef struct ContractionTile {
 ContractionTile choose_contraction_tile(Emitter *emitter, const ContractionProblem *problem);
 
 /* The cycles that a tile would take, or 0 if it cannot run. */
-double estimate_contraction(const Emitter *emitter, const ContractionProblem *problem,
+double estimate_contraction(const FritTarget *target, const ContractionProblem *problem,
                             const ContractionTile *tile);
 
 #endif

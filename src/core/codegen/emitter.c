@@ -59,7 +59,7 @@ void emit_template(Emitter *emitter, const char *text) {
 }
 
 void emit_grid(Emitter *emitter, int64_t threads, int64_t groups) {
-  require_32_bits(emitter->arena, groups);
+  emit_constant(emitter, "GROUPS", groups);
   emit_constant(emitter, "THREADS", threads);
   emitter->kernel.threads = threads;
   emitter->kernel.groups = groups;

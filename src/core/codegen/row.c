@@ -15,6 +15,7 @@ enum {
   MAX_STREAMING_TEAM = 128,
   COALESCED_CHUNKS = 4, /* So many neighbouring threads should read neighbouring chunks. */
   RUN_CHUNKS = 4,
+  MAX_CPU_TURNS = 4096, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns in all. */
 };
 
 typedef struct Row {
@@ -79,7 +80,10 @@ static bool reads_again(const Emitter *emitter, const Row *row) {
 
 /* Enough threads for a few chunks each, and more while the device would otherwise be idle. */
 static int64_t wanted_team(const Emitter *emitter, const Row *row) {
-  if (emitter->target->is_cpu) return 1;
+  if (emitter->target->is_cpu) {
+    const int64_t reads = (int64_t)emitter->group->anchors.count + 1;
+    return power_of_two_above(ceil_divide(row->column_count * reads, MAX_CPU_TURNS));
+  }
   const int64_t chunks = smaller(WANTED_ELEMENTS / row->width, MAX_KEPT_CHUNKS);
   int64_t team = power_of_two_above(ceil_divide(row->column_count, chunks));
   if (!reads_again(emitter, row)) team = row->across ? 1 : smaller(team, MAX_STREAMING_TEAM);

@@ -9,6 +9,8 @@
 /* The inner loops. */
 typedef enum Product { PRODUCT_SCALAR, PRODUCT_COOPERATIVE, PRODUCT_MMA, PRODUCT_WGMMA } Product;
 
+enum { WGMMA_ROWS = 64 }; /* Of one instruction. */
+
 static inline bool is_ptx(Product product) {
   return product == PRODUCT_MMA || product == PRODUCT_WGMMA;
 }

@@ -124,7 +124,7 @@ bool emit_transpose(Emitter *emitter) {
   const Tile tile = choose_tile(emitter, &planes);
   emitter->kernel.tile = arena_format(emitter->arena, "%d threads, transposing %d x %d",
                                       tile.threads, tile.side, tile.side);
-  emit_constant(emitter, "PLANES", count);
+
   emit_constant(emitter, "ROWS", rows);
   emit_constant(emitter, "COLUMNS", columns);
   emit_constant(emitter, "TILE", tile.side);

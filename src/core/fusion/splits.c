@@ -8,6 +8,7 @@ enum {
   DEPTH_STEP = 64,        /* A part's depth is a multiple of every tile's. */
   MIN_PART_DEPTH = 512,   /* Less would not repay the second kernel. */
   MIN_DEPTH_PARTS = 4,    /* Nor would fewer parts. */
+  MAX_PART_DEPTH = 16384, /* Longer sums lose digits, and some drivers cut long loops short. */
   MIN_PART_LENGTH = 8192, /* What one work-group reduces in about the time of a launch. */
   MIN_LENGTH_PARTS = 8,
   MAX_MAPPED_PARTS = 9,
@@ -77,7 +78,8 @@ static Value split_contraction(Program *program, const Primitive *whole, const F
   const ContractionSize size = contraction_size(whole->operands[0], whole->operands[1], parts);
   const int64_t tiles =
       size.batch * ceil_divide(size.rows, SMALL_TILE) * ceil_divide(size.columns, SMALL_TILE);
-  const int64_t most = smaller(target->unit_count / tiles, size.depth / MIN_PART_DEPTH);
+  const int64_t most = larger(smaller(target->unit_count / tiles, size.depth / MIN_PART_DEPTH),
+                              size.depth / MAX_PART_DEPTH);
   if (most < MIN_DEPTH_PARTS || whole->shape.rank + 2 > MAX_AXES)
     return program_add(program, whole);
 

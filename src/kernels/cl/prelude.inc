@@ -24,7 +24,11 @@
 #define make_uint4(x, y, z, w) ((uint4)(x, y, z, w))
 
 #define THREAD uint(get_local_id(0))
-#define GROUP uint(get_group_id(1) * get_num_groups(0) + get_group_id(0))
+
+// A grid may have a few more work-groups than GROUPS. They repeat the last one's work: leaving early
+// would make every barrier conditional, which PoCL compiles wrongly.
+#define GROUP min(uint(get_group_id(1) * get_num_groups(0) + get_group_id(0)), uint(GROUPS - 1))
+
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
 
 // OpenCL has no global pointers or global shared memory, so both travel in an `Io`, the first

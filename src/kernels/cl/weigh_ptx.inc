@@ -85,7 +85,6 @@ INLINE void store_row(Io io, Tile tile, uint lower, float total, float sums[TILE
 
 KERNEL {
   const Tile tile = own_tile();
-  if (tile.batch >= BATCHES) return;  // The whole group leaves, so no barrier is left waiting.
 
   uint4 held[2][MAX_FETCHES];
   fill_stages(io, tile, held);

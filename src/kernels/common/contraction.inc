@@ -1,7 +1,7 @@
 // The contraction component: a work-group sums one tile of the result, fetching operand tiles AHEAD
 // steps before the product needs them. It follows `staging`, `slices` and one of the products.
 //
-// Constants: BATCHES; STEPS, each of one tile's depth; STAGES, AHEAD; STAGE_CHUNKS, LEFT_CHUNKS;
+// Constants: STEPS, each of one tile's depth; STAGES, AHEAD; STAGE_CHUNKS, LEFT_CHUNKS;
 // BAND; SLICE_LOOP.
 
 #define ROW_TILES divide_up(ROWS, TILE_ROWS)
@@ -30,8 +30,8 @@ INLINE void deposit_step(Io io, uint step_at, INOUT uint4 held[2][MAX_FETCHES]) 
   deposit_tile(io, stage_of(1, step_at), held[1]);
 }
 
-// The loop ends in no test of its own, for NVIDIA's Vulkan compiler would then copy all the sums in
-// every step.
+// The product comes last in the loop. With a barrier or a test after it, NVIDIA's Vulkan compiler
+// copies all the sums in every step.
 INLINE void sum_tile(Io io, Tile tile, INOUT SUMS(sums)) {
   uint4 held[2][MAX_FETCHES];
   UNROLL for (uint step_at = 0; step_at < AHEAD; step_at++) {
@@ -41,6 +41,7 @@ INLINE void sum_tile(Io io, Tile tile, INOUT SUMS(sums)) {
   }
   clear(sums);
   ROLLED for (uint step_at = 0; step_at < STEPS; step_at++) {
+    if (STAGES == 1 && STEPS > 1) sync_group();
     if (AHEAD == 1 || step_at + AHEAD <= STEPS) deposit_step(io, step_at + AHEAD - 1, held);
     await_copies(AHEAD - 1);
     publish_tiles();
@@ -50,7 +51,6 @@ INLINE void sum_tile(Io io, Tile tile, INOUT SUMS(sums)) {
     if (STEPS > AHEAD && step_at + AHEAD < STEPS) start_step(io, tile, step_at + AHEAD, held);
     commit_copies();  // Even an empty batch, so that the number to wait for stays the same.
     if (HAS_PTX_WGMMA == 0) multiply(io, stage_of(0, step_at), stage_of(1, step_at), sums);
-    if (STAGES == 1 && STEPS > 1) sync_group();
     await_products(STAGES == STEPS ? 1 : STAGES - AHEAD - 1);
   }
   finish_products(sums);
@@ -58,7 +58,6 @@ INLINE void sum_tile(Io io, Tile tile, INOUT SUMS(sums)) {
 
 KERNEL {
   const Tile tile = own_tile();
-  if (tile.batch >= BATCHES) return;  // The whole group leaves, so no barrier is left waiting.
 
   SUMS(sums);
   sum_tile(io, tile, sums);

@@ -1,7 +1,7 @@
 // The pointwise component, where some loads run along the rows of a plane and the stores along its
 // columns. Those loads cross a tile in shared memory, so that both sides move whole chunks.
 //
-// Constants: PLANES, ROWS, COLUMNS; TILE, a side; CROSSED, the number of such loads; ROW_WIDTH and
+// Constants: ROWS, COLUMNS; TILE, a side; CROSSED, the number of such loads; ROW_WIDTH and
 // WIDTH, the neighbours in a chunk along the rows and along the columns; THREADS.
 // In `load` the row counts chunks, and in `compute` the column does.
 
@@ -26,7 +26,6 @@ KERNEL {
   const uint plane = GROUP / (ROW_TILES * COLUMN_TILES);
   const uint first_row = GROUP / COLUMN_TILES % ROW_TILES * TILE;
   const uint first_column = GROUP % COLUMN_TILES * TILE;
-  if (plane >= PLANES) return;  // The whole group leaves, so no barrier is left waiting.
 
   UNROLL for (uint i = 0; i < divide_up(TILE * TILE, THREADS * ROW_WIDTH); i++) {
     const uint at = (i * THREADS + THREAD) * ROW_WIDTH;

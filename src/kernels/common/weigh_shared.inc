@@ -58,7 +58,6 @@ INLINE Running weigh_row(Io io, Tile tile, uint block, uint row, Running before)
 
 KERNEL {
   const Tile tile = own_tile();
-  if (tile.batch >= BATCHES) return;  // The whole group leaves, so no barrier is left waiting.
 
   uint4 held[2][MAX_FETCHES];
   fill_stages(io, tile, held);
@@ -66,6 +65,7 @@ KERNEL {
   SUMS(sums);
   clear(sums);
   ROLLED for (uint block = 0; block < BLOCKS; block++) {
+    sync_group();
     deposit_block(io, block, held);
     sync_group();
     if (block + 1 < BLOCKS) start_block(io, tile, block + 1, held);
@@ -78,9 +78,9 @@ KERNEL {
     sync_group();
     scale_rows(io, FACTOR_WORD, sums);
     multiply(io, WEIGHT_TILE, value_tile(block), sums);
-    sync_group();
   }
 
+  sync_group();
   if (THREAD < TILE_ROWS) SHARED_WORD(chunks, total_word(THREAD)) = encode_f32(running.total);
   SLICE_LOOP for (uint slice = 0; slice < divide_up(COLUMNS, SLICE_COLUMNS); slice++) {
     spill(io, 3, slice, sums);

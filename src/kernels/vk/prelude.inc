@@ -58,7 +58,7 @@ spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [44
 #define shuffle_xor subgroupShuffleXor
 
 #define THREAD gl_LocalInvocationID.x
-#define GROUP (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x)
+#define GROUP min(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x, uint(GROUPS - 1))
 #define sync_group() barrier()
 
 // Buffers and shared memory are globals here, so `Io` is a token that the compiler removes. A buffer
