@@ -13,9 +13,27 @@ enum {
   MAX_THREADS = 512,
   MAX_STAGES = 3,
   MAX_NUMBERS_PER_THREAD = 200,
-  SCALAR_TEAM_ROWS = 4,
-  MIN_SCALAR_TEAMS_ACROSS = 4,
+  CHUNK_WORDS = 4,
 
+};
+
+/* The rows of a team, and how many teams share them. */
+typedef struct Teams {
+  int rows;
+  int across;
+} Teams;
+
+typedef struct Choices {
+  int best_rows;
+  int best_keys;
+  Teams teams[4]; /* Ends with zeros. */
+} Choices;
+
+static const Choices choices[] = {
+    [PRODUCT_SCALAR] = {64, 32, {{4, 4}, {4, 8}}},
+    [PRODUCT_COOPERATIVE] = {128, 32, {{8, 1}, {16, 1}, {32, 1}}},
+    [PRODUCT_MMA] = {128, 64, {{16, 1}}},
+    [PRODUCT_WGMMA] = {128, 64, {{WGMMA_ROWS, 1}}},
 };
 
 typedef struct Attention {
@@ -60,98 +78,83 @@ static Attention describe_attention(Emitter *emitter) {
   return attention;
 }
 
-/* The weights come first, since they lie in the slice. NVIDIA's products keep them in registers. */
-static void plan_shared_memory(const Emitter *emitter, const Staging *staging, Tile *tile) {
-  SideTile *weights = &tile->sides[SIDE_WEIGHTS];
-  const int factor_words =
-      staging->product == PRODUCT_COOPERATIVE ? (int)emitter->target->matrix_columns : 4;
-  weights->line_stride =
-      (int)larger(weights->depth / 4 + 1, weights->depth / staging->chunk + factor_words / 4) | 1;
-  tile->query_start = is_ptx(staging->product) ? 0 : staged_chunks(staging, SIDE_WEIGHTS, *weights);
-  tile->key_start =
-      tile->query_start + staged_chunks(staging, SIDE_QUERIES, tile->sides[SIDE_QUERIES]);
-  tile->key_chunks = staged_chunks(staging, SIDE_KEYS, tile->sides[SIDE_KEYS]);
-  tile->stage_chunks =
-      tile->key_chunks + staged_chunks(staging, SIDE_VALUES, tile->sides[SIDE_VALUES]);
+/* The weights come first, since they lie in the slice, each row followed by its factor and its
+ * total. NVIDIA's products keep them in registers. */
+static void plan_shared_memory(const FritTarget *target, const Staging *staging, Tile *tile) {
+  SideTile *sides = tile->sides;
+  const int keys = sides[SIDE_KEYS].side;
+  const int factor_chunks =
+      staging->product == PRODUCT_COOPERATIVE ? (int)target->matrix_columns / CHUNK_WORDS : 1;
+  sides[SIDE_WEIGHTS].line_stride =
+      (int)larger(keys / CHUNK_WORDS + 1, keys / staging->chunk + factor_chunks) | 1;
+  int chunks[MAX_SIDES];
+  for (int side = 0; side < MAX_SIDES; side++)
+    chunks[side] = staged_chunks(staging, side, sides[side]);
+  tile->query_start = is_ptx(staging->product) ? 0 : chunks[SIDE_WEIGHTS];
+  tile->key_start = tile->query_start + chunks[SIDE_QUERIES];
+  tile->key_chunks = chunks[SIDE_KEYS];
+  tile->stage_chunks = chunks[SIDE_KEYS] + chunks[SIDE_VALUES];
   tile->shared_chunks = tile->key_start + tile->stages * tile->stage_chunks;
 }
 
-/* Prefers tiles that fill the device, and then those of the size that measured best. */
-static double judge(const Emitter *emitter, const Attention *attention, const Tile *tile) {
-  const FritTarget *target = emitter->target;
-  const Product product = attention->staging.product;
-  int64_t rows = product == PRODUCT_SCALAR ? 64 : 128;
-  while (rows > 2L * BLOCK &&
-         attention->size.batch * ceil_divide(attention->size.rows, rows) < target->unit_count) {
+/* Prefers the size that measured best, or a smaller one that fills the device. */
+static double judge(const FritTarget *target, const Attention *attention, const Tile *tile) {
+  const Choices *own = &choices[attention->staging.product];
+  const ContractionSize size = attention->size;
+  const SideTile *sides = tile->sides;
+  int64_t rows = target->is_cpu ? BLOCK : own->best_rows;
+  while (rows > 2L * BLOCK && size.batch * ceil_divide(size.rows, rows) < target->unit_count)
     rows /= 2;
-  }
-  const int64_t keys = is_ptx(product) ? 64 : 32;
-  const SideTile queries = tile->sides[SIDE_QUERIES];
-  return 2 * doublings(queries.side, target->is_cpu ? BLOCK : rows) +
-         doublings(tile->sides[SIDE_KEYS].side, target->is_cpu ? BLOCK : keys) +
-         doublings(tile->threads, is_ptx(product) ? tile->threads : 2 * queries.side) / 2 +
-         (MAX_STAGES - tile->stages) / 8.0;
+
+  const int64_t row_numbers =
+      sides[SIDE_VALUES].side + sides[SIDE_KEYS].side + sides[SIDE_KEYS].depth / 2;
+  const int64_t numbers = sides[SIDE_QUERIES].side * row_numbers / tile->threads;
+  const bool spills =
+      numbers > smaller(MAX_NUMBERS_PER_THREAD, UNIT_REGISTERS / tile->threads * 2 / 3);
+  return 2 * doublings(sides[SIDE_QUERIES].side, rows) +
+         doublings(sides[SIDE_KEYS].side, target->is_cpu ? BLOCK : own->best_keys) +
+         doublings(tile->threads, 2L * sides[SIDE_QUERIES].side) / 2 + tile->stages / 8.0 +
+         (spills ? (double)numbers : 0);
 }
 
-/* `teams_across` teams share each row. */
-static void add_tiles(Emitter *emitter, const Attention *attention, Tiles *tiles, SideTile queries,
-                      int keys, int teams_across) {
+static void add_tiles(Emitter *emitter, const Attention *attention, Tiles *tiles, int rows,
+                      int keys, Teams teams) {
   const FritTarget *target = emitter->target;
   const Product product = attention->staging.product;
-  const bool is_cooperative = product == PRODUCT_COOPERATIVE;
-  const int64_t multiple = is_cooperative
-                               ? larger(BLOCK, larger(target->matrix_columns, target->matrix_depth))
-                               : larger(BLOCK, 4L * teams_across);
-  const int values = (int)round_up(attention->size.columns, multiple);
-  queries.depth = (int)round_up(attention->head, is_cooperative ? multiple : BLOCK);
-  Tile tile = {
-      .sides = {queries,
-                {keys, queries.depth, keys / teams_across},
-                {queries.side, keys, queries.team_side},
-                {values, keys, values / teams_across}},
-      .threads = queries.side / queries.team_side * teams_across * team_threads(target, product)};
-  if (keys % multiple != 0 || (is_cooperative && queries.team_side % target->matrix_rows != 0))
-    return;
-  if (tile.threads < queries.side || tile.threads > smaller(target->max_group_size, MAX_THREADS))
-    return;
+  const int64_t multiple = larger(BLOCK, larger(target->matrix_columns, target->matrix_depth));
+  const int64_t across = larger(multiple, (int64_t)CHUNK_WORDS * teams.across);
+  const int head = (int)round_up(attention->head, multiple);
+  const int values = (int)round_up(attention->size.columns, across);
+  if (rows % teams.rows != 0 || keys % across != 0) return;
+  if (product == PRODUCT_COOPERATIVE && teams.rows % target->matrix_rows != 0) return;
 
-  const int64_t numbers =
-      (int64_t)queries.side * (values + keys + queries.depth / 2) / tile.threads;
-  const bool spills =
-      numbers > smaller(MAX_NUMBERS_PER_THREAD, UNIT_REGISTERS / tile.threads * 2 / 3);
-  const int blocks = (int)smaller(ceil_divide(attention->size.depth, keys), MAX_STAGES);
-  const int most_stages = is_ptx(product) ? blocks : 1;
-  for (tile.stages = (int)smaller(most_stages, 2); tile.stages <= most_stages; tile.stages++) {
-    plan_shared_memory(emitter, &attention->staging, &tile);
+  Tile tile = {.sides = {[SIDE_QUERIES] = {rows, head, teams.rows},
+                         [SIDE_KEYS] = {keys, head, keys / teams.across},
+                         [SIDE_WEIGHTS] = {rows, keys, teams.rows},
+                         [SIDE_VALUES] = {values, keys, values / teams.across}},
+               .threads = rows / teams.rows * teams.across * team_threads(target, product)};
+  if (tile.threads < rows || tile.threads > smaller(target->max_group_size, MAX_THREADS)) return;
+
+  const int most =
+      is_ptx(product) ? (int)smaller(ceil_divide(attention->size.depth, keys), MAX_STAGES) : 1;
+  for (tile.stages = (int)smaller(most, 2); tile.stages <= most; tile.stages++) {
+    plan_shared_memory(target, &attention->staging, &tile);
     if ((uint32_t)tile.shared_chunks * VECTOR_BYTES > target->max_shared_bytes) return;
-    tile.cost = judge(emitter, attention, &tile) + (spills ? (double)numbers : 0);
+    tile.cost = judge(target, attention, &tile);
     VECTOR_PUSH(emitter->arena, tiles, tile);
   }
 }
 
 static Tile choose_tile(Emitter *emitter, const Attention *attention) {
-  const Product product = attention->staging.product;
-  const int least = product == PRODUCT_WGMMA ? WGMMA_ROWS : BLOCK;
-  const int subgroup = (int)emitter->target->subgroup_size;
-  const int64_t most_rows =
-      smaller(power_of_two_above(larger(attention->size.rows, least)), MAX_ROWS);
-  const int64_t most_keys =
-      smaller(power_of_two_above(larger(attention->size.depth, 2L * BLOCK)), MAX_KEYS);
+  const Teams *teams = choices[attention->staging.product].teams;
+  const ContractionSize size = attention->size;
+  const int64_t most_rows = smaller(power_of_two_above(larger(size.rows, BLOCK)), MAX_ROWS);
+  const int64_t most_keys = smaller(power_of_two_above(larger(size.depth, 2L * BLOCK)), MAX_KEYS);
   Tiles tiles = {0};
-  for (int rows = least; rows <= most_rows; rows += product == PRODUCT_WGMMA ? least : rows) {
+  for (int rows = BLOCK; rows <= most_rows; rows *= 2) {
     for (int keys = BLOCK; keys <= most_keys; keys *= 2) {
-      for (int times = 1; times <= (is_ptx(product) ? 1 : 2); times++) {
-        if (product == PRODUCT_SCALAR) {
-          add_tiles(emitter, attention, &tiles,
-                    (SideTile){.side = rows, .team_side = SCALAR_TEAM_ROWS}, keys,
-                    MIN_SCALAR_TEAMS_ACROSS * times);
-          continue;
-        }
-        const int team_rows = (is_ptx(product) ? least : (int)smaller(subgroup, BLOCK)) * times;
-        if (team_rows <= rows)
-          add_tiles(emitter, attention, &tiles, (SideTile){.side = rows, .team_side = team_rows},
-                    keys, 1);
-      }
+      for (int i = 0; teams[i].rows; i++)
+        add_tiles(emitter, attention, &tiles, rows, keys, teams[i]);
     }
   }
   return *(const Tile *)choose_candidate(emitter, tiles.items, tiles.count, sizeof(Tile));
@@ -243,6 +246,6 @@ bool emit_attention(Emitter *emitter) {
                 is_ptx(staging->product) ? kernel_cl_weigh_ptx : kernel_common_weigh_shared);
   emit_adjust(emitter, &attention, keys, is_ptx(staging->product) ? 2 : staging->chunk);
   emit_storing(emitter, staging, storing, tile.sides, is_ptx(staging->product) ? values : keys,
-               4 * tile.sides[SIDE_WEIGHTS].line_stride);
+               CHUNK_WORDS * tile.sides[SIDE_WEIGHTS].line_stride);
   return true;
 }

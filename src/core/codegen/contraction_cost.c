@@ -10,17 +10,21 @@ enum {
   UNIT_SHARED_BYTES = 100 << 10, /* Where a target's limit for one work-group is less. */
   RESERVED_SHARED_BYTES = 1 << 10,
   MAX_REGISTERS = 255,
+  SPARE_REGISTERS = 24, /* For hooks. A tile that lacks them would keep its sums in memory. */
   WARP = 32,
+  FULL_DEPTH = 64,         /* Of f16, this fills a cache line. */
   COMPUTED_FETCH_COST = 4, /* Against a direct one. */
 };
 
 /* Rates are for one unit in one cycle. */
 typedef struct Machine {
   double multiply_rate;
-  double fetch_rate; /* Of bytes from memory, */
-  double read_rate;  /* and from shared memory. */
-  double store_rate; /* Of results. */
-  double busy_warps; /* So many reach those rates. */
+  double fetch_rate;      /* Of bytes from memory, */
+  double read_rate;       /* and from shared memory. */
+  double store_rate;      /* Of results. */
+  double busy_warps;      /* So many reach those rates. */
+  double lone_fetch_rate; /* Of one tile that a work-group waits for. */
+  double waste;           /* The share of the rest of a cache line that a shallow tile pays for. */
   double start_cycles;
   double fetch_cycles;
   double step_cycles;
@@ -32,10 +36,66 @@ typedef struct Machine {
 } Machine;
 
 static const Machine machines[] = {
-    [PRODUCT_SCALAR] = {100, 32, 190, 7, 4, 1400, 700, 60, 60, 100, 1, 40, 1.5},
-    [PRODUCT_COOPERATIVE] = {2220, 21, 127, 14, 6.9, 1000, 1570, 80, 60, 85, 1, 16, 1.25},
-    [PRODUCT_MMA] = {2400, 60, 128, 19, 6, 1500, 1000, 100, 60, 250, 1.3, 24, 1.5},
-    [PRODUCT_WGMMA] = {3810, 111, 217, 19, 4, 1540, 990, 260, 165, 255, 1.3, 24, 1},
+    [PRODUCT_SCALAR] = {.multiply_rate = 100,
+                        .fetch_rate = 32,
+                        .read_rate = 190,
+                        .store_rate = 7,
+                        .busy_warps = 4,
+                        .lone_fetch_rate = 40,
+                        .waste = 0,
+                        .start_cycles = 1400,
+                        .fetch_cycles = 500,
+                        .step_cycles = 60,
+                        .drain_cycles = 60,
+                        .store_cycles = 100,
+                        .slice_cost = 1,
+                        .base_registers = 40,
+                        .sum_registers = 1.5},
+    [PRODUCT_COOPERATIVE] = {.multiply_rate = 2200,
+                             .fetch_rate = 17.6,
+                             .read_rate = 140,
+                             .store_rate = 13.4,
+                             .busy_warps = 5.8,
+                             .lone_fetch_rate = 40,
+                             .waste = 0.3,
+                             .start_cycles = 770,
+                             .fetch_cycles = 790,
+                             .step_cycles = 69,
+                             .drain_cycles = 79,
+                             .store_cycles = 76,
+                             .slice_cost = 1,
+                             .base_registers = 16,
+                             .sum_registers = 1.25},
+    [PRODUCT_MMA] = {.multiply_rate = 2400,
+                     .fetch_rate = 46,
+                     .read_rate = 128,
+                     .store_rate = 13.3,
+                     .busy_warps = 6,
+                     .lone_fetch_rate = 32,
+                     .waste = 0.55,
+                     .start_cycles = 1260,
+                     .fetch_cycles = 920,
+                     .step_cycles = 60,
+                     .drain_cycles = 60,
+                     .store_cycles = 73,
+                     .slice_cost = 1.74,
+                     .base_registers = 24,
+                     .sum_registers = 1.5},
+    [PRODUCT_WGMMA] = {.multiply_rate = 3730,
+                       .fetch_rate = 46,
+                       .read_rate = 168,
+                       .store_rate = 13.3,
+                       .busy_warps = 4,
+                       .lone_fetch_rate = 32,
+                       .waste = 0.55,
+                       .start_cycles = 1260,
+                       .fetch_cycles = 920,
+                       .step_cycles = 51,
+                       .drain_cycles = 115,
+                       .store_cycles = 73,
+                       .slice_cost = 1.74,
+                       .base_registers = 24,
+                       .sum_registers = 1},
 };
 
 static double area_of(const ContractionTile *tile) {
@@ -53,7 +113,8 @@ static double occupancy(const FritTarget *target, const Staging *staging,
     registers +=
         4.0 * tile->sides[side].side * tile->sides[side].depth / staging->chunk / tile->threads;
   }
-  if (registers > MAX_REGISTERS) return 0;
+  const double least = registers + SPARE_REGISTERS;
+  if (least > MAX_REGISTERS || least * tile->threads > UNIT_REGISTERS) return 0;
   const int64_t shared =
       larger(target->max_shared_bytes + 2L * RESERVED_SHARED_BYTES, UNIT_SHARED_BYTES);
   const int64_t by_shared =
@@ -63,20 +124,32 @@ static double occupancy(const FritTarget *target, const Staging *staging,
                          smaller(UNIT_THREADS / tile->threads, UNIT_GROUPS));
 }
 
+/* The bytes of both operands at one depth. */
+static double edge_bytes(const Staging *staging, const ContractionTile *tile) {
+  double bytes = 0;
+  for (int side = 0; side < 2; side++) {
+    const double cost = staging->sides[side].is_direct ? 1 : COMPUTED_FETCH_COST;
+    bytes += cost * tile->sides[side].side * VECTOR_BYTES / staging->chunk;
+  }
+  return bytes;
+}
+
+static double fetched_bytes(const Staging *staging, const ContractionTile *tile) {
+  const double depth = tile->sides[0].depth;
+  return edge_bytes(staging, tile) *
+         (depth + machines[staging->product].waste * fmax(FULL_DEPTH - depth, 0));
+}
+
 /* How long one step keeps a unit's arithmetic and memory busy. */
 static double busy_cycles(const Staging *staging, const ContractionTile *tile) {
   const Machine *machine = &machines[staging->product];
-  const double number_bytes = (double)VECTOR_BYTES / staging->chunk;
-  double fetched = 0;
-  for (int side = 0; side < 2; side++) {
-    const double cost = staging->sides[side].is_direct ? 1 : COMPUTED_FETCH_COST;
-    fetched += tile->sides[side].side * number_bytes * cost;
-  }
   const int rows = staging->product == PRODUCT_WGMMA ? WGMMA_ROWS : tile->sides[0].team_side;
-  const double read = area_of(tile) * number_bytes * (1.0 / rows + 1.0 / tile->sides[1].team_side);
+  const double reads = area_of(tile) * (1.0 / rows + 1.0 / tile->sides[1].team_side);
+  const double shared_bytes = reads * VECTOR_BYTES / staging->chunk + edge_bytes(staging, tile);
   const double multiplying =
-      fmax(area_of(tile) / machine->multiply_rate, (read + fetched) / machine->read_rate);
-  return tile->sides[0].depth * hypot(multiplying, fetched / machine->fetch_rate);
+      fmax(area_of(tile) / machine->multiply_rate, shared_bytes / machine->read_rate);
+  return hypot(tile->sides[0].depth * multiplying,
+               fetched_bytes(staging, tile) / machine->fetch_rate);
 }
 
 /* How long one step takes a work-group that has the unit to itself. */
@@ -87,7 +160,9 @@ static double lone_cycles(const Staging *staging, const ContractionTile *tile, i
   if (tile->stages == steps) return working + machine->step_cycles;
   const bool drains =
       staging->product == PRODUCT_WGMMA ? tile->stages - tile->ahead == 1 : tile->stages == 1;
-  return fmax(working, machine->fetch_cycles / tile->ahead) + machine->step_cycles +
+  const double waiting =
+      machine->fetch_cycles + fetched_bytes(staging, tile) / machine->lone_fetch_rate;
+  return fmax(working, waiting / tile->ahead) + machine->step_cycles +
          (drains ? machine->drain_cycles : 0);
 }
 

@@ -11,7 +11,8 @@
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define INOUT  // Before an array parameter that the function changes.
-#define INLINE __attribute__((always_inline)) static  // Before a function that takes `io` or an array.
+#define INLINE \
+  __attribute__((always_inline)) static  // Before a function that takes `io` or an array.
 
 // Casts are spelled as in GLSL. A function-like macro leaves declarations alone.
 #define float(x) ((float)(x))
@@ -25,8 +26,8 @@
 
 #define THREAD uint(get_local_id(0))
 
-// A grid may have a few more work-groups than GROUPS. They repeat the last one's work: leaving early
-// would make every barrier conditional, which PoCL compiles wrongly.
+// A grid may have a few more work-groups than GROUPS. They repeat the last one's work: leaving
+// early would make every barrier conditional, which PoCL compiles wrongly.
 #define GROUP min(uint(get_group_id(1) * get_num_groups(0) + get_group_id(0)), uint(GROUPS - 1))
 
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
@@ -40,10 +41,10 @@
 #define AS_POINTER(slot, access, name) name + name##_offset
 #define NOTHING()
 #define COMMA() ,
-#define DECLARE_IO                \
-  STRUCT(Io) {                    \
-    BINDINGS(AS_FIELD, NOTHING)   \
-    local struct Shared *memory;  \
+#define DECLARE_IO               \
+  STRUCT(Io) {                   \
+    BINDINGS(AS_FIELD, NOTHING)  \
+    local struct Shared *memory; \
   };
 #define SHARED (*io.memory)
 
@@ -51,18 +52,19 @@
 #define SHARED_WORD(array, at) ((local uint *)SHARED.array)[at]
 
 // Opens the entry point's body, as a function that receives `io`.
-#define KERNEL                                                                  \
-  INLINE void body(Io io);                                                      \
-  __attribute__((reqd_work_group_size(THREADS, 1, 1))) kernel void entry(       \
-      BINDINGS(AS_PARAMETERS, COMMA)) {                                         \
-    local Shared memory __attribute__((aligned(HAS_PTX ? 1024 : 16)));          \
-    const Io io = {BINDINGS(AS_POINTER, COMMA), &memory};                       \
-    body(io);                                                                   \
-  }                                                                             \
+#define KERNEL                                                            \
+  INLINE void body(Io io);                                                \
+  __attribute__((reqd_work_group_size(THREADS, 1, 1))) kernel void entry( \
+      BINDINGS(AS_PARAMETERS, COMMA)) {                                   \
+    local Shared memory __attribute__((aligned(HAS_PTX ? 1024 : 16)));    \
+    const Io io = {BINDINGS(AS_POINTER, COMMA), &memory};                 \
+    body(io);                                                             \
+  }                                                                       \
   INLINE void body(Io io)
 
 // The bits of item `at` of a buffer, where an item has so many bytes. The index is signed
-// because NVIDIA's compiler can widen an unsigned sum in parts, one of which may have wrapped round.
+// because NVIDIA's compiler can widen an unsigned sum in parts, one of which may have wrapped
+// round.
 #define read_16(buffer, at) ((global const uint4 *)io.buffer)[int(at)]
 #define read_8(buffer, at) ((global const uint2 *)io.buffer)[int(at)]
 #define read_4(buffer, at) ((global const uint *)io.buffer)[int(at)]

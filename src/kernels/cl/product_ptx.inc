@@ -47,7 +47,8 @@ INLINE void multiply(Io io, Staged left, Staged right, SUMS(sums)) {
     UNROLL for (uint j = 0; j < TEAM_COLUMNS / 16; j++) {
       uint columns[4];
       read_block(io, right, first_column_of(TEAM) + j * 16, depth, columns);
-      UNROLL for (uint i = 0; i < BLOCKS_DOWN; i++) multiply_blocks(rows[i], columns, sums[i] + 8 * j);
+      UNROLL for (uint i = 0; i < BLOCKS_DOWN; i++)
+          multiply_blocks(rows[i], columns, sums[i] + 8 * j);
     }
   }
 }
@@ -65,7 +66,9 @@ INLINE void store_from_registers(Io io, Tile tile, SUMS(sums)) {
       const uint row = own_row(i / 2, i % 2);
       const uint column = first_column_of(TEAM) + j * 32 + LANE % 4 * 8;
       float totals[8];
-      UNROLL for (uint n = 0; n < 8; n++) totals[n] = sums[i / 2][16 * j + n / 2 * 4 + i % 2 * 2 + n % 2];
+      UNROLL for (uint n = 0; n < 8; n++) {
+        totals[n] = sums[i / 2][16 * j + n / 2 * 4 + i % 2 * 2 + n % 2];
+      }
       if (is_in_result(tile, row, column)) store_at(io, tile, row, column, totals);
     }
   }

@@ -1,6 +1,6 @@
 // NVIDIA's instructions for products, as inline PTX: mma.sync for compute capability 8.0 and later,
-// and wgmma for 9.0. Of each 16 × 8 block of sums, a thread holds two neighbours in each of two rows
-// that are 8 apart.
+// and wgmma for 9.0. Of each 16 × 8 block of sums, a thread holds two neighbours in each of two
+// rows that are 8 apart.
 
 #define WARP (THREAD / 32)
 #define LANE (THREAD % 32)
@@ -8,18 +8,19 @@
 
 // Starts a copy of chunk `at` of a buffer, or of zeros, to chunk `to` of shared memory. `cache` is
 // "ca" to keep the chunk in the unit's own cache, or else "cg".
-#define copy_16(cache, to, buffer, at, valid)                                               \
+#define copy_16(cache, to, buffer, at, valid)                                                    \
   asm volatile("cp.async." cache ".shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), \
-               "l"((global const uint4 *)io.buffer + ((valid) ? int(at) : 0)), "r"((valid) ? 16 : 0) \
+               "l"((global const uint4 *)io.buffer + ((valid) ? int(at) : 0)),                   \
+               "r"((valid) ? 16 : 0)                                                             \
                : "memory")
 
 // Closes a batch of copies, and waits until at most `pending` batches are unfinished.
 #define commit_copies() asm volatile("cp.async.commit_group;" ::: "memory")
 #define await_copies(pending) asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")
 
-#define LOAD_MATRICES(form, words, chunk)                                                    \
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0, %1, %2, %3}, [%4];"    \
-               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])              \
+#define LOAD_MATRICES(form, words, chunk)                                                 \
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0, %1, %2, %3}, [%4];" \
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])           \
                : "r"(shared_address(chunk)))
 
 // 16 rows or columns at 16 depths, as four 8 × 8 matrices with the deeper two last. Each thread
@@ -41,7 +42,8 @@ INLINE void multiply_blocks(const uint rows[4], const uint columns[4], float sum
         "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
         "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+f"(sums[4 * j]), "+f"(sums[4 * j + 1]), "+f"(sums[4 * j + 2]), "+f"(sums[4 * j + 3])
-        : "r"(rows[0]), "r"(rows[1]), "r"(rows[2]), "r"(rows[3]), "r"(columns[j]), "r"(columns[j + 2]));
+        : "r"(rows[0]), "r"(rows[1]), "r"(rows[2]), "r"(rows[3]), "r"(columns[j]),
+          "r"(columns[j + 2]));
   }
 }
 

@@ -26,14 +26,14 @@
   await_products(0);            \
   pin("+f", sums, TILE_SIDE(side) / 2)
 #else
-#define multiply_rows(side, rows, tile, sums)                                   \
+#define multiply_rows(side, rows, tile, sums)                                        \
   UNROLL for (uint n = 0; side == 1 && n < TILE_SIDE(side) / 2; n++) sums[n] = 0.0f; \
-  UNROLL for (uint k = 0; k < TILE_DEPTH(side) / 16; k++) {                     \
-    UNROLL for (uint j = 0; j < TILE_SIDE(side) / 16; j++) {                    \
-      uint columns[4];                                                          \
-      read_block(io, tile, j * 16, k * 16, columns);                            \
-      multiply_blocks(rows[k], columns, sums + 8 * j);                          \
-    }                                                                           \
+  UNROLL for (uint k = 0; k < TILE_DEPTH(side) / 16; k++) {                          \
+    UNROLL for (uint j = 0; j < TILE_SIDE(side) / 16; j++) {                         \
+      uint columns[4];                                                               \
+      read_block(io, tile, j * 16, k * 16, columns);                                 \
+      multiply_blocks(rows[k], columns, sums + 8 * j);                               \
+    }                                                                                \
   }
 #define finish_rows(side, sums)
 #endif
@@ -53,16 +53,20 @@ INLINE void weigh_row(Io io, Tile tile, uint block, uint lower, float scores[BLO
   float highest = *best;
   UNROLL for (uint j = 0; j < BLOCK_KEYS / 8; j++) {
     float *pair = scores + 4 * j + 2 * lower;
-    adjust(io, tile.batch, query_of(tile, own_row(lower)), block * (BLOCK_KEYS / 2) + 4 * j + LANE % 4, pair);
+    adjust(io, tile.batch, query_of(tile, own_row(lower)),
+           block * (BLOCK_KEYS / 2) + 4 * j + LANE % 4, pair);
     highest = fmax(highest, fmax(pair[0], pair[1]));
   }
-  UNROLL for (uint mask = 1; mask < 4; mask *= 2) highest = fmax(highest, from_neighbour(highest, mask));
+  UNROLL for (uint mask = 1; mask < 4; mask *= 2) highest =
+      fmax(highest, from_neighbour(highest, mask));
 
   if ((highest - *best) * SCORE_SCALE > SLACK) {
     const float factor = weight_of(*best - highest);
     *best = highest;
     *total *= factor;
-    UNROLL for (uint j = 0; j < TILE_COLUMNS / 4; j++) sums[j / 2 * 4 + 2 * lower + j % 2] *= factor;
+    UNROLL for (uint j = 0; j < TILE_COLUMNS / 4; j++) {
+      sums[j / 2 * 4 + 2 * lower + j % 2] *= factor;
+    }
   }
   UNROLL for (uint j = 0; j < BLOCK_KEYS / 4; j++) {
     float *score = scores + j / 2 * 4 + 2 * lower + j % 2;
@@ -79,7 +83,8 @@ INLINE void store_row(Io io, Tile tile, uint lower, float total, float sums[TILE
     UNROLL for (uint n = 0; n < WIDTH; n++) {
       totals[n] = weighted_mean(sums[j / 2 * 4 + 2 * lower + j % 2 + n], total);
     }
-    if (is_in_result(tile, own_row(lower), column)) store_at(io, tile, own_row(lower), column, totals);
+    if (is_in_result(tile, own_row(lower), column))
+      store_at(io, tile, own_row(lower), column, totals);
   }
 }
 
@@ -96,7 +101,8 @@ KERNEL {
     sync_group();
     // Read anew each time: the assembler overwrites a wgmma operand that outlives the loop's body.
     uint queries[HEAD_BLOCKS][4];
-    UNROLL for (uint k = 0; k < HEAD_BLOCKS; k++) read_block(io, QUERY_TILE, WARP * 16, k * 16, queries[k]);
+    UNROLL for (uint k = 0; k < HEAD_BLOCKS; k++)
+        read_block(io, QUERY_TILE, WARP * 16, k * 16, queries[k]);
     float scores[BLOCK_KEYS / 2];
     multiply_rows(1, queries, key_tile(block), scores);
     if (BLOCKS > AHEAD && block + AHEAD < BLOCKS) start_block(io, tile, block + AHEAD, held);

@@ -1,13 +1,12 @@
-// The attention component: a work-group takes TILE_ROWS queries through the keys, a block at a time.
-// It keeps each query's best score so far, the total of its weights and its weighted values, and
-// rescales the last two when the best rises. So no score reaches memory.
+// The attention component: a work-group takes TILE_ROWS queries through the keys, a block at a
+// time. It keeps each query's best score so far, the total of its weights and its weighted values,
+// and rescales the last two when the best rises. So no score reaches memory.
 //
-// This file has what every product shares; a `weigh` template follows it. The sides are the queries,
-// the keys, the weights and the values.
+// This file has what every product shares; a `weigh` template follows it. The sides are the
+// queries, the keys, the weights and the values.
 //
-// Constants: BLOCKS, of BLOCK_KEYS; SCORE_WIDTH; SCORE_SCALE, a last factor on the scores; STAGES, AHEAD;
-// QUERY_START, KEY_START,
-// KEY_CHUNKS, STAGE_CHUNKS.
+// Constants: BLOCKS, of BLOCK_KEYS; SCORE_WIDTH; SCORE_SCALE, a last factor on the scores; STAGES,
+// AHEAD; QUERY_START, KEY_START, KEY_CHUNKS, STAGE_CHUNKS.
 
 // Applies the graph's work on the scores, and makes those past the last key -INFINITY. `key` counts
 // chunks.

@@ -19,8 +19,9 @@ uint own(uint side, uint i) {
 INLINE void read_block(Io io, Staged tile, uint first, uint depth, INOUT Number block[4][4]) {
   const bool along_depth = ALONG_DEPTH(tile.side) != 0;
   UNROLL for (uint i = 0; i < 4; i++) {
-    const uint4 bits = SHARED.chunks[along_depth ? place_of(tile, own(tile.side, first + i), depth)
-                                                 : place_of(tile, own(tile.side, first), depth + i)];
+    const uint4 bits =
+        SHARED.chunks[along_depth ? place_of(tile, own(tile.side, first + i), depth)
+                                  : place_of(tile, own(tile.side, first), depth + i)];
     const uint words[4] = {words_16(bits)};
     UNROLL for (uint j = 0; j < 4; j++) {
       block[along_depth ? i : j][along_depth ? j : i] = decode_number(words[j]);
@@ -44,7 +45,9 @@ INLINE void multiply(Io io, Staged left, Staged right, INOUT SUMS(sums)) {
       read_block(io, right, first, depth, columns);
       UNROLL for (uint k = 0; k < 4; k++) {
         UNROLL for (uint i = 0; i < TEAM_ROWS; i++) {
-          UNROLL for (uint j = 0; j < 4; j++) sums[i][first + j] += rows[i / 4][i % 4][k] * columns[j][k];
+          UNROLL for (uint j = 0; j < 4; j++) {
+            sums[i][first + j] += rows[i / 4][i % 4][k] * columns[j][k];
+          }
         }
       }
     }

@@ -43,7 +43,9 @@ INLINE void reduce_team(Io io, uint pass, INOUT Word values[WIDTH]) {
   UNROLL for (uint span = maximum(SPACING, SUBGROUP); span < SPACING * TEAM; span *= RADIX) {
     const uint count = minimum(RADIX, SPACING * TEAM / span);
     const uint first = THREAD - THREAD / span % count * span;
-    UNROLL for (uint lane = 0; lane < TOTAL_LANES; lane++) SHARED.partial[lane][THREAD] = values[lane];
+    UNROLL for (uint lane = 0; lane < TOTAL_LANES; lane++) {
+      SHARED.partial[lane][THREAD] = values[lane];
+    }
     sync_group();
     UNROLL for (uint lane = 0; lane < TOTAL_LANES; lane++) {
       values[lane] = SHARED.partial[lane][first];
@@ -55,18 +57,19 @@ INLINE void reduce_team(Io io, uint pass, INOUT Word values[WIDTH]) {
   }
 }
 
-#define COLUMN(i) ((i)*TEAM + member)
+#define COLUMN (CHUNK_AT * TEAM + member)
 #if KEPT
-#define CHUNK(i) chunks[i]
+#define CHUNK chunks[CHUNK_AT]
 #else
-#define CHUNK(i) load(io, row, COLUMN(i))
+#define CHUNK load(io, row, COLUMN)
 #endif
 
-// Goes in unrolled runs, whose loads are in flight together. A kept row is one run.
-#define FOR_EACH_CHUNK(i)                                                         \
-  for (uint run = 0; run < CHUNKS; run += RUN)                                    \
-    UNROLL for (uint in_run = 0, i = KEPT != 0 ? 0 : run; in_run < RUN; in_run++, i++) \
-      if ((i + 1) * TEAM <= COLUMNS || COLUMN(i) < COLUMNS)
+// Goes through the thread's chunks in unrolled runs, whose loads are in flight together. A kept row
+// is one run.
+#define FOR_EACH_CHUNK \
+  for (uint run = 0; run < CHUNKS; run += RUN) UNROLL for (uint in_run = 0; in_run < RUN; in_run++)
+#define CHUNK_AT (KEPT != 0 ? in_run : run + in_run)
+#define HAS_CHUNK ((CHUNK_AT + 1) * TEAM <= COLUMNS || COLUMN < COLUMNS)
 
 KERNEL {
   // A team past the last row repeats that row and stores nothing, so that all meet each barrier.
@@ -76,16 +79,19 @@ KERNEL {
 
 #if KEPT
   Chunk chunks[CHUNKS];
-  FOR_EACH_CHUNK(i) chunks[i] = load(io, row, COLUMN(i));
+  FOR_EACH_CHUNK {
+    if (HAS_CHUNK) CHUNK = load(io, row, COLUMN);
+  }
 #endif
 
   Totals totals;
   UNROLL for (uint pass = 0; pass < PASSES; pass++) {
     Word values[WIDTH];
     UNROLL for (uint lane = 0; lane < WIDTH; lane++) values[lane] = identity(pass);
-    FOR_EACH_CHUNK(i) {
+    FOR_EACH_CHUNK {
+      if (!HAS_CHUNK) continue;
       Word terms[WIDTH];
-      find_terms(io, pass, row, COLUMN(i), CHUNK(i), totals, terms);
+      find_terms(io, pass, row, COLUMN, CHUNK, totals, terms);
       UNROLL for (uint lane = 0; lane < WIDTH; lane++) {
         values[lane] = combine(pass, values[lane], terms[lane]);
       }
@@ -100,7 +106,9 @@ KERNEL {
   if (own_row == row) {
     if (member == 0) store_totals(io, row, totals);
 #if STORES_ELEMENTS
-    FOR_EACH_CHUNK(i) store_elements(io, row, COLUMN(i), CHUNK(i), totals);
+    FOR_EACH_CHUNK {
+      if (HAS_CHUNK) store_elements(io, row, COLUMN, CHUNK, totals);
+    }
 #endif
   }
 }

@@ -52,7 +52,8 @@ INLINE void store_slice(Io io, Tile tile, uint slice) {
     const uint row = STORES_ALONG_ROWS != 0 ? at % TILE_ROWS : at / SLICE_COLUMNS;
     const uint column =
         slice * SLICE_COLUMNS + (STORES_ALONG_ROWS != 0 ? at / TILE_ROWS : at % SLICE_COLUMNS);
-    if ((SLICE_SIZE % (THREADS * WIDTH) == 0 || at < SLICE_SIZE) && is_in_result(tile, row, column)) {
+    if ((SLICE_SIZE % (THREADS * WIDTH) == 0 || at < SLICE_SIZE) &&
+        is_in_result(tile, row, column)) {
       Number totals[WIDTH];
       read_totals(io, row, column, totals);
       store_at(io, tile, row, column, totals);

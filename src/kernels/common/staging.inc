@@ -2,8 +2,8 @@
 //
 // Each operand is a numbered side. Product N multiplies side 2N, its rows, by side 2N + 1, its
 // columns. A side's tile is lines of 16-byte chunks, each of CHUNK numbers. A line follows the
-// operand's fast axis: the depth if ALONG_DEPTH, else across it. A side is COPIED in the background,
-// or else held in registers and deposited later.
+// operand's fast axis: the depth if ALONG_DEPTH, else across it. A side is COPIED in the
+// background, or else held in registers and deposited later.
 //
 // Constants of a side: TILE_SIDE and TILE_DEPTH; TEAM_SIDE, the part that one team of threads sums;
 // ALONG_DEPTH; COPIED; LINE_STRIDE. Others: CHUNK, SWIZZLED, MAX_FETCHES, SHARED_CHUNKS, THREADS.

@@ -34,7 +34,8 @@ KERNEL {
       uint bits[CROSSED][ROW_WIDTH];
       load(io, plane, (first_row + row) / ROW_WIDTH, first_column + column, bits);
       UNROLL for (uint n = 0; n < CROSSED * ROW_WIDTH; n++) {
-        SHARED.tile[n / ROW_WIDTH][row + n % ROW_WIDTH][column] = bits[n / ROW_WIDTH][n % ROW_WIDTH];
+        SHARED.tile[n / ROW_WIDTH][row + n % ROW_WIDTH][column] =
+            bits[n / ROW_WIDTH][n % ROW_WIDTH];
       }
     }
   }

@@ -58,18 +58,18 @@ spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [44
 #define shuffle_xor subgroupShuffleXor
 
 #define THREAD gl_LocalInvocationID.x
-#define GROUP min(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x, uint(GROUPS - 1))
+#define GROUP min(gl_WorkGroupID.y *gl_NumWorkGroups.x + gl_WorkGroupID.x, uint(GROUPS - 1))
 #define sync_group() barrier()
 
-// Buffers and shared memory are globals here, so `Io` is a token that the compiler removes. A buffer
-// is declared once for each size of access.
+// Buffers and shared memory are globals here, so `Io` is a token that the compiler removes. A
+// buffer is declared once for each size of access.
 #define READ readonly
 #define WRITE
 #define AS_ARRAY(slot, access, type, array) \
   layout(std430, binding = slot) restrict access buffer array##_block { type array[]; };
-#define AS_WIDE_ARRAYS(slot, access, name)  \
-  AS_ARRAY(slot, access, uvec4, name##_16)  \
-  AS_ARRAY(slot, access, uvec2, name##_8)   \
+#define AS_WIDE_ARRAYS(slot, access, name) \
+  AS_ARRAY(slot, access, uvec4, name##_16) \
+  AS_ARRAY(slot, access, uvec2, name##_8)  \
   AS_ARRAY(slot, access, uint, name##_4)
 #define NOTHING()
 #define Io int
@@ -103,9 +103,8 @@ spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [44
 #define write_1(buffer, at, bits) buffer##_1[at] = uint8_t(bits)
 #else
 // Other threads may be writing the rest of the word.
-#define write_part(word, shift, mask, bits)     \
-  (atomicAnd(word, ~((mask) << (shift))),       \
-   atomicOr(word, ((bits) & (mask)) << (shift)))
+#define write_part(word, shift, mask, bits) \
+  (atomicAnd(word, ~((mask) << (shift))), atomicOr(word, ((bits) & (mask)) << (shift)))
 #define AS_NARROW_ARRAYS(slot, access, name)
 #define read_2(buffer, at) (buffer##_4[(at) / 2] >> (at) % 2 * 16)
 #define read_1(buffer, at) (buffer##_4[(at) / 4] >> (at) % 4 * 8)

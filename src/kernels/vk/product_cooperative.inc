@@ -18,11 +18,13 @@
 #define own_column(j) (first_column_of(gl_SubgroupID) + (j)*MATRIX_COLUMNS)
 
 // The layout must be a constant expression.
-#define load_matrix(matrix, tile, across, depth, if_along_depth, otherwise)                       \
-  if (ALONG_DEPTH(tile.side) != 0) {                                                              \
-    coopMatLoad(matrix, SHARED.chunks, place_of(tile, across, depth), LINE_STRIDE(tile.side), if_along_depth); \
-  } else {                                                                                        \
-    coopMatLoad(matrix, SHARED.chunks, place_of(tile, across, depth), LINE_STRIDE(tile.side), otherwise); \
+#define load_matrix(matrix, tile, across, depth, if_along_depth, otherwise)                   \
+  if (ALONG_DEPTH(tile.side) != 0) {                                                          \
+    coopMatLoad(matrix, SHARED.chunks, place_of(tile, across, depth), LINE_STRIDE(tile.side), \
+                if_along_depth);                                                              \
+  } else {                                                                                    \
+    coopMatLoad(matrix, SHARED.chunks, place_of(tile, across, depth), LINE_STRIDE(tile.side), \
+                otherwise);                                                                   \
   }
 
 void clear(INOUT SUMS(sums)) {
@@ -32,7 +34,8 @@ void clear(INOUT SUMS(sums)) {
 }
 
 void multiply(Io io, Staged left, Staged right, INOUT SUMS(sums)) {
-  UNROLL for (uint depth = 0; depth < maximum(TILE_DEPTH(0), TILE_DEPTH(2)); depth += MATRIX_DEPTH) {
+  UNROLL for (uint depth = 0; depth < maximum(TILE_DEPTH(0), TILE_DEPTH(2));
+              depth += MATRIX_DEPTH) {
     if (depth >= TILE_DEPTH(left.side)) continue;
     Left rows[SUMS_DOWN];
     UNROLL for (uint i = 0; i < SUMS_DOWN; i++) {
@@ -42,7 +45,9 @@ void multiply(Io io, Staged left, Staged right, INOUT SUMS(sums)) {
       if (j * MATRIX_COLUMNS >= TEAM_SIDE(right.side)) continue;
       Right columns;
       load_matrix(columns, right, own_column(j), depth, COLUMN_MAJOR, ROW_MAJOR);
-      UNROLL for (uint i = 0; i < SUMS_DOWN; i++) sums[i][j] = coopMatMulAdd(rows[i], columns, sums[i][j]);
+      UNROLL for (uint i = 0; i < SUMS_DOWN; i++) {
+        sums[i][j] = coopMatMulAdd(rows[i], columns, sums[i][j]);
+      }
     }
   }
 }
@@ -51,7 +56,8 @@ void multiply(Io io, Staged left, Staged right, INOUT SUMS(sums)) {
 void scale_rows(Io io, uint at, INOUT SUMS(sums)) {
   UNROLL for (uint i = 0; i < SUMS_DOWN; i++) {
     Sum factors;
-    coopMatLoad(factors, SHARED.chunks, (slice_word(own_row(i), 0) + at) / 4, SLICE_STRIDE / 4, ROW_MAJOR);
+    coopMatLoad(factors, SHARED.chunks, (slice_word(own_row(i), 0) + at) / 4, SLICE_STRIDE / 4,
+                ROW_MAJOR);
     UNROLL for (uint j = 0; j < SUMS_ACROSS; j++) sums[i][j] = sums[i][j] * factors;
   }
 }
