@@ -32,7 +32,10 @@ static double real_modulo(double a, double b) {
 }
 
 static Wide integer_modulo(Wide a, Wide b) { return b == 0 ? 0 : (a % b + b) % b; }
-static Wide integer_product(Wide a, Wide b) { return (Wide)((uint64_t)a * (uint64_t)b); }
+static Wide integer_product(Wide a, Wide b) {
+  const uint64_t low_bits = (uint64_t)a * (uint64_t)b;
+  return low_bits;
+}
 
 static Wide integer_power(Wide a, Wide b) {
   if (b < 0) return a == 1 || a == -1 ? (b % 2 ? a : 1) : 0;

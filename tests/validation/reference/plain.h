@@ -59,7 +59,7 @@ Twin *plain_reduce(FritReduction reduction, const Twin *x, unsigned mask);
 Twin *plain_softmax(const Twin *x, int axis, bool is_log);
 
 /* Both have rank 2 or more. */
-Twin *plain_matmul(const Twin *a, const Twin *b);
+Twin *plain_matmul(const Twin *left, const Twin *right);
 
 /* A product's operand as matrix units may see it. */
 Twin *plain_operand(const Twin *x);
