@@ -13,6 +13,7 @@ typedef struct Table {
 
 /* The place of a key's value, which starts as NULL and never moves. The key is copied, and must
  * have no padding bytes. */
-const void **table_slot(Arena *arena, Table *table, const void *key, size_t key_bytes);
+const void **table_slot(Arena *arena, Table *table, const void *key, size_t key_bytes)
+    __attribute__((nonnull));
 
 #endif

@@ -9,6 +9,7 @@
 enum {
   MAX_VALUES = 96, /* In one match. */
   MAX_HEAD = 256,
+  MAX_CPU_KEYS = 8192, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns in all. */
   SMALLEST_TILE = 16,
   FIXED_BINDINGS = 4, /* Queries, keys, values and a result. */
 };
@@ -212,6 +213,8 @@ static bool fits(const Match *match, const FritTarget *target) {
       (int64_t)sizeof(float) * SMALLEST_TILE * (line + values / 4 + SMALLEST_TILE);
   const int domain_rank =
       outer->shape.rank + outer->contraction.depth_rank + inner->contraction.depth_rank;
+  if (target->is_cpu && shape_product_of(&outer->operands[0]->shape, match->keys) > MAX_CPU_KEYS)
+    return false;
   return inner->type == FRIT_F32 && head <= MAX_HEAD && values <= MAX_HEAD &&
          shared <= target->max_shared_bytes && domain_rank <= MAX_AXES &&
          match->side_inputs + FIXED_BINDINGS <= (int64_t)target->max_bindings;

@@ -5,8 +5,8 @@
 typedef struct Expansion {
   Plan *plan;
   Group *group;
-  const Point *scores; /* Where attention reads its inner contraction. */
-  Table known;         /* From a value, a guard and a point to their term. */
+  Point scores; /* Where attention reads its inner contraction. */
+  Table known;  /* From a value, a guard and a point to their term. */
 } Expansion;
 
 static Tensor *tensor_of(Plan *plan, Value value) {
@@ -96,7 +96,9 @@ static const Term *expand_view(Expansion *expansion, Value value, const Point *p
   /* A guarded load gives zero by itself, and so stays fit for a direct copy. */
   const Term *fill = expand(expansion, otherwise, point, guard);
   const bool fills_zero = fill->kind == TERM_LITERAL && fill->value->literal.integer == 0;
-  if (fills_zero && source->kind == TERM_LOAD) return source;
+  const bool is_guarded =
+      source->kind == TERM_LOAD && index_and(pool, source->index, valid) == source->index;
+  if (fills_zero && is_guarded) return source;
   return add_term(expansion, value,
                   (Term){.kind = TERM_SELECT, .index = valid, .operands = {source, fill}});
 }
@@ -119,9 +121,9 @@ static const Term *expand_computed(Expansion *expansion, Value value, const Poin
       if (value->op == FRIT_OP_IDENTITY) return term.operands[0];
       break;
     default:
-      if (value->is_score)
-        expansion->scores = arena_copy(expansion->plan->arena, point, 1, sizeof(*point));
-      if (value->is_score) VECTOR_PUSH(expansion->plan->arena, &expansion->group->anchors, value);
+      if (!value->is_score) break;
+      expansion->scores = *point;
+      VECTOR_PUSH(expansion->plan->arena, &expansion->group->anchors, value);
       break;
   }
   return add_term(expansion, value, term);
@@ -131,8 +133,13 @@ static const Term *expand_computed(Expansion *expansion, Value value, const Poin
 static const Term *expand(Expansion *expansion, Value value, const Point *point,
                           const Index *guard) {
   Plan *plan = expansion->plan;
+  const Placement *place = &plan->placements[value->id];
+  /* A member is computed once, whatever its readers' guards. */
+  if (place->group == expansion->group && point_equal(point, place->point)) guard = place->guard;
   uint32_t key[2 + MAX_AXES] = {value->id, guard->id};
-  for (int axis = 0; axis < value->shape.rank; axis++) key[2 + axis] = point->at[axis]->id;
+  for (int axis = 0; axis < MAX_AXES && point->at[axis]; axis++) {
+    key[2 + axis] = point->at[axis]->id;
+  }
   const size_t key_bytes = (size_t)(2 + value->shape.rank) * sizeof(key[0]);
   const void **slot = table_slot(plan->arena, &expansion->known, key, key_bytes);
   if (*slot) return *slot;
@@ -177,7 +184,7 @@ static void expand_anchor(Expansion *expansion, Value anchor) {
   Plan *plan = expansion->plan;
   Group *group = expansion->group;
   const Point *point =
-      anchor->is_score ? expansion->scores : plan->placements[anchor->id].source_point;
+      anchor->is_score ? &expansion->scores : plan->placements[anchor->id].source_point;
   if (anchor->kind == PRIMITIVE_REDUCE) {
     const Index *always = index_constant(&plan->program.indices, 1);
     VECTOR_PUSH(plan->arena, &group->operands,

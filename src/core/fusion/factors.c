@@ -49,6 +49,7 @@ static Value hoist_from(Program *program, Value old, Primitive *draft, void *con
   for (int i = 0; draft->kind == PRIMITIVE_CONTRACT && draft->type == FRIT_F32 && i < 2; i++) {
     double own = 1;
     Value bare = without_factor(program, draft->operands[i], &own, 0);
+    /* An operand that is stored narrower than `bare` may need its factor to stay in range. */
     if (!bare || bare->type != draft->operands[i]->type) continue;
     draft->operands[i] = bare;
     factor *= own;

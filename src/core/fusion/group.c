@@ -26,6 +26,22 @@ static Group *last_group(const Grouping *grouping, Value value) {
 
 static void store(Grouping *grouping, Value value, const char *cut);
 
+/* The first value beneath any plain views that is in memory or takes more than a load. */
+static Value beneath_plain_views(const Grouping *grouping, Value value) {
+  while (floats(grouping, value) && is_plain_view(value)) value = value->operands[VIEW_SOURCE];
+  return value;
+}
+
+/* What to store in order to lighten `operand`, or NULL. That is a view only if the views themselves
+ * are too long, and never one that repeats its source, as a window does. */
+static Value part_to_store(const Grouping *grouping, Value operand, bool is_long) {
+  Value base = beneath_plain_views(grouping, operand);
+  if (floats(grouping, base)) return base;
+  while (shape_elements(&operand->shape) > shape_elements(&base->shape))
+    operand = operand->operands[VIEW_SOURCE];
+  return is_long && operand != base ? operand : NULL;
+}
+
 typedef struct Burden {
   Value value;
   int cost;
@@ -42,9 +58,10 @@ static Burden heaviest_operand(Grouping *grouping, Value value, bool is_long) {
       burden = heaviest_operand(grouping, operand, is_long);
     } else if (operand && floats(grouping, operand)) {
       const Survey part = survey_alone(grouping, operand);
-      burden = (Burden){operand, is_long ? part.work : part.reads.count};
+      burden = (Burden){part_to_store(grouping, operand, is_long),
+                        is_long ? part.work : part.reads.count};
     }
-    if (burden.cost > heaviest.cost) heaviest = burden;
+    if (burden.value && burden.cost > heaviest.cost) heaviest = burden;
   }
   return heaviest;
 }
@@ -74,9 +91,15 @@ static bool join_latest(Grouping *grouping, Value value, const Survey *survey) {
 static bool join_sibling(Grouping *grouping, Value value, const Survey *survey) {
   Group *last = last_group(grouping, value);
   Value element = value->kind == PRIMITIVE_REDUCE ? value->operands[0] : value;
-  return last && shape_equal(&last->domain, &element->shape) &&
-         (last->kind == GROUP_POINTWISE || shares_a_read(last, survey)) &&
-         !try_join(grouping, value, last);
+  if (!last) return false;
+  const bool is_pointwise = last->kind == GROUP_POINTWISE;
+  const bool shares = shares_a_read(last, survey);
+  /* In another shape it may have to gather, which only a small one can afford. */
+  const bool suits =
+      shape_equal(&last->domain, &element->shape)
+          ? is_pointwise || shares
+          : is_pointwise && shares && shape_elements(&element->shape) <= FETCHES_PER_LAUNCH;
+  return suits && !try_join(grouping, value, last);
 }
 
 /* Gives a floating value or a reduction a group. */
@@ -86,12 +109,6 @@ static void store(Grouping *grouping, Value value, const char *cut) {
   const char *refusal = grouping->nodes[value->id].refusal;
   open_group(grouping, value,
              refusal ? arena_format(grouping->plan->arena, "%s; %s", cut, refusal) : cut);
-}
-
-/* The first value beneath any plain views that is in memory or takes more than a load. */
-static Value beneath_plain_views(const Grouping *grouping, Value value) {
-  while (floats(grouping, value) && is_plain_view(value)) value = value->operands[VIEW_SOURCE];
-  return value;
 }
 
 /* Stores what must be, so that reading `value` is one load through views. */

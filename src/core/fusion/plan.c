@@ -23,11 +23,12 @@ Plan *plan_create(Arena *arena, const Program *program, FritTensorId first_free_
                  .program = {.arena = arena, .indices = {.arena = arena}},
                  .next_id = first_free_id};
   simplify(program, &plan->program);
-  if (!options->no_fusion) hoist_factors(&plan->program);
+
   if (options->precision == FRIT_PRECISION_F16) narrow_precision(&plan->program);
   if (!options->no_fusion) {
+    hoist_factors(&plan->program);
     fuse_attention(&plan->program, target);
-    merge_siblings(&plan->program);
+    merge_siblings(&plan->program, target);
   }
   shape_products(&plan->program, target);
   if (!options->no_splits) split_sums(&plan->program, target);

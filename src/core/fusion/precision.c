@@ -8,23 +8,43 @@ typedef struct Narrowing {
   Table narrowed; /* From a new value to its f16 form. */
 } Narrowing;
 
-/* A result narrows if it follows from a contraction. That spares masks and position tables. Scores
- * that go straight into a maximum are spared too, since a mask may have pushed them past f16. */
+/* Marks what may lie far outside f16's range: the terms that are made only to be reduced, such as
+ * squares, and all the work between a contraction and a maximum, such as adding a mask. */
+static bool *find_spared(const Program *program) {
+  const size_t count = program->primitives.count;
+  const uint32_t *readers = count_readers(program->arena, program);
+  bool *spared = ARENA_NEW(program->arena, bool, count);
+  bool *is_score = ARENA_NEW(program->arena, bool, count);
+  for (size_t id = count; id-- > 0;) {
+    Value value = program->primitives.items[id];
+    const bool reduces = value->kind == PRIMITIVE_REDUCE;
+    const bool passes = value->kind == PRIMITIVE_MAP ||
+                        (value->kind == PRIMITIVE_VIEW && value->view->is_bijective);
+    spared[id] |= is_score[id];
+    for (int i = 0; i < MAX_OPERANDS && value->operands[i]; i++) {
+      const uint32_t operand = value->operands[i]->id;
+      is_score[operand] |= (reduces && value->op == FRIT_OP_MAX) || (passes && is_score[id]);
+      spared[operand] |= reduces && readers[operand] == 1;
+    }
+  }
+  return spared;
+}
+
+/* A result narrows if it follows from a contraction with no reduction between. That leaves masks,
+ * position tables and statistics alone. */
 static bool *choose_results(const Program *program) {
   const size_t count = program->primitives.count;
+  const bool *spared = find_spared(program);
   bool *follows = ARENA_NEW(program->arena, bool, count);
   bool *narrows = ARENA_NEW(program->arena, bool, count);
   for (size_t id = 0; id < count; id++) {
     Value value = program->primitives.items[id];
     follows[id] = value->kind == PRIMITIVE_CONTRACT && !value->is_constant;
-    for (int i = 0; i < MAX_OPERANDS; i++) {
+    for (int i = 0; value->kind != PRIMITIVE_REDUCE && i < MAX_OPERANDS; i++) {
       if (value->operands[i]) follows[id] |= follows[value->operands[i]->id];
     }
-    narrows[id] = follows[id] && value->is_result && value->type == FRIT_F32 &&
+    narrows[id] = follows[id] && !spared[id] && value->is_result && value->type == FRIT_F32 &&
                   shape_elements(&value->shape) > 1;
-    if (value->kind == PRIMITIVE_REDUCE && value->op == FRIT_OP_MAX) {
-      narrows[value->operands[0]->id] = false;
-    }
   }
   return narrows;
 }

@@ -29,7 +29,7 @@ void hoist_factors(Program *program);
 void fuse_attention(Program *program, const FritTarget *target);
 
 /* Makes one contraction of several that have one left operand and constant right ones. */
-void merge_siblings(Program *program);
+void merge_siblings(Program *program, const FritTarget *target);
 
 /* One that is no part of attention. */
 static inline bool is_plain_contraction(Value value) {

@@ -1,5 +1,6 @@
 /* Merges contractions that multiply one value by constants, such as a layer's queries, keys and
  * values. Each becomes a slice of the merged one, and what follows it still joins that kernel. */
+#include "core/base/arithmetic.h"
 #include "core/fusion/rewrite.h"
 
 /* Two stay apart: they are often a gated pair, whose product joins the second one's kernel. */
@@ -87,7 +88,19 @@ static bool may_merge(Value value) {
   return size.rows > 1 && size.columns % COLUMN_MULTIPLE == 0;
 }
 
-void merge_siblings(Program *program) {
+/* Whether the merged weights and the merged sums would still fit in a binding each. */
+static bool has_room(const Family *family, Value value, const FritTarget *target) {
+  const ContractionSize size =
+      contraction_size(value->operands[0], value->operands[1], value->contraction);
+  int64_t columns = size.columns;
+  for (int i = 0; i < family->count; i++) columns += columns_of(family->members[i]);
+  const double elements =
+      (double)size.batch * (double)larger(size.rows, size.depth) * (double)columns;
+  return family->count < MAX_SIBLINGS &&
+         elements * (double)frit_type_size(value->type) <= (double)target->max_binding_bytes;
+}
+
+void merge_siblings(Program *program, const FritTarget *target) {
   Arena *arena = program->arena;
   const size_t count = program->primitives.count;
   const uint32_t *readers = count_readers(arena, program);
@@ -99,7 +112,7 @@ void merge_siblings(Program *program) {
     const int64_t key[] = {value->operands[0]->id, value->operands[1]->type,
                            value->contraction.batch_rank, value->contraction.depth_rank};
     Family **family = (Family **)table_slot(arena, &families, key, sizeof(key));
-    if (!*family || (*family)->count == MAX_SIBLINGS) *family = ARENA_NEW(arena, Family, 1);
+    if (!*family || !has_room(*family, value, target)) *family = ARENA_NEW(arena, Family, 1);
     (*family)->members[(*family)->count++] = value;
     merging.families[id] = *family;
   }

@@ -113,6 +113,8 @@ static Value simplify_primitive(Program *program, Value old, Primitive *draft, v
   copy_indices(program, draft);
   fold(draft);
 
+  if (draft->is_score) return program_add(program, draft); /* It belongs to one attention. */
+
   Signature signature = {{draft->kind, draft->type, draft->op, draft->shape.rank}, 4};
   for (int axis = 0; axis < draft->shape.rank; axis++) sign(&signature, draft->shape.extents[axis]);
   for (int i = 0; i < MAX_OPERANDS; i++) {

@@ -40,18 +40,26 @@ static Value move_last(Program *program, Value value, Axes axes) {
   return ir_transpose(program, value, order);
 }
 
-/* A few parts are combined by maps, which a reduction that follows can take into its own kernel. */
-static Value finish(Program *program, const Primitive *whole, FritOp op, Value parts, int axis) {
-  const int64_t count = parts->shape.extents[axis];
-  Value total = count > MAX_MAPPED_PARTS ? ir_reduce(program, op, parts, 1U << axis) : NULL;
+static Value part_of(Program *program, Value parts, int axis, int64_t position) {
   Shape shape = parts->shape;
   shape.extents[axis] = 1;
-  for (int64_t i = 0; count <= MAX_MAPPED_PARTS && i < count; i++) {
-    View view = {.point = point_of_axes(&program->indices, &shape)};
-    view.point.at[axis] = index_constant(&program->indices, i);
-    Value part = ir_view(program, &shape, &view, parts, NULL, NULL);
-    total = total ? ir_map(program, op, total, part, NULL) : part;
-  }
+  View view = {.point = point_of_axes(&program->indices, &shape)};
+  view.point.at[axis] = index_constant(&program->indices, position);
+  return ir_view(program, &shape, &view, parts, NULL, NULL);
+}
+
+/* A few parts are combined by maps, which a reduction that follows can take into its own kernel. */
+static Value combine(Program *program, FritOp op, Value parts, int axis) {
+  const int64_t count = parts->shape.extents[axis];
+  if (count > MAX_MAPPED_PARTS) return ir_reduce(program, op, parts, 1U << axis);
+  Value total = part_of(program, parts, axis, 0);
+  for (int64_t i = 1; i < count; i++)
+    total = ir_map(program, op, total, part_of(program, parts, axis, i), NULL);
+  return total;
+}
+
+static Value finish(Program *program, const Primitive *whole, FritOp op, Value parts, int axis) {
+  Value total = combine(program, op, parts, axis);
   program->primitives.items[total->id]->finishes_split = true;
   return ir_reshape(program, total, &whole->shape);
 }
