@@ -53,6 +53,8 @@ static Twin *apply(Case *test, FritOp op, FritType type) {
 
 static void test_operations(FritType type, int part, Variant variant) {
   Case *test = case_open((Setup){0});
+  /* A part may hold nothing else that the place can run. */
+  if (!has_transcendentals(type)) case_output(apply(test, FRIT_OP_IDENTITY, type));
   for (int op = part * OPS_IN_CASE; op < (part + 1) * OPS_IN_CASE; op++) {
     const bool is_transcendental = op == FRIT_OP_POW || op >= FRIT_OP_EXP;
     if (!operation_of((FritOp)op, type) || (is_transcendental && !has_transcendentals(type)))
