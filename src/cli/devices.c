@@ -10,9 +10,10 @@ static void print_device(const FritDeviceInfo *device) {
   printf("%s:%u  %s (%s)\n", frit_api_name(device->api), device->index, device->name,
          frit_device_kind_name(device->kind));
   printf("  driver    %s\n", device->driver);
-  printf("  limits    %u units, %u threads and %u KiB a group, %u bindings of %" PRIu64 " MiB\n",
-         target->unit_count, target->max_group_size, target->max_shared_bytes / KIB,
-         target->max_bindings, target->max_binding_bytes / MIB);
+  if (target->unit_count) printf("  units     %u\n", target->unit_count);
+  printf("  limits    %u threads and %u KiB a group, %u bindings of %" PRIu64 " MiB\n",
+         target->max_group_size, target->max_shared_bytes / KIB, target->max_bindings,
+         target->max_binding_bytes / MIB);
   printf("  features %s", target->features ? "" : " none");
   for (uint32_t bit = 1; frit_feature_name(bit); bit <<= 1) {
     if (target->features & bit) printf(" %s", frit_feature_name(bit));

@@ -57,6 +57,14 @@ TEST(attention_sees_every_one_of_very_many_keys, ON_VULKAN) {
   case_finish(test, (Run){0});
 }
 
+TEST(attention_fits_whichever_way_its_operands_lie, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *queries = F32(test, SIZES(16, 64), .layout = COLUMN_MAJOR);
+  Twin *weights = twin_softmax(twin_matmul(queries, F32(test, SIZES(64, 16))), -1);
+  case_output(twin_matmul(weights, F32(test, SIZES(16, 64), .layout = COLUMN_MAJOR)));
+  case_finish(test, (Run){.kernels = 1, .variant = AS_MINIMUM});
+}
+
 /* Destroys the graph. */
 static FritWorkload *build(FritOperatorGraph *graph, const char *preset,
                            const FritBuildOptions *options) {

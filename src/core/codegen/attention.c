@@ -72,6 +72,8 @@ static Attention describe_attention(Emitter *emitter) {
   Staging *staging = &attention.staging;
   *staging = staging_create(group, product, FRIT_F32);
   staging_add_side(emitter, staging, "queries", terms[ATTENTION_QUERIES], axes.rows, head);
+  /* They are fetched only once, and take less room this way round. */
+  if (product == PRODUCT_SCALAR) staging->sides[SIDE_QUERIES].along_depth = true;
   staging_add_side(emitter, staging, "keys", terms[ATTENTION_KEYS], axes.depth, head);
   staging_add_side(emitter, staging, "weights", NULL, axes.rows, axes.depth);
   staging_add_side(emitter, staging, "values", terms[ATTENTION_VALUES], axes.columns, axes.depth);

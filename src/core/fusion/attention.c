@@ -199,24 +199,29 @@ static bool separates(const Match *match) {
   return !(used[0] & match->keys) && !(used[1] & queries);
 }
 
-/* Whether the smallest tiles fit: whole heads of queries, keys and values, and the weights. */
+/* The shared memory of the smallest f32 tiles, which hold whole heads. Each line has a spare chunk,
+ * and keys and values may lie either way round. */
+static int64_t least_shared_bytes(int64_t head, int64_t values) {
+  const int64_t short_line = SMALLEST_TILE * (int64_t)sizeof(float) + VECTOR_BYTES;
+  const int64_t query_line = round_up(head, SMALLEST_TILE) * (int64_t)sizeof(float) + VECTOR_BYTES;
+  const int64_t short_lines =
+      round_up(head, SMALLEST_TILE) + round_up(values, SMALLEST_TILE) + SMALLEST_TILE;
+  return SMALLEST_TILE * query_line + short_lines * short_line;
+}
+
 static bool fits(const Match *match, const FritTarget *target) {
   Value inner = match->inner.value;
   Value outer = match->outer;
   const int64_t head =
       contraction_size(inner->operands[0], inner->operands[1], inner->contraction).depth;
-  const int64_t values =
-      contraction_size(outer->operands[0], outer->operands[1], outer->contraction).columns;
-  const int64_t line =
-      2 * round_up(head, SMALLEST_TILE) + round_up(values, SMALLEST_TILE) + 2L * SMALLEST_TILE;
-  const int64_t shared =
-      (int64_t)sizeof(float) * SMALLEST_TILE * (line + values / 4 + SMALLEST_TILE);
+  const ContractionSize size =
+      contraction_size(outer->operands[0], outer->operands[1], outer->contraction);
   const int domain_rank =
       outer->shape.rank + outer->contraction.depth_rank + inner->contraction.depth_rank;
-  if (target->is_cpu && shape_product_of(&outer->operands[0]->shape, match->keys) > MAX_CPU_KEYS)
-    return false;
-  return inner->type == FRIT_F32 && head <= MAX_HEAD && values <= MAX_HEAD &&
-         shared <= target->max_shared_bytes && domain_rank <= MAX_AXES &&
+  if (target->is_cpu && size.depth > MAX_CPU_KEYS) return false;
+  return inner->type == FRIT_F32 && head <= MAX_HEAD && size.columns <= MAX_HEAD &&
+         domain_rank <= MAX_AXES &&
+         least_shared_bytes(head, size.columns) <= target->max_shared_bytes &&
          match->side_inputs + FIXED_BINDINGS <= (int64_t)target->max_bindings;
 }
 
