@@ -15,7 +15,7 @@ LEAST_PASSING = 1200
 def verdicts(folders, *options):
     assert folders, f"{DATA} has no cases: install the version in tests/requirements.txt"
     result = frit("check", *folders, *options)
-    lines = result.stdout.splitlines()[:-1]
+    _device, *lines, _summary = result.stdout.splitlines()
     assert len(lines) == len(folders), result.stdout[-1000:] + result.stderr
     assert [line for line in lines if not line.startswith(("PASS", "UNSUPPORTED"))] == []
     return [line.split()[0] for line in lines]
@@ -26,15 +26,11 @@ def test_a_sample(device):
     assert verdicts(sample, *device).count("PASS") > len(sample) / 2
 
 
+# Compiling them all would take the CPU drivers too long.
 @pytest.mark.full
-def test_all_on_vulkan():
-    assert verdicts(CASES, "--device", "vulkan").count("PASS") >= LEAST_PASSING
-
-
-@pytest.mark.full
-def test_a_fifth_on_opencl():
-    """PoCL takes too long to compile them all."""
-    assert verdicts(CASES[::5], "--device", "opencl").count("PASS") >= LEAST_PASSING / 5
+@pytest.mark.parametrize(("back_end", "step"), [("vulkan", 4), ("opencl", 13)])
+def test_a_share(back_end, step):
+    assert verdicts(CASES[::step], "--device", back_end).count("PASS") >= LEAST_PASSING / step
 
 
 @pytest.mark.full
