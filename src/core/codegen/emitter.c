@@ -55,7 +55,7 @@ void emit_number_type(Emitter *emitter, FritType type) {
 }
 
 void emit_template(Emitter *emitter, const char *text) {
-  text_append(&emitter->templates, "\n%s", text);
+  TEXT_APPEND_ALL(&emitter->templates, "\n", text);
 }
 
 void emit_grid(Emitter *emitter, int64_t threads, int64_t groups) {
@@ -154,12 +154,12 @@ static void append_bindings(const Emitter *emitter, Text *source) {
   text_append(source, "\n");
 }
 
-Kernel generate_kernel(Plan *plan, const Group *group, size_t candidate) {
+Kernel generate_kernel(Arena *arena, Plan *plan, const Group *group, size_t candidate) {
   const uint32_t conveniences =
       FRIT_FEATURE_NARROW_STORAGE | FRIT_FEATURE_FLOAT16 | FRIT_FEATURE_FLOAT_CONTROLS;
   const Dialect *dialect = &dialects[plan->target->dialect];
-  const Text empty = {.arena = plan->arena};
-  Emitter emitter = {.arena = plan->arena,
+  const Text empty = {.arena = arena};
+  Emitter emitter = {.arena = arena,
                      .pool = &plan->program.indices,
                      .plan = plan,
                      .target = plan->target,
@@ -175,15 +175,15 @@ Kernel generate_kernel(Plan *plan, const Group *group, size_t candidate) {
     if (components[i].emit(&emitter)) emitter.kernel.component = components[i].name;
   }
 
-  Text head = empty;
-  text_append(&head, "%s", dialect->first_lines);
-  append_features(&emitter, &head);
+  Text source = empty;
+  text_append(&source, "%s", dialect->first_lines);
+  append_features(&emitter, &source);
   append_bindings(&emitter, &emitter.constants);
-  emitter.kernel.source = arena_format(
-      plan->arena,
-      "%s\n%s\n%s\n%s\n%s\n// This kernel's constants.\n%s%s%s\n// This kernel's hooks.\n%s",
-      text_string(&head), dialect->prelude, kernel_common_formats, dialect->library,
-      kernel_common_math, text_string(&emitter.constants), text_string(&emitter.declarations),
-      text_string(&emitter.templates), text_string(&emitter.hooks));
+  TEXT_APPEND_ALL(&source, "\n", dialect->prelude, "\n", kernel_common_formats, "\n",
+                  dialect->library, "\n", kernel_common_math, "\n// This kernel's constants.\n",
+                  text_string(&emitter.constants), text_string(&emitter.declarations),
+                  text_string(&emitter.templates), "\n// This kernel's hooks.\n",
+                  text_string(&emitter.hooks));
+  emitter.kernel.source = text_string(&source);
   return emitter.kernel;
 }

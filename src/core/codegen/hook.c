@@ -18,12 +18,12 @@ Hook *hook_open(Emitter *emitter, int width, const char *opening) {
 
 void hook_close(Hook *hook, const char *closing) {
   Text *hooks = &hook->emitter->hooks;
-  text_append(hooks, "%s", text_string(&hook->before));
+  TEXT_APPEND_ALL(hooks, text_string(&hook->before));
   if (hook->loop.length) {
-    text_append(hooks, "  UNROLL for (uint lane = 0; lane < %d; lane++) {\n%s  }\n", hook->width,
-                text_string(&hook->loop));
+    text_append(hooks, "  UNROLL for (uint lane = 0; lane < %d; lane++) {\n", hook->width);
+    TEXT_APPEND_ALL(hooks, text_string(&hook->loop), "  }\n");
   }
-  text_append(hooks, "%s", text_string(&hook->after));
+  TEXT_APPEND_ALL(hooks, text_string(&hook->after));
   if (closing) text_append(hooks, "  %s\n", closing);
   text_append(hooks, "}\n");
 }
@@ -46,12 +46,12 @@ const Index *hook_coordinate(Hook *hook, const char *name, int64_t extent, bool 
 
 void hook_line(Hook *hook, bool varies, const char *format, ...) {
   Text *text = varies ? &hook->loop : &hook->before;
-  text_append(text, "%s", varies ? "    " : "  ");
+  TEXT_APPEND_ALL(text, varies ? "    " : "  ");
   va_list arguments;
   va_start(arguments, format);
   text_append_list(text, format, arguments);
   va_end(arguments);
-  text_append(text, "\n");
+  TEXT_APPEND_ALL(text, "\n");
 }
 
 const char *hook_name(Hook *hook, const char *stem) {

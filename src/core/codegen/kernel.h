@@ -15,7 +15,8 @@ typedef struct Kernel {
   size_t candidate_count;
 } Kernel;
 
-/* Uses the component's tile candidate with that rank, or its last. Rank 0 is its best guess. */
-Kernel generate_kernel(Plan *plan, const Group *group, size_t candidate);
+/* Uses the component's tile candidate with that rank, or its last. Rank 0 is its best guess. The
+ * kernel lies in `arena`, and the plan keeps nothing there. */
+Kernel generate_kernel(Arena *arena, Plan *plan, const Group *group, size_t candidate);
 
 #endif

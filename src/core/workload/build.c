@@ -1,5 +1,6 @@
 /* Plans a graph, generates its kernels, and copies what must outlive the build into a workload. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/base/arithmetic.h"
 #include "core/base/status.h"
@@ -10,8 +11,15 @@
 
 enum { MAX_GRID_SIDE = 65535 }; /* The least that Vulkan promises. */
 
+/* What a build needs only while it lasts. */
+typedef struct Scratch {
+  Arena plan;
+  Arena kernel;  /* Emptied after each. */
+  Table sources; /* A source → its one copy in the workload, which equal layers share. */
+} Scratch;
+
 static const char *keep_text(FritWorkload *workload, const char *text) {
-  return arena_format(&workload->arena, "%s", text);
+  return arena_copy(&workload->arena, text, strlen(text) + 1, 1);
 }
 
 static FritTensorDescPack *new_pack(FritWorkload *workload) {
@@ -134,12 +142,18 @@ static uint64_t count_flops(const Group *group) {
   return flops;
 }
 
-static void add_kernel(FritWorkload *workload, Plan *plan, Group *group) {
+static const char *keep_source(FritWorkload *workload, Scratch *scratch, const char *source) {
+  const void **slot = table_slot(&scratch->plan, &scratch->sources, source, strlen(source));
+  if (!*slot) *slot = keep_text(workload, source);
+  return *slot;
+}
+
+static void add_kernel(FritWorkload *workload, Scratch *scratch, Plan *plan, Group *group) {
   const FritBuildOptions *options = plan->options;
   const bool is_run = group->stage == FRIT_STAGE_RUN;
   const bool is_chosen = is_run && options->candidates && group->index < options->candidate_count;
-  const Kernel kernel =
-      generate_kernel(plan, group, is_chosen ? options->candidates[group->index] : 0);
+  const Kernel kernel = generate_kernel(&scratch->kernel, plan, group,
+                                        is_chosen ? options->candidates[group->index] : 0);
   const int64_t grid_rows = ceil_divide(kernel.groups, MAX_GRID_SIDE);
   FritKernelInfo info = {
       .name = arena_format(&workload->arena, "%s%s_%u", is_run ? "" : "prepare_", kernel.component,
@@ -149,7 +163,7 @@ static void add_kernel(FritWorkload *workload, Plan *plan, Group *group) {
       .candidate_count = (uint32_t)kernel.candidate_count,
       .cut = keep_text(workload, group->cut),
       .is_split = group->is_split,
-      .source = keep_text(workload, kernel.source),
+      .source = keep_source(workload, scratch, kernel.source),
       .features = kernel.features,
       .group_size = (uint32_t)kernel.threads,
       .grid = {(uint32_t)ceil_divide(kernel.groups, grid_rows), (uint32_t)grid_rows},
@@ -160,21 +174,24 @@ static void add_kernel(FritWorkload *workload, Plan *plan, Group *group) {
   list_operators(workload, group, &info);
   list_bindings(workload, group, &info);
   VECTOR_PUSH(&workload->arena, &workload->kernels[group->stage], info);
+  arena_release(&scratch->kernel);
 }
 
-static FritStatus fill_workload(FritWorkload *workload, Arena *scratch,
+static FritStatus fill_workload(FritWorkload *workload, Scratch *scratch,
                                 const FritOperatorGraph *graph, const FritBuildOptions *options) {
   const Program *program = NULL;
   TRY(graph_program(graph, &program));
   if (!program->outputs.count) return frit_fail(FRIT_ERROR_INVALID, "the graph has no output");
-  if (setjmp(scratch->escape)) return scratch->status;
+  if (setjmp(scratch->plan.escape)) return scratch->plan.status;
+  if (setjmp(scratch->kernel.escape)) return scratch->kernel.status;
   if (setjmp(workload->arena.escape)) return workload->arena.status;
 
-  Plan *plan = plan_create(scratch, program, graph_next_id(graph), &workload->target, options);
+  Plan *plan =
+      plan_create(&scratch->plan, program, graph_next_id(graph), &workload->target, options);
   add_tensors(workload, plan);
   for (size_t stage = 0; stage < COUNT_OF(plan->groups); stage++) {
     for (size_t i = 0; i < plan->groups[stage].count; i++) {
-      add_kernel(workload, plan, plan->groups[stage].items[i]);
+      add_kernel(workload, scratch, plan, plan->groups[stage].items[i]);
     }
   }
   return FRIT_OK;
@@ -197,9 +214,10 @@ FritStatus frit_workload_build(const FritOperatorGraph *graph, const FritTarget 
   if (!built) return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for a workload");
   atomic_init(&built->owners, 1);
   built->target = own_target;
-  Arena scratch = {0};
+  Scratch scratch = {0};
   const FritStatus status = fill_workload(built, &scratch, graph, &own_options);
-  arena_release(&scratch);
+  arena_release(&scratch.kernel);
+  arena_release(&scratch.plan);
   if (status == FRIT_OK) {
     *workload = built;
   } else {
