@@ -3,8 +3,10 @@
 
 #include "core/base/arithmetic.h"
 #include "core/fusion/plan.h"
+#include "core/fusion/spans.h"
 
 enum { OFFSET_ALIGNMENT = 256 }; /* The most that Vulkan may ask of a binding. */
+enum { MAX_NODES = 2 * 33 };     /* Two on each level of a tree over 32-bit indices. */
 
 typedef VECTOR(Tensor *) Tensors;
 
@@ -36,60 +38,97 @@ static int by_falling_size(const void *left, const void *right) {
   return a->bytes != b->bytes ? compare(b->bytes, a->bytes) : compare(b->id, a->id);
 }
 
-static int by_offset(const void *a, const void *b) {
-  return compare((*(Tensor *const *)a)->offset, (*(Tensor *const *)b)->offset);
-}
-
 static int by_index(const void *a, const void *b) {
   return compare(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-/* Places the largest tensors first, each in the lowest gap among those that live beside it. */
+/* Some nodes of a binary tree whose leaves are the groups of a run. Node N is above 2N and 2N + 1.
+ */
+typedef struct Nodes {
+  int count;
+  size_t at[MAX_NODES];
+} Nodes;
+
+static Nodes nodes_above(size_t leaf) {
+  Nodes nodes = {0};
+  for (size_t node = leaf; node > 0; node /= 2) nodes.at[nodes.count++] = node;
+  return nodes;
+}
+
+/* The fewest that have just the leaves from `first` up to `end` beneath them. */
+static Nodes nodes_covering(size_t first, size_t end) {
+  Nodes nodes = {0};
+  for (; first < end; first /= 2, end /= 2) {
+    if (first % 2) nodes.at[nodes.count++] = first++;
+    if (end % 2) nodes.at[nodes.count++] = --end;
+  }
+  return nodes;
+}
+
+/* The bytes that are taken, by time. Two lifetimes meet if one holds the other's start, so a tensor
+ * is compared with a few merged lists, however many others live beside it. */
+typedef struct Occupancy {
+  size_t first_leaf;
+  Spans *living;   /* By node: of tensors that live through all its groups. */
+  Spans *starting; /* By node: of tensors that one of its groups writes. */
+} Occupancy;
+
+/* Moves a tensor up until it is clear of each node's spans in turn. Says whether it moved. */
+static bool move_clear(Tensor *tensor, const Spans *tree, const Nodes *nodes) {
+  const uint64_t old = tensor->offset;
+  for (int i = 0; i < nodes->count; i++) {
+    const Spans *taken = &tree[nodes->at[i]];
+    for (size_t next = spans_past(taken, tensor->offset);
+         next < taken->count && taken->items[next].start < end_of(tensor); next++) {
+      tensor->offset = taken->items[next].end;
+    }
+  }
+  return tensor->offset != old;
+}
+
+/* In the lowest gap among those that live beside it. */
+static void place(Arena *arena, const Occupancy *occupancy, Tensor *tensor) {
+  const size_t birth = occupancy->first_leaf + tensor->writer->index;
+  const Nodes start = nodes_above(birth);
+  const Nodes life = nodes_covering(birth, occupancy->first_leaf + last_use(tensor) + 1);
+  while (move_clear(tensor, occupancy->living, &start) ||
+         move_clear(tensor, occupancy->starting, &life)) {
+    continue;
+  }
+  const Span span = {tensor->offset, end_of(tensor)};
+  for (int i = 0; i < life.count; i++) spans_assign(arena, &occupancy->living[life.at[i]], span);
+  for (int i = 0; i < start.count; i++)
+    spans_assign(arena, &occupancy->starting[start.at[i]], span);
+}
+
+/* The largest tensors go first. */
 static void place_scratch(Plan *plan, Tensors *scratch) {
   if (!scratch->count) return;
   qsort(scratch->items, scratch->count, sizeof(Tensor *), by_falling_size);
-  Tensors *live_in = ARENA_NEW(plan->arena, Tensors, plan->groups[FRIT_STAGE_RUN].count);
-  Tensors beside = {0};
+  const size_t leaves = (size_t)power_of_two_above((int64_t)plan->groups[FRIT_STAGE_RUN].count);
+  const Occupancy occupancy = {leaves, ARENA_NEW(plan->arena, Spans, 2 * leaves),
+                               ARENA_NEW(plan->arena, Spans, 2 * leaves)};
+  uint64_t *bytes = &plan->region_bytes[FRIT_REGION_SCRATCH];
   for (size_t i = 0; i < scratch->count; i++) {
-    Tensor *tensor = scratch->items[i];
-    const uint32_t first = tensor->writer->index;
-    const uint32_t last = last_use(tensor);
-    beside.count = 0;
-    for (uint32_t group = first; group <= last; group++) {
-      for (size_t j = 0; j < live_in[group].count; j++) {
-        Tensor *other = live_in[group].items[j];
-        if (group == first || group == other->writer->index)
-          VECTOR_PUSH(plan->arena, &beside, other);
-      }
-      VECTOR_PUSH(plan->arena, &live_in[group], tensor);
-    }
-    if (beside.count) qsort(beside.items, beside.count, sizeof(Tensor *), by_offset);
-    for (size_t j = 0; j < beside.count && beside.items[j]->offset < end_of(tensor); j++) {
-      if (end_of(beside.items[j]) > tensor->offset) tensor->offset = end_of(beside.items[j]);
-    }
-    uint64_t *bytes = &plan->region_bytes[FRIT_REGION_SCRATCH];
-    if (end_of(tensor) > *bytes) *bytes = end_of(tensor);
+    place(plan->arena, &occupancy, scratch->items[i]);
+    if (end_of(scratch->items[i]) > *bytes) *bytes = end_of(scratch->items[i]);
   }
 }
 
-/* A group that writes over scratch waits for those that read what was there. `present` holds the
- * tensors that nothing has wholly overwritten yet. */
-static void wait_for_overwritten(Plan *plan, Group *group, Tensor *written, Tensors *present) {
-  size_t kept = 0;
-  for (size_t i = 0; i < present->count; i++) {
-    Tensor *old = present->items[i];
-    const bool overlaps = old->offset < end_of(written) && written->offset < end_of(old);
-    for (size_t j = 0; overlaps && j < old->readers.count; j++) {
+/* A group that writes over scratch waits for those that read what was there. `present` says which
+ * tensor each byte holds. */
+static void wait_for_overwritten(Plan *plan, Group *group, const Tensor *written, Spans *present) {
+  for (size_t i = spans_past(present, written->offset);
+       i < present->count && present->items[i].start < end_of(written); i++) {
+    const Tensor *old = present->items[i].owner;
+    for (size_t j = 0; j < old->readers.count; j++) {
       VECTOR_PUSH(plan->arena, &group->dependencies, old->readers.items[j]->index);
     }
-    if (old->offset < written->offset || end_of(old) > end_of(written))
-      present->items[kept++] = old;
   }
-  present->count = kept;
-  VECTOR_PUSH(plan->arena, present, written);
+  spans_assign(plan->arena, present, (Span){written->offset, end_of(written), written});
 }
 
-static void find_dependencies(Plan *plan, Group *group, Tensors *present) {
+static void find_dependencies(Plan *plan, Group *group, Spans *present) {
   for (size_t i = 0; i < group->reads.count; i++) {
     const Group *writer = group->reads.items[i]->writer;
     if (writer && writer->stage == group->stage) {
@@ -130,7 +169,7 @@ void plan_memory(Plan *plan) {
   }
   place_scratch(plan, &scratch);
 
-  Tensors present = {0};
+  Spans present = {0};
   for (int stage = FRIT_STAGE_RUN; stage <= FRIT_STAGE_PREPARE; stage++) {
     const Groups *groups = &plan->groups[stage];
     for (size_t i = 0; i < groups->count; i++) find_dependencies(plan, groups->items[i], &present);

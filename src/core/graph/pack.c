@@ -1,4 +1,4 @@
-/* Packs are short, so look-ups are linear. */
+/* Ids usually come in rising order, and a look-up is then a bisection. */
 #include "core/graph/pack.h"
 
 #include <stdlib.h>
@@ -15,8 +15,16 @@ static void *item_at(const Pack *pack, FritRole role, size_t index) {
 }
 
 static void *find(const Pack *pack, FritRole role, FritTensorId id, size_t *index) {
-  for (*index = 0; *index < pack_count(pack, role); ++*index) {
-    if (pack->roles[role].ids[*index] == id) return item_at(pack, role, *index);
+  if (pack_count(pack, role) == 0) return NULL;
+  const PackList *list = &pack->roles[role];
+  size_t end = list->count;
+  *index = 0;
+  while (!list->is_shuffled && end - *index > 1) {
+    const size_t middle = *index + (end - *index) / 2;
+    *(list->ids[middle] <= id ? index : &end) = middle;
+  }
+  for (; *index < end; ++*index) {
+    if (list->ids[*index] == id) return item_at(pack, role, *index);
   }
   return NULL;
 }
@@ -45,6 +53,7 @@ static FritStatus append(PackList *list, FritTensorId id, const void *item, size
     list->capacity = capacity;
   }
   memcpy(items + list->count * item_size, item, item_size);
+  list->is_shuffled |= list->count > 0 && id < list->ids[list->count - 1];
   list->ids[list->count++] = id;
   if (items != list->items) free(list->items);
   list->items = items;

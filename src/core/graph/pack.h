@@ -12,6 +12,7 @@ typedef struct PackList {
   char *items;
   size_t count;
   size_t capacity;
+  bool is_shuffled; /* Some id came after a greater one. */
 } PackList;
 
 /* Starts as `{.item_size = sizeof(item)}`. Reading takes NULL as an empty pack. */
