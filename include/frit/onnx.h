@@ -7,6 +7,7 @@
 
 #include "frit/descriptor.h"
 #include "frit/graph.h"
+#include "frit/target.h"
 
 typedef struct FritOnnxModel FritOnnxModel;
 
@@ -72,6 +73,19 @@ typedef struct FritOnnxOptions {
 FRIT_API FritStatus frit_onnx_import(const FritOnnxModel *model, const FritOnnxOptions *options,
                                      FritOperatorGraph **graph, FritTensorId *input_ids,
                                      FritTensorId *output_ids);
+
+/* `node` is a position in the model's graph. `reason` is valid during the call. */
+typedef void FritOnnxRefusalHandler(size_t node, const char *reason, void *user_data);
+
+/* For a host that runs the other nodes itself: tells it of each node that Frit cannot run on
+ * `target`. No inputs are needed. Open extents are guessed, and after a refused node the survey
+ * goes on with the types and shapes that the model declares for that node's outputs. A node is also
+ * refused if an input of more than 16 elements would have to become a constant for it. */
+FRIT_API FritStatus frit_onnx_survey(const FritOnnxModel *model, const FritTarget *target,
+                                     FritOnnxRefusalHandler *on_refusal, void *user_data);
+
+/* The type for one of ONNX's `DataType` numbers, or FRIT_ERROR_UNSUPPORTED if no input has it. */
+FRIT_API FritStatus frit_onnx_type(int32_t data_type, FritType *type);
 
 /* A dense tensor on the host, from a TensorProto file such as a test folder's `input_0.pb`. */
 typedef struct FritOnnxTensor FritOnnxTensor;

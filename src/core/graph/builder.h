@@ -27,7 +27,7 @@ typedef struct FritOperatorGraph {
   Program program;
   VECTOR(GraphTensor) tensors; /* By id, from 1. */
   VECTOR(bool) is_known;       /* By a primitive's id: the host can evaluate it. */
-  VECTOR(Blob *) blobs;        /* The constants' data, to release. */
+  VECTOR(Port *) constants;    /* Those with data, which it must release. */
   const char *given_name;      /* For the next operators, or NULL. */
   uint32_t operator_count;
   FritStatus status;                 /* The first error, */

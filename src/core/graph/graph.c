@@ -18,7 +18,7 @@ Graph *frit_graph_create(void) {
 
 void frit_graph_destroy(Graph *graph) {
   if (!graph) return;
-  for (size_t i = 0; i < graph->blobs.count; i++) blob_release(graph->blobs.items[i]);
+  for (size_t i = 0; i < graph->constants.count; i++) blob_release(graph->constants.items[i]->data);
   arena_release(&graph->arena);
   free(graph);
 }
@@ -142,10 +142,10 @@ FritValue frit_input(Graph *graph, const char *name, const FritTensorDesc *desc)
   return port->id;
 }
 
-static Blob *keep_data(Graph *graph, const void *data, size_t bytes) {
-  VECTOR_PUSH(&graph->arena, &graph->blobs, NULL); /* First, so that no failure leaks the blob. */
-  Blob *blob = graph->blobs.items[graph->blobs.count - 1] = blob_create(data, bytes);
-  if (blob) return blob;
+static void keep_data(Graph *graph, Port *port, const void *data, size_t bytes) {
+  VECTOR_PUSH(&graph->arena, &graph->constants, port); /* First, so that no failure leaks data. */
+  port->data = blob_create(data, bytes);
+  if (port->data) return;
   arena_fail(&graph->arena, FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu bytes", bytes);
 }
 
@@ -153,7 +153,7 @@ static Value add_constant(Graph *graph, const char *name, const FritTensorDesc *
                           const void *data) {
   Port *port = make_port(graph, "constant", name, desc);
   const size_t bytes = frit_desc_bytes(desc);
-  if (data || bytes == 0) port->data = keep_data(graph, data, bytes);
+  if (data || bytes == 0) keep_data(graph, port, data, bytes);
   const Value value = ir_constant(&graph->program, port);
   add_tensor(graph, value, &port->desc);
   return value;

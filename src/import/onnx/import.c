@@ -14,14 +14,7 @@ typedef struct Import {
 static Items add_inputs(const Import *import, Importer *importer) {
   Items items = {0};
   for (size_t i = 0; i < import->model->inputs.count; i++) {
-    Item item = REFUSED_ITEM;
-    if (import->feeds) {
-      Feed *feed = &import->feeds[i];
-      const char *name = feed->port->name;
-      item = feed->is_constant
-                 ? (Item){.value = frit_constant(importer->graph, name, &feed->desc, feed->data)}
-                 : (Item){.value = frit_input(importer->graph, name, &feed->desc), .feed = feed};
-    }
+    const Item item = import->feeds ? item_from_feed(importer, &import->feeds[i]) : REFUSED_ITEM;
     if (import->input_ids) import->input_ids[i] = item.feed ? item.value : 0;
     VECTOR_PUSH(importer->arena, &items, arena_copy(importer->arena, &item, 1, sizeof(item)));
   }
@@ -58,9 +51,7 @@ static FritStatus run_pass(const Import *import, Importer *importer) {
 static FritStatus run_passes(const Import *import, FritOperatorGraph **graph) {
   for (;;) {
     Arena arena = {0};
-    Importer importer = {.arena = &arena,
-                         .graph = frit_graph_create(),
-                         .reader = {.arena = &arena, .folder = import->model->folder}};
+    Importer importer = importer_start(&arena, import->model);
     const FritStatus status = run_pass(import, &importer);
     arena_release(&arena);
     if (status == FRIT_OK) {

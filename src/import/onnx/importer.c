@@ -9,6 +9,12 @@ enum { MAX_FOLDED_ELEMENTS = 1024 };
 
 const Item REFUSED_ITEM = {.kind = ITEM_REFUSED};
 
+Importer importer_start(Arena *arena, const FritOnnxModel *model) {
+  return (Importer){.arena = arena,
+                    .graph = frit_graph_create(),
+                    .reader = {.arena = arena, .folder = model->folder}};
+}
+
 void importer_refuse(Importer *importer, const char *reason, const char *node) {
   Arena *arena = importer->arena;
   const void **slot = name_slot(arena, &importer->reasons, reason);
@@ -102,6 +108,13 @@ const Item *item_from_value(Importer *importer, FritValue value, Items sources) 
     item->value = importer_constant(importer, NULL, &desc, importer_evaluate(importer, value));
   }
   return item;
+}
+
+Item item_from_feed(Importer *importer, Feed *feed) {
+  const char *name = feed->port->name;
+  return feed->is_constant
+             ? (Item){.value = frit_constant(importer->graph, name, &feed->desc, feed->data)}
+             : (Item){.value = frit_input(importer->graph, name, &feed->desc), .feed = feed};
 }
 
 const Item *item_from_elements(Importer *importer, Items elements) {

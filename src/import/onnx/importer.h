@@ -17,6 +17,7 @@ typedef enum ItemKind {
 } ItemKind;
 
 typedef struct Item Item;
+struct Node;
 
 /* An entry is NULL where a node leaves an input or an output out. */
 typedef VECTOR(const Item *) Items;
@@ -51,7 +52,13 @@ typedef struct Importer {
   size_t steps;       /* Nodes and bodies so far, with functions and loops expanded. */
   bool should_retry;  /* An input has turned out to be a constant. */
   bool is_node_named; /* The failure that is on its way out says which node it is in. */
+  /* If set, it hears how each of the model's own nodes went, and deals with their failures. */
+  void (*judge)(void *context, struct Node *node, FritStatus status);
+  void *judge_context;
 } Importer;
+
+/* With a new graph, which the caller destroys. */
+Importer importer_start(Arena *arena, const FritOnnxModel *model);
 
 void importer_refuse(Importer *importer, const char *reason, const char *node);
 _Noreturn void importer_report_refusals(Importer *importer);
@@ -65,6 +72,8 @@ FritValue importer_constant(Importer *importer, const char *name, const FritTens
 
 /* The dense elements of a known value, in the arena. */
 const void *importer_evaluate(Importer *importer, FritValue value);
+
+Item item_from_feed(Importer *importer, Feed *feed);
 
 /* A tensor that was computed from `sources`. */
 const Item *item_from_value(Importer *importer, FritValue value, Items sources);

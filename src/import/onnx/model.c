@@ -43,14 +43,21 @@ static void describe_port(void *context) {
   if (type->tensor_type->shape) describe_shape(work->arena, type->tensor_type->shape, &work->port);
 }
 
+FritStatus port_describe(Arena *arena, const ValueInfoProto *info, FritOnnxPort *port) {
+  PortWork work = {arena, info, {.name = or_empty(info->name), .rank = FRIT_ONNX_UNKNOWN}};
+  const FritStatus status = attempt(arena, describe_port, &work);
+  *port = work.port;
+  return status;
+}
+
 static void add_port(FritOnnxModel *model, const char *role, const ValueInfoProto *info,
                      Ports *ports) {
   Arena *arena = &model->arena;
-  PortWork work = {arena, info, {.name = or_empty(info->name), .rank = FRIT_ONNX_UNKNOWN}};
-  const FritStatus status = attempt(arena, describe_port, &work);
-  VECTOR_PUSH(arena, ports, work.port);
+  FritOnnxPort port;
+  const FritStatus status = port_describe(arena, info, &port);
+  VECTOR_PUSH(arena, ports, port);
   if (status == FRIT_OK) return;
-  const char *cause = arena_format(arena, "%s \"%s\": %s", role, work.port.name, frit_last_error());
+  const char *cause = arena_format(arena, "%s \"%s\": %s", role, port.name, frit_last_error());
   if (status != FRIT_ERROR_UNSUPPORTED) arena_fail(arena, status, "%s", cause);
   VECTOR_PUSH(arena, &model->refusals, cause);
 }

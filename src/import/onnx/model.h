@@ -17,4 +17,7 @@ struct FritOnnxModel {
   VECTOR(const char *) refusals;
 };
 
+/* The port gets its name even if the rest fails. */
+FritStatus port_describe(Arena *arena, const ValueInfoProto *info, FritOnnxPort *port);
+
 #endif

@@ -232,7 +232,11 @@ static void run_node(Scope *scope, const NodeProto *proto) {
                .opset = scope->opset};
   for (size_t i = 0; i < proto->n_output; i++) VECTOR_PUSH(arena, &node.outputs, NULL);
   const FritStatus status = attempt(arena, import_node, &node);
-  if (status != FRIT_OK) handle_failure(&node, status);
+  if (importer->judge && scope->depth == 0) {
+    importer->judge(importer->judge_context, &node, status);
+  } else if (status != FRIT_OK) {
+    handle_failure(&node, status);
+  }
   for (size_t i = 0; i < proto->n_output; i++) {
     if (node_wants(&node, i)) define(scope, proto->output[i], node.outputs.items[i]);
   }
