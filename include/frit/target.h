@@ -21,23 +21,27 @@ typedef enum FritFeature {
   FRIT_FEATURE_COOPERATIVE_MATRIX = 1 << 6, /* Vulkan's KHR matrices, f16 into f32. */
   FRIT_FEATURE_PTX_MMA = 1 << 7,            /* NVIDIA's mma.sync and cp.async, from OpenCL. */
   FRIT_FEATURE_PTX_WGMMA = 1 << 8,          /* NVIDIA's warpgroup products, from OpenCL. */
+  FRIT_FEATURE_BUFFER_ADDRESSES = 1 << 9,   /* Vulkan tensors that are larger than a binding. */
+  FRIT_FEATURE_INTEGER_DOT = 1 << 10,       /* Vulkan's dot products of four i8. */
+  FRIT_FEATURE_INTEGER_MATRIX = 1 << 11,    /* Cooperative matrices also take i8 into i32. */
 } FritFeature;
 
 /* A limit that is zero is the least that the dialect's specification allows. */
 typedef struct FritTarget {
   size_t size; /* sizeof(FritTarget) */
   FritDialect dialect;
-  uint32_t features;          /* FritFeature bits. */
-  uint32_t unit_count;        /* Multiprocessors or cores. */
-  uint32_t max_group_size;    /* Threads in a work-group. */
-  uint32_t max_shared_bytes;  /* Shared memory of a work-group. */
-  uint32_t max_bindings;      /* Buffers of a kernel. */
-  uint64_t max_binding_bytes; /* The size of one of them. */
-  uint32_t subgroup_size;     /* Needed by subgroups and by every kind of matrix unit. */
-  uint32_t matrix_rows;       /* The cooperative matrix shape: M, */
-  uint32_t matrix_columns;    /* N */
-  uint32_t matrix_depth;      /* and K. */
-  bool is_cpu;                /* Tiles stay small, since such drivers compile slowly. */
+  uint32_t features;             /* FritFeature bits. */
+  uint32_t unit_count;           /* Multiprocessors or cores. */
+  uint32_t max_group_size;       /* Threads in a work-group. */
+  uint32_t max_shared_bytes;     /* Shared memory of a work-group. */
+  uint32_t max_bindings;         /* Buffers of a kernel. */
+  uint64_t max_binding_bytes;    /* The size of one of them. */
+  uint32_t subgroup_size;        /* Needed by subgroups and by every kind of matrix unit. */
+  uint32_t matrix_rows;          /* The cooperative matrix shape: M, */
+  uint32_t matrix_columns;       /* N */
+  uint32_t matrix_depth;         /* and K. */
+  bool is_cpu;                   /* Tiles stay small, since such drivers compile slowly. */
+  uint32_t integer_matrix_depth; /* K for i8, whose M and N are those above. */
 } FritTarget;
 
 /* A name such as "cooperative-matrix" for one feature bit, or NULL past the last. */

@@ -47,7 +47,8 @@ FRIT_API FritStatus frit_vulkan_context_create(const FritVulkanDevice *device,
 
 /* A tensor `byte_offset` into a buffer of `buffer_bytes`, which must hold it and the rest of its
  * last 4-byte word. The buffer needs storage usage to be bound, and transfer usage to be written,
- * read or mapped. Frit cannot tell when two buffers share memory. */
+ * read or mapped. A tensor that is larger than the target's `max_binding_bytes` needs device
+ * address usage too. Frit cannot tell when two buffers share memory. */
 FRIT_API FritStatus frit_vulkan_tensor_wrap(FritContext *context, VkBuffer buffer,
                                             uint64_t buffer_bytes, uint64_t byte_offset,
                                             const FritTensorDesc *desc, FritTensor **tensor);
@@ -70,9 +71,9 @@ FRIT_API FritStatus frit_vulkan_signal_semaphore(FritContext *context, VkSemapho
 typedef struct FritVulkanRecording FritVulkanRecording;
 
 /* Records one run into `commands`, outside any render pass, between barriers that order it after
- * earlier compute shaders and before later ones. It replaces the bound compute pipeline and
- * descriptor sets. Submit it to the context's queue, any number of times; on another queue, the
- * host must keep it from overlapping other uses of the operator's scratch memory. */
+ * earlier compute shaders and before later ones. It replaces the bound compute pipeline, descriptor
+ * sets and push constants. Submit it to the context's queue, any number of times; on another queue,
+ * the host must keep it from overlapping other uses of the operator's scratch memory. */
 FRIT_API FritStatus frit_vulkan_record(FritCompositeOperator *op, const FritTensorPack *tensors,
                                        VkCommandBuffer commands, FritVulkanRecording **recording);
 

@@ -107,6 +107,10 @@ typedef struct FritKernelInfo {
    * the destinations the rest. */
   const FritTensorDescPack *bindings;
 
+  /* In GLSL, bit N says that slot N is too large for a binding. The device addresses of those slots
+   * are the push constants, in order. */
+  uint64_t addressed_slots;
+
   /* The earlier kernels of its stage that must finish first, as rising indices. */
   const uint32_t *dependencies;
   size_t dependency_count;

@@ -44,6 +44,7 @@ static void describe_device(cJSON *object, const FritDeviceInfo *device) {
   cJSON_AddNumberToObject(object, "matrix_rows", target->matrix_rows);
   cJSON_AddNumberToObject(object, "matrix_columns", target->matrix_columns);
   cJSON_AddNumberToObject(object, "matrix_depth", target->matrix_depth);
+  cJSON_AddNumberToObject(object, "integer_matrix_depth", target->integer_matrix_depth);
 }
 
 static FritStatus print_json(const FritDeviceList *list) {

@@ -36,6 +36,7 @@ static FritStatus check_numbers(const FritDeviceInfo *device, const FritTarget *
       SHAPE(matrix_rows, uses_matrices),
       SHAPE(matrix_columns, uses_matrices),
       SHAPE(matrix_depth, uses_matrices),
+      SHAPE(integer_matrix_depth, wanted->features & FRIT_FEATURE_INTEGER_MATRIX),
   };
 #undef LIMIT
 #undef SHAPE

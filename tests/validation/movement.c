@@ -179,3 +179,15 @@ TEST_LOOP(resizes, ON_ALL | SAMPLED, LENGTH(RESIZES)) {
   case_output(twin_resize(x, ints_of(&RESIZES[_i].extents), &options));
   case_finish(test, (Run){0});
 }
+
+/* Between them these reach memory in every size of access, in both directions. */
+TEST_LOOP(tensors_may_be_larger_than_a_binding, ON_VULKAN, 3) {
+  static const FritType types[] = {FRIT_U8, FRIT_F16, FRIT_F32};
+  Case *test = case_open((Setup){0});
+  Twin *table = CONSTANT(test, types[_i], SIZES(70, 24));
+  case_output(twin_gather(table, INPUT(test, FRIT_I32, SIZES(30), .domain = {0, 69}), 0));
+  case_output_as(twin_unary(FRIT_OP_NEG, INPUT(test, types[_i], SIZES(301), .layout = MISALIGNED)),
+                 SPREAD);
+  case_finish(test,
+              (Run){.variant = WITH_SMALL_BINDINGS, .features = FRIT_FEATURE_BUFFER_ADDRESSES});
+}

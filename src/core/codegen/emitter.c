@@ -137,21 +137,34 @@ static void append_features(const Emitter *emitter, Text *source) {
               (emitter->target->features & FRIT_FEATURE_PTX_MMA) != 0);
 }
 
-static void append_bindings(const Emitter *emitter, Text *source) {
+/* Lists the buffers: each is bound, or else reached by its address. */
+static void emit_buffers(Emitter *emitter) {
   const Group *group = emitter->group;
   const size_t count = group->reads.count + group->stores.count;
-  if (count > emitter->target->max_bindings) {
-    arena_fail(emitter->arena, FRIT_ERROR_UNSUPPORTED, "a kernel needs %zu buffers", count);
-  }
-  text_append(source, "#define BINDINGS(each, between)");
+  Text bound = {.arena = emitter->arena};
+  Text addressed = bound;
+  size_t address_count = 0;
   for (size_t slot = 0; slot < count; slot++) {
     const bool reads = slot < group->reads.count;
     const Tensor *tensor =
         reads ? group->reads.items[slot] : group->stores.items[slot - group->reads.count].tensor;
-    text_append(source, "%s \\\n  each(%zu, %s, %s)", slot ? " between()" : "", slot,
-                reads ? "READ" : "WRITE", buffer_name(emitter, tensor));
+    const bool is_bound = tensor->bytes <= emitter->target->max_binding_bytes;
+    Text *list = is_bound ? &bound : &addressed;
+    if (!is_bound) emitter->kernel.addressed_slots |= UINT64_C(1) << slot;
+    text_append(list, "%s \\\n  each(%zu, %s, %s)", list->length ? " between()" : "",
+                is_bound ? slot : address_count++, reads ? "READ" : "WRITE",
+                buffer_name(emitter, tensor));
   }
-  text_append(source, "\n");
+  if (count > emitter->target->max_bindings || address_count > MAX_ADDRESSES) {
+    arena_fail(emitter->arena, FRIT_ERROR_UNSUPPORTED,
+               "a kernel needs %zu buffers, %zu of them larger than a binding", count,
+               address_count);
+  }
+  emit_macro(emitter, "BINDINGS(each, between)", text_string(&bound));
+  if (!address_count) return;
+  emitter->kernel.features |= FRIT_FEATURE_BUFFER_ADDRESSES;
+  emit_macro(emitter, "ADDRESSED(each, between)", text_string(&addressed));
+  emit_constant(emitter, "ADDRESS_COUNT", (int64_t)address_count);
 }
 
 Kernel generate_kernel(Arena *arena, Plan *plan, const Group *group, size_t candidate) {
@@ -175,10 +188,11 @@ Kernel generate_kernel(Arena *arena, Plan *plan, const Group *group, size_t cand
     if (components[i].emit(&emitter)) emitter.kernel.component = components[i].name;
   }
 
+  emit_buffers(&emitter);
+
   Text source = empty;
   text_append(&source, "%s", dialect->first_lines);
   append_features(&emitter, &source);
-  append_bindings(&emitter, &emitter.constants);
   TEXT_APPEND_ALL(&source, "\n", dialect->prelude, "\n", kernel_common_formats, "\n",
                   dialect->library, "\n", kernel_common_math, "\n// This kernel's constants.\n",
                   text_string(&emitter.constants), text_string(&emitter.declarations),

@@ -4,12 +4,15 @@
 
 #include "core/fusion/plan.h"
 
+enum { MAX_ADDRESSES = 16 }; /* They fill the push constants that Vulkan promises. */
+
 /* Its buffers are the group's reads, and then its stores. */
 typedef struct Kernel {
   const char *component;
   const char *tile;
   const char *source;
   uint32_t features;
+  uint64_t addressed_slots;
   int64_t threads;
   int64_t groups;
   size_t candidate_count;

@@ -150,14 +150,16 @@ static void find_dependencies(Plan *plan, Group *group, Spans *present) {
 }
 
 void plan_memory(Plan *plan) {
+  const bool has_addresses = plan->target->features & FRIT_FEATURE_BUFFER_ADDRESSES;
   Tensors scratch = {0};
   for (size_t i = 0; i < plan->tensors.count; i++) {
     Tensor *tensor = plan->tensors.items[i];
-    if (tensor->bytes > plan->target->max_binding_bytes) {
-      arena_fail(plan->arena, FRIT_ERROR_UNSUPPORTED,
-                 "\"%s\" needs %llu bytes, but the target binds at most %llu",
-                 value_name(tensor->value), (unsigned long long)tensor->bytes,
-                 (unsigned long long)plan->target->max_binding_bytes);
+    if (tensor->bytes > plan->target->max_binding_bytes && !has_addresses) {
+      arena_fail(
+          plan->arena, FRIT_ERROR_UNSUPPORTED,
+          "\"%s\" needs %llu bytes, but the target binds at most %llu and lacks buffer-addresses",
+          value_name(tensor->value), (unsigned long long)tensor->bytes,
+          (unsigned long long)plan->target->max_binding_bytes);
     }
     tensor->region = region_of(tensor);
     if (tensor->region == FRIT_REGION_SCRATCH) {

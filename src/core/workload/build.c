@@ -165,6 +165,7 @@ static void add_kernel(FritWorkload *workload, Scratch *scratch, Plan *plan, Gro
       .is_split = group->is_split,
       .source = keep_source(workload, scratch, kernel.source),
       .features = kernel.features,
+      .addressed_slots = kernel.addressed_slots,
       .group_size = (uint32_t)kernel.threads,
       .grid = {(uint32_t)ceil_divide(kernel.groups, grid_rows), (uint32_t)grid_rows},
       .dependencies = arena_copy(&workload->arena, group->dependencies.items,

@@ -1,6 +1,7 @@
 /* Checks ids, places and launches. What a kernel's source does is beyond checking. */
 #include "core/workload/load_check.h"
 
+#include "core/codegen/kernel.h"
 #include "core/workload/workload.h"
 
 enum { PLACE_ALIGNMENT = 256, MAX_GRID_EXTENT = 65535 };
@@ -59,6 +60,10 @@ static const char *kernel_fault(const FritWorkload *workload, FritStage stage, s
       !is_within(kernel->grid[0], MAX_GRID_EXTENT) ||
       !is_within(kernel->grid[1], MAX_GRID_EXTENT)) {
     return "a kernel is beyond its target";
+  }
+  const bool has_addresses = kernel->features & FRIT_FEATURE_BUFFER_ADDRESSES;
+  if (__builtin_popcountll(kernel->addressed_slots) > (has_addresses ? MAX_ADDRESSES : 0)) {
+    return "a kernel has more addresses than it may";
   }
   if (!all_suit(workload, kernel->bindings, stage == FRIT_STAGE_RUN ? suits_run : suits_prepare)) {
     return "a kernel binds a tensor that it cannot have";

@@ -96,6 +96,7 @@ static void code_target(Coder *coder, FritTarget *target) {
   CODE_NUMBER(coder, target->matrix_columns, UINT32_MAX);
   CODE_NUMBER(coder, target->matrix_depth, UINT32_MAX);
   CODE_NUMBER(coder, target->is_cpu, true);
+  CODE_NUMBER(coder, target->integer_matrix_depth, UINT32_MAX);
   FritTarget checked;
   arena_require(coder->arena, target_read(target, &checked));
 }
@@ -161,6 +162,7 @@ static void code_kernel(Coder *coder, FritKernelInfo *kernel) {
   CODE_NUMBER(coder, kernel->grid[1], UINT32_MAX);
   CODE_NUMBER(coder, kernel->flops, UINT64_MAX);
   CODE_NUMBER(coder, kernel->bytes, UINT64_MAX);
+  CODE_NUMBER(coder, kernel->addressed_slots, UINT64_MAX);
   kernel->bindings = code_pack(coder, kernel->bindings);
 
   uint32_t *earlier =

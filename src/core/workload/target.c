@@ -8,7 +8,10 @@
 
 enum {
   COMMON_FEATURES = FRIT_FEATURE_NARROW_STORAGE | FRIT_FEATURE_FLOAT16 | FRIT_FEATURE_INT64,
-  VULKAN_FEATURES = COMMON_FEATURES | FRIT_FEATURE_FLOAT_CONTROLS | FRIT_FEATURE_SUBGROUPS,
+  VULKAN_FEATURES = COMMON_FEATURES | FRIT_FEATURE_FLOAT_CONTROLS | FRIT_FEATURE_SUBGROUPS |
+                    FRIT_FEATURE_BUFFER_ADDRESSES | FRIT_FEATURE_INTEGER_DOT,
+  MATRIX_FEATURES = FRIT_FEATURE_COOPERATIVE_MATRIX | FRIT_FEATURE_INTEGER_MATRIX,
+  GLSL_FEATURES = MATRIX_FEATURES | FRIT_FEATURE_BUFFER_ADDRESSES | FRIT_FEATURE_INTEGER_DOT,
   PTX_FEATURES = FRIT_FEATURE_PTX_MMA | FRIT_FEATURE_PTX_WGMMA,
   SUBGROUP_FEATURES = FRIT_FEATURE_SUBGROUPS | FRIT_FEATURE_COOPERATIVE_MATRIX | PTX_FEATURES,
   MIN_BINDINGS = 4,
@@ -39,8 +42,8 @@ static const struct {
       .features = COMMON_FEATURES | FRIT_FEATURE_FLOAT64 | FRIT_FEATURE_SUBGROUPS | PTX_FEATURES}},
     {"vulkan-h100",
      {VULKAN, LIMITS(132, 1024, 48, 64, 4 * GIB - 1), .subgroup_size = 32, .matrix_rows = 16,
-      .matrix_columns = 16, .matrix_depth = 16,
-      .features = VULKAN_FEATURES | FRIT_FEATURE_FLOAT64 | FRIT_FEATURE_COOPERATIVE_MATRIX}},
+      .matrix_columns = 16, .matrix_depth = 16, .integer_matrix_depth = 32,
+      .features = VULKAN_FEATURES | FRIT_FEATURE_FLOAT64 | MATRIX_FEATURES}},
 };
 
 const char *frit_feature_name(FritFeature feature) {
@@ -54,6 +57,9 @@ const char *frit_feature_name(FritFeature feature) {
     case FRIT_FEATURE_COOPERATIVE_MATRIX: return "cooperative-matrix";
     case FRIT_FEATURE_PTX_MMA: return "ptx-mma";
     case FRIT_FEATURE_PTX_WGMMA: return "ptx-wgmma";
+    case FRIT_FEATURE_BUFFER_ADDRESSES: return "buffer-addresses";
+    case FRIT_FEATURE_INTEGER_DOT: return "integer-dot";
+    case FRIT_FEATURE_INTEGER_MATRIX: return "integer-matrix";
   }
   return NULL;
 }
@@ -71,8 +77,7 @@ const FritTarget *frit_target_preset(const char *name) {
 }
 
 static const char *broken_rule(const FritTarget *target) {
-  const uint32_t foreign =
-      target->dialect == FRIT_DIALECT_GLSL ? PTX_FEATURES : FRIT_FEATURE_COOPERATIVE_MATRIX;
+  const uint32_t foreign = target->dialect == FRIT_DIALECT_GLSL ? PTX_FEATURES : GLSL_FEATURES;
   const uint32_t subgroup = target->subgroup_size;
   if (target->features & foreign) return "has a feature of the other dialect";
   if (target->features & SUBGROUP_FEATURES && (subgroup == 0 || subgroup & (subgroup - 1))) {
@@ -81,6 +86,9 @@ static const char *broken_rule(const FritTarget *target) {
   if (target->features & FRIT_FEATURE_COOPERATIVE_MATRIX &&
       !(target->matrix_rows && target->matrix_columns && target->matrix_depth)) {
     return "has cooperative matrices but not their shape";
+  }
+  if (target->features & FRIT_FEATURE_INTEGER_MATRIX && !target->integer_matrix_depth) {
+    return "has integer matrices but not their depth";
   }
   if (target->max_bindings < MIN_BINDINGS || target->max_group_size < MIN_GROUP_SIZE ||
       target->max_shared_bytes < MIN_SHARED_BYTES) {

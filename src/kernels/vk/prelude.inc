@@ -12,6 +12,10 @@
 #if HAS_INT64
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #endif
+#if HAS_BUFFER_ADDRESSES
+#extension GL_EXT_buffer_reference_uvec2 : require
+#extension GL_EXT_buffer_reference : require
+#endif
 #if HAS_SUBGROUPS
 #extension GL_KHR_shader_subgroup_shuffle : require
 #endif
@@ -65,17 +69,31 @@ spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [44
 // buffer is declared once for each size of access.
 #define READ readonly
 #define WRITE
-#define AS_ARRAY(slot, access, type, array) \
-  layout(std430, binding = slot) restrict access buffer array##_block { type array[]; };
-#define AS_WIDE_ARRAYS(slot, access, name) \
-  AS_ARRAY(slot, access, uvec4, name##_16) \
-  AS_ARRAY(slot, access, uvec2, name##_8)  \
-  AS_ARRAY(slot, access, uint, name##_4)
+#define BIND(slot, access, type, array, bytes)                                          \
+  layout(std430, binding = slot) restrict access buffer array##_block { type items[]; } \
+  array;
+#define POINT_AT(number, access, type, array, bytes)                                             \
+  layout(std430, buffer_reference, buffer_reference_align = bytes) access buffer array##_block { \
+    type items[];                                                                                \
+  };                                                                                             \
+  array##_block array = array##_block(addresses[number]);
+#define IN_ALL_SIZES(declare, slot, access, name)                                       \
+  declare(slot, access, uvec4, name##_16, 16) declare(slot, access, uvec2, name##_8, 8) \
+      declare(slot, access, uint, name##_4, 4) IN_NARROW_SIZES(declare, slot, access, name)
+#define AS_BINDING(slot, access, name) IN_ALL_SIZES(BIND, slot, access, name)
+#define AS_ADDRESS(number, access, name) IN_ALL_SIZES(POINT_AT, number, access, name)
+#if HAS_BUFFER_ADDRESSES
+#define DECLARE_ADDRESSED                                                      \
+  layout(push_constant) uniform Addresses { uvec2 addresses[ADDRESS_COUNT]; }; \
+  ADDRESSED(AS_ADDRESS, NOTHING)
+#else
+#define DECLARE_ADDRESSED
+#endif
 #define NOTHING()
 #define Io int
-#define DECLARE_IO                    \
-  BINDINGS(AS_WIDE_ARRAYS, NOTHING)   \
-  BINDINGS(AS_NARROW_ARRAYS, NOTHING) \
+#define DECLARE_IO              \
+  BINDINGS(AS_BINDING, NOTHING) \
+  DECLARE_ADDRESSED             \
   shared Shared memory;
 #define SHARED memory
 #define SHARED_WORD(array, at) SHARED.array[(at) / 4][(at) % 4]
@@ -86,30 +104,30 @@ spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [44
   void main() { body(0); }           \
   void body(Io io)
 
-#define read_16(buffer, at) buffer##_16[at]
-#define read_8(buffer, at) buffer##_8[at]
-#define read_4(buffer, at) buffer##_4[at]
-#define write_16(buffer, at, bits) buffer##_16[at] = (bits)
-#define write_8(buffer, at, bits) buffer##_8[at] = (bits)
-#define write_4(buffer, at, bits) buffer##_4[at] = (bits)
+#define read_16(buffer, at) buffer##_16.items[at]
+#define read_8(buffer, at) buffer##_8.items[at]
+#define read_4(buffer, at) buffer##_4.items[at]
+#define write_16(buffer, at, bits) buffer##_16.items[at] = (bits)
+#define write_8(buffer, at, bits) buffer##_8.items[at] = (bits)
+#define write_4(buffer, at, bits) buffer##_4.items[at] = (bits)
 
 #if HAS_NARROW_STORAGE
-#define AS_NARROW_ARRAYS(slot, access, name) \
-  AS_ARRAY(slot, access, uint16_t, name##_2) \
-  AS_ARRAY(slot, access, uint8_t, name##_1)
-#define read_2(buffer, at) uint(buffer##_2[at])
-#define read_1(buffer, at) uint(buffer##_1[at])
-#define write_2(buffer, at, bits) buffer##_2[at] = uint16_t(bits)
-#define write_1(buffer, at, bits) buffer##_1[at] = uint8_t(bits)
+#define IN_NARROW_SIZES(declare, slot, access, name) \
+  declare(slot, access, uint16_t, name##_2, 2) declare(slot, access, uint8_t, name##_1, 1)
+#define read_2(buffer, at) uint(buffer##_2.items[at])
+#define read_1(buffer, at) uint(buffer##_1.items[at])
+#define write_2(buffer, at, bits) buffer##_2.items[at] = uint16_t(bits)
+#define write_1(buffer, at, bits) buffer##_1.items[at] = uint8_t(bits)
 #else
 // Other threads may be writing the rest of the word.
 #define write_part(word, shift, mask, bits) \
   (atomicAnd(word, ~((mask) << (shift))), atomicOr(word, ((bits) & (mask)) << (shift)))
-#define AS_NARROW_ARRAYS(slot, access, name)
-#define read_2(buffer, at) (buffer##_4[(at) / 2] >> (at) % 2 * 16)
-#define read_1(buffer, at) (buffer##_4[(at) / 4] >> (at) % 4 * 8)
-#define write_2(buffer, at, bits) write_part(buffer##_4[(at) / 2], (at) % 2 * 16, 0xffffu, bits)
-#define write_1(buffer, at, bits) write_part(buffer##_4[(at) / 4], (at) % 4 * 8, 0xffu, bits)
+#define IN_NARROW_SIZES(declare, slot, access, name)
+#define read_2(buffer, at) (buffer##_4.items[(at) / 2] >> (at) % 2 * 16)
+#define read_1(buffer, at) (buffer##_4.items[(at) / 4] >> (at) % 4 * 8)
+#define write_2(buffer, at, bits) \
+  write_part(buffer##_4.items[(at) / 2], (at) % 2 * 16, 0xffffu, bits)
+#define write_1(buffer, at, bits) write_part(buffer##_4.items[(at) / 4], (at) % 4 * 8, 0xffu, bits)
 #endif
 
 #define decode_f64(bits) packDouble2x32(bits)

@@ -10,11 +10,13 @@ enum { WORKING_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE
 /* The caller empties the buffer, even after a failure. */
 static FritStatus fill_buffer(Device *device, uint64_t bytes, VkMemoryPropertyFlags needed,
                               VkMemoryPropertyFlags liked, Buffer *buffer) {
-  const VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                                   .size = bytes,
-                                   .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-                                            VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-                                            VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+  VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                             .size = bytes,
+                             .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                      VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                                      VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+  if (device->abilities->addresses.bufferDeviceAddress)
+    info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   TRY(CALL(device, vkCreateBuffer, &info, NULL, &buffer->handle));
   VkMemoryRequirements needs;
   device->vk.vkGetBufferMemoryRequirements(device->handle, buffer->handle, &needs);

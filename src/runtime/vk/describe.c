@@ -94,6 +94,10 @@ static void read_features(const Query *query) {
           &has->subgroup_control, TYPE_OF(SUBGROUP_SIZE_CONTROL_FEATURES));
   link_if(enable_extension(query, VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME), chain,
           &has->memory_model, TYPE_OF(VULKAN_MEMORY_MODEL_FEATURES));
+  link_if(enable_extension(query, VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME), chain,
+          &has->addresses, TYPE_OF(BUFFER_DEVICE_ADDRESS_FEATURES));
+  link_if(enable_extension(query, VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME), chain,
+          &has->dot_products, TYPE_OF(SHADER_INTEGER_DOT_PRODUCT_FEATURES));
 #if FRIT_WITH_COOPERATIVE_MATRIX
   link_if(enable_extension(query, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME), chain, &has->matrices,
           TYPE_OF(COOPERATIVE_MATRIX_FEATURES_KHR));
@@ -104,6 +108,8 @@ static void read_features(const Query *query) {
   has->features.features = (VkPhysicalDeviceFeatures){.shaderInt16 = core.shaderInt16,
                                                       .shaderInt64 = core.shaderInt64,
                                                       .shaderFloat64 = core.shaderFloat64};
+  has->addresses.bufferDeviceAddressCaptureReplay = VK_FALSE;
+  has->addresses.bufferDeviceAddressMultiDevice = VK_FALSE;
 #if FRIT_WITH_COOPERATIVE_MATRIX
   has->matrices.cooperativeMatrixRobustBufferAccess = VK_FALSE;
 #endif
@@ -123,6 +129,8 @@ static uint32_t number_features(const Query *query) {
   }
   if (has->features.features.shaderInt64) features |= FRIT_FEATURE_INT64;
   if (has->features.features.shaderFloat64) features |= FRIT_FEATURE_FLOAT64;
+  if (has->addresses.bufferDeviceAddress) features |= FRIT_FEATURE_BUFFER_ADDRESSES;
+  if (has->dot_products.shaderIntegerDotProduct) features |= FRIT_FEATURE_INTEGER_DOT;
   return features;
 }
 
@@ -151,12 +159,11 @@ static void add_subgroups(const Query *query, FritTarget *target) {
 #if FRIT_WITH_COOPERATIVE_MATRIX
 enum { MAX_MATRIX_SHAPES = 256, USUAL_MATRIX_EXTENT = 16 };
 
-static bool sums_f16_into_f32(const VkCooperativeMatrixPropertiesKHR *shape) {
+static bool has_types(const VkCooperativeMatrixPropertiesKHR *shape, VkComponentTypeKHR operands,
+                      VkComponentTypeKHR sums) {
   return shape->scope == VK_SCOPE_SUBGROUP_KHR && !shape->saturatingAccumulation &&
-         shape->AType == VK_COMPONENT_TYPE_FLOAT16_KHR &&
-         shape->BType == VK_COMPONENT_TYPE_FLOAT16_KHR &&
-         shape->CType == VK_COMPONENT_TYPE_FLOAT32_KHR &&
-         shape->ResultType == VK_COMPONENT_TYPE_FLOAT32_KHR;
+         shape->AType == operands && shape->BType == operands && shape->CType == sums &&
+         shape->ResultType == sums;
 }
 
 static bool allows_matrices(const Query *query, const FritTarget *target) {
@@ -184,11 +191,19 @@ static void add_matrices(const Query *query, FritTarget *target) {
     const bool is_usual = shape->MSize == USUAL_MATRIX_EXTENT &&
                           shape->NSize == USUAL_MATRIX_EXTENT &&
                           shape->KSize == USUAL_MATRIX_EXTENT;
-    if (!sums_f16_into_f32(shape) || (target->matrix_rows && !is_usual)) continue;
+    if (!has_types(shape, VK_COMPONENT_TYPE_FLOAT16_KHR, VK_COMPONENT_TYPE_FLOAT32_KHR)) continue;
+    if (target->matrix_rows && !is_usual) continue;
     target->features |= FRIT_FEATURE_COOPERATIVE_MATRIX;
     target->matrix_rows = shape->MSize;
     target->matrix_columns = shape->NSize;
     target->matrix_depth = shape->KSize;
+  }
+  if (!query->abilities->narrow_arithmetic.shaderInt8) return;
+  for (const VkCooperativeMatrixPropertiesKHR *shape = shapes; shape < shapes + count; shape++) {
+    if (!has_types(shape, VK_COMPONENT_TYPE_SINT8_KHR, VK_COMPONENT_TYPE_SINT32_KHR)) continue;
+    if (shape->MSize != target->matrix_rows || shape->NSize != target->matrix_columns) continue;
+    target->features |= FRIT_FEATURE_INTEGER_MATRIX;
+    target->integer_matrix_depth = shape->KSize;
   }
 }
 #endif

@@ -13,12 +13,15 @@ bool vulkan_host_has_extension(const VkDeviceCreateInfo *info, const char *name)
 static void read_version_1_2(const VkPhysicalDeviceVulkan12Features *given, Abilities *has) {
   has->storage_8.storageBuffer8BitAccess = given->storageBuffer8BitAccess;
   has->narrow_arithmetic.shaderFloat16 = given->shaderFloat16;
+  has->narrow_arithmetic.shaderInt8 = given->shaderInt8;
   has->memory_model.vulkanMemoryModel = given->vulkanMemoryModel;
+  has->addresses.bufferDeviceAddress = given->bufferDeviceAddress;
 }
 
 static void read_version_1_3(const VkPhysicalDeviceVulkan13Features *given, Abilities *has) {
   has->subgroup_control.subgroupSizeControl = given->subgroupSizeControl;
   has->subgroup_control.computeFullSubgroups = given->computeFullSubgroups;
+  has->dot_products.shaderIntegerDotProduct = given->shaderIntegerDotProduct;
 }
 
 /* A feature comes in a struct of its own, or in that of the version which took it in. */
@@ -31,6 +34,8 @@ static void read_link(const void *link, VkStructureType type, Abilities *has) {
     case TYPE_OF(SHADER_FLOAT16_INT8_FEATURES): COPY_TO(narrow_arithmetic); break;
     case TYPE_OF(SUBGROUP_SIZE_CONTROL_FEATURES): COPY_TO(subgroup_control); break;
     case TYPE_OF(VULKAN_MEMORY_MODEL_FEATURES): COPY_TO(memory_model); break;
+    case TYPE_OF(BUFFER_DEVICE_ADDRESS_FEATURES): COPY_TO(addresses); break;
+    case TYPE_OF(SHADER_INTEGER_DOT_PRODUCT_FEATURES): COPY_TO(dot_products); break;
 #if FRIT_WITH_COOPERATIVE_MATRIX
     case TYPE_OF(COOPERATIVE_MATRIX_FEATURES_KHR): COPY_TO(matrices); break;
 #endif

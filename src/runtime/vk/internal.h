@@ -16,7 +16,7 @@
 #define TYPE_OF(name) VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
 
 enum {
-  MAX_EXTENSIONS = 8,
+  MAX_EXTENSIONS = 12,
   MAX_HELD_COMMANDS = 64,
   MAX_HELD_WAITS = 8,
   MAPPABLE = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
@@ -44,6 +44,8 @@ typedef struct Abilities {
   VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures subgroup_types;
   VkPhysicalDeviceSubgroupSizeControlFeatures subgroup_control;
   VkPhysicalDeviceVulkanMemoryModelFeatures memory_model;
+  VkPhysicalDeviceBufferDeviceAddressFeatures addresses;
+  VkPhysicalDeviceShaderIntegerDotProductFeatures dot_products;
 #if FRIT_WITH_COOPERATIVE_MATRIX
   VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices;
 #endif

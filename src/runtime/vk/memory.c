@@ -38,9 +38,14 @@ static FritStatus back_block(Device *device, Block *block) {
   if (block->bytes > heap_bytes) {
     return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "its memory has %" PRIu64 " bytes", heap_bytes);
   }
-  const VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                     .allocationSize = block->bytes,
-                                     .memoryTypeIndex = block->type};
+  const VkMemoryAllocateFlagsInfo addressable = {
+      .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+      .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  const VkMemoryAllocateInfo info = {
+      .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+      .pNext = device->abilities->addresses.bufferDeviceAddress ? &addressable : NULL,
+      .allocationSize = block->bytes,
+      .memoryTypeIndex = block->type};
   TRY(CALL(device, vkAllocateMemory, &info, NULL, &block->memory));
   if ((type->propertyFlags & MAPPABLE) != MAPPABLE) return FRIT_OK;
   return CALL(device, vkMapMemory, block->memory, 0, VK_WHOLE_SIZE, 0, (void **)&block->mapped);

@@ -13,7 +13,8 @@ typedef struct Code {
   size_t cache_bytes;
 } Code;
 
-static FritStatus create_layouts(Device *device, uint32_t slot_count, Program *program) {
+static FritStatus create_layouts(Device *device, const FritKernelInfo *kernel, Program *program) {
+  const uint32_t slot_count = pack_slot_count(kernel->bindings);
   VkDescriptorSetLayoutBinding *bindings = calloc(slot_count, sizeof(*bindings));
   if (!bindings) return no_host_memory();
   for (uint32_t slot = 0; slot < slot_count; slot++) {
@@ -31,9 +32,14 @@ static FritStatus create_layouts(Device *device, uint32_t slot_count, Program *p
       CALL(device, vkCreateDescriptorSetLayout, &set, NULL, &program->set_layout);
   free(bindings);
   TRY(status);
+  const VkPushConstantRange addresses = {
+      .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+      .size = __builtin_popcountll(kernel->addressed_slots) * sizeof(VkDeviceAddress)};
   const VkPipelineLayoutCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                            .setLayoutCount = 1,
-                                           .pSetLayouts = &program->set_layout};
+                                           .pSetLayouts = &program->set_layout,
+                                           .pushConstantRangeCount = addresses.size > 0,
+                                           .pPushConstantRanges = &addresses};
   return CALL(device, vkCreatePipelineLayout, &info, NULL, &program->layout);
 }
 
@@ -101,7 +107,7 @@ static FritStatus create_program(Device *device, const FritKernelInfo *kernel, C
   Program *made = calloc(1, sizeof(*made));
   if (!made) return no_host_memory();
   Scaffold scaffold = {0};
-  FritStatus status = create_layouts(device, pack_slot_count(kernel->bindings), made);
+  FritStatus status = create_layouts(device, kernel, made);
   if (status == FRIT_OK) status = create_scaffold(device, code, &scaffold);
   if (status == FRIT_OK) status = create_pipeline(device, kernel, scaffold, made);
   if (status == FRIT_OK) {

@@ -50,6 +50,16 @@ static void write_descriptor(Device *device, VkDescriptorSet set, uint32_t slot,
   device->vk.vkUpdateDescriptorSets(device->handle, 1, &write, 0, NULL);
 }
 
+static VkDeviceAddress address_of(Device *device, Range range) {
+  const VkBufferDeviceAddressInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+                                          .buffer = range.buffer->handle};
+  /* A host may have enabled the feature as part of Vulkan 1.2, without the extension. */
+  const PFN_vkGetBufferDeviceAddress get = device->vk.vkGetBufferDeviceAddressKHR
+                                               ? device->vk.vkGetBufferDeviceAddressKHR
+                                               : device->vk.vkGetBufferDeviceAddress;
+  return get(device->handle, &info) + range.offset;
+}
+
 static FritStatus record_launch(Device *device, const Launch *launch, const Recording *recording) {
   const Program *program = launch->program;
   const VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
@@ -58,10 +68,17 @@ static FritStatus record_launch(Device *device, const Launch *launch, const Reco
                                             .pSetLayouts = &program->set_layout};
   VkDescriptorSet set = VK_NULL_HANDLE;
   TRY(CALL(device, vkAllocateDescriptorSets, &info, &set));
-  for (uint32_t slot = 0; slot < launch->slot_count; slot++) {
-    write_descriptor(device, set, slot, *launch->slots[slot]);
-  }
   VkCommandBuffer commands = recording->commands.buffer;
+  uint64_t addressed = launch->kernel->addressed_slots;
+  for (uint32_t slot = 0, pushed = 0; slot < launch->slot_count; slot++, addressed >>= 1) {
+    if (addressed & 1) {
+      const VkDeviceAddress address = address_of(device, *launch->slots[slot]);
+      device->vk.vkCmdPushConstants(commands, program->layout, VK_SHADER_STAGE_COMPUTE_BIT,
+                                    pushed++ * sizeof(address), sizeof(address), &address);
+    } else {
+      write_descriptor(device, set, slot, *launch->slots[slot]);
+    }
+  }
   device->vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->pipeline);
   device->vk.vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->layout, 0,
                                      1, &set, 0, NULL);

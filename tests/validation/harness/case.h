@@ -100,9 +100,10 @@ void case_expect(Twin *twin, const double *values, int count);
 /* The device's target, or a copy that is cut down or that leads to other tiles. */
 typedef enum Variant {
   AS_IT_IS,
-  AS_LARGE_GPU, /* Many units, which small tiles and splits must fill. */
-  AS_SMALL_GPU, /* One unit, so the largest tiles. */
-  AS_MINIMUM,   /* No features, and the least limits that the specification allows. */
+  AS_LARGE_GPU,        /* Many units, which small tiles and splits must fill. */
+  AS_SMALL_GPU,        /* One unit, so the largest tiles. */
+  AS_MINIMUM,          /* No features, and the least limits that the specification allows. */
+  WITH_SMALL_BINDINGS, /* If it has buffer addresses, so that all but tiny tensors need them. */
   WITHOUT_MATRICES,
   WITHOUT_FIRST_FEATURE, /* And so on for each bit of FritFeature. */
 } Variant;

@@ -12,6 +12,7 @@ enum { GUARD_BYTES = 1024 };
 enum {
   MATRIX_FEATURES = FRIT_FEATURE_COOPERATIVE_MATRIX | FRIT_FEATURE_PTX_MMA | FRIT_FEATURE_PTX_WGMMA,
   LARGE_GPU_UNITS = 132,
+  SMALL_BINDING_BYTES = 256,
 };
 
 #define REQUIRE(test, call)                                                     \
@@ -61,6 +62,8 @@ static FritTarget target_for(const Case *test, Variant variant) {
   } else if (variant == AS_LARGE_GPU || variant == AS_SMALL_GPU) {
     target.is_cpu = false;
     target.unit_count = variant == AS_LARGE_GPU ? LARGE_GPU_UNITS : 1;
+  } else if (variant == WITH_SMALL_BINDINGS && own->features & FRIT_FEATURE_BUFFER_ADDRESSES) {
+    target.max_binding_bytes = SMALL_BINDING_BYTES;
   }
   target.features &= ~(variant == WITHOUT_MATRICES ? MATRIX_FEATURES : feature_left_out(variant));
   target.features |= own->features & test->needed_features;
