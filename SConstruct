@@ -17,6 +17,7 @@ from SCons.Script import (
 )
 
 import embed
+import installation
 
 WARNINGS = [
     "-Wall",
@@ -57,6 +58,8 @@ def read_options() -> Variables:
         ("vulkan_prefix", "Newer shaderc and Vulkan headers, used if present", ".deps/vulkan"),
         ("volk", "volk's source file", "/usr/include/volk.c"),
         ("onnx_proto", "ONNX's message definitions", "/usr/include/onnx/onnx.proto"),
+        ("prefix", "Where `scons install` installs", "/usr/local"),
+        ("DESTDIR", "A staging folder in front of the prefix", os.environ.get("DESTDIR", "")),
         ("CC", "The C compiler", "cc"),
     )
     return options
@@ -64,9 +67,8 @@ def read_options() -> Variables:
 
 def base_environment() -> Environment:
     options = read_options()
-    env = Environment(
-        variables=options, tools=["gcc", "gnulink", "ar", "compilation_db"], ENV=os.environ
-    )
+    tools = ["gcc", "gnulink", "ar", "compilation_db", "install", "textfile"]
+    env = Environment(variables=options, tools=tools, ENV=os.environ)
     if options.UnknownVariables():
         Exit(f"Unknown option {', '.join(options.UnknownVariables())}: see scons --help.")
     Help(options.GenerateHelpText(env))
@@ -80,9 +82,9 @@ def base_environment() -> Environment:
         CPPDEFINES={"_XOPEN_SOURCE": 700},
         CPPPATH=["include"],
         LIBS=["m"],
-        LIBPATH=["$out/lib"],
+        LIBPATH=["$out/lib", "$out/lib/frit"],
         LINKFLAGS=["-pthread", "-Wl,--as-needed", *VARIANT_FLAGS[variant]],
-        RPATH=[env.Literal("\\$$ORIGIN/../lib")],
+        RPATH=[env.Literal("\\$$ORIGIN/../lib:\\$$ORIGIN/../lib/frit")],
         CCCOMSTR="compile $SOURCE",
         LINKCOMSTR="link $TARGET",
         SHLINKCOMSTR="link $TARGET",
@@ -128,12 +130,12 @@ def use_system_shaderc(env: Environment) -> None:
 
 
 def use_shaderc(env: Environment) -> None:
-    """Takes shaderc from the prefix if there is one. Its files are copied beside libfrit, because
-    the prefix's folder also holds a C++ runtime and much else that must not shadow the system's."""
+    """Takes shaderc from the prefix if there is one. Its files are copied to a folder of their
+    own: the prefix's also holds a C++ runtime and much else that must not shadow the system's."""
     prefix = Path(env["vulkan_prefix"])
     if (prefix / "include/shaderc").is_dir():
         files = [str(prefix / "lib" / name) for name in SHADERC_FILES]
-        env["bundled"] = env.Install("$out/lib", files)
+        env["bundled"] = env.Install("$out/lib/frit", files)
         env.Append(CFLAGS=["-isystem", str(prefix / "include")], LIBS=[f":{SHADERC_FILES[0]}"])
     else:
         use_system_shaderc(env)
@@ -186,9 +188,12 @@ def library_objects(env: Environment) -> list[object]:
     return objects
 
 
-def libraries(env: Environment, objects: list[object]) -> list[object]:
+def libraries(env: Environment, objects: list[object]) -> tuple[object, object]:
     shared = env.SharedLibrary(
-        "$out/lib/frit", objects, SHLINKFLAGS=["$SHLINKFLAGS", "-Wl,-z,defs,-soname,libfrit.so"]
+        "$out/lib/libfrit",
+        objects,
+        SHLIBVERSION=installation.VERSION,
+        SHLINKFLAGS=["$SHLINKFLAGS", "-Wl,-z,defs"],
     )
     env.Depends(shared, env["bundled"])
     # An archive has no notion of visibility: merge its objects, then make the hidden names local.
@@ -197,14 +202,14 @@ def libraries(env: Environment, objects: list[object]) -> list[object]:
         objects,
         Action("ld -r -o $TARGET $SOURCES && objcopy --localize-hidden $TARGET", "merge $TARGET"),
     )
-    return [shared, env.StaticLibrary("$out/lib/frit", merged)]
+    return shared, env.StaticLibrary("$out/lib/libfrit", merged)
 
 
 def validation_program(library: Environment, objects: list[object]) -> object:
     """Links the library's objects, so that it can test what the library does not export."""
     env = library.Clone()
     env.Append(CPPPATH=["tests", "tests/validation"])
-    env.ParseConfig("pkg-config --cflags --libs check")
+    env.Append(LINKCOM=" `pkg-config --libs check`")  # Late, so that no other target needs Check.
     program = env.Program(
         "$out/bin/frit-validation", compile_folder(env, "tests/validation") + objects
     )
@@ -238,9 +243,10 @@ SetOption("num_jobs", len(os.sched_getaffinity(0)))
 base = base_environment()
 library = library_environment(base)
 objects = library_objects(library)
+shared, static = libraries(library, objects)
 command, benchmark = command_programs(base)
 Default(
-    Alias("library", libraries(library, objects)),
+    Alias("library", [shared, static]),
     Alias("command", command),
     Alias("examples", example_programs(base, library)),
     Alias("benchmark", benchmark),
@@ -248,3 +254,5 @@ Default(
 )
 database = base.CompilationDatabase("$out/compile_commands.json")
 Default(Alias("objects", database))
+products = {"bin": [command], "lib": [static], "lib/frit": library["bundled"]}
+Alias("install", installation.install(library, shared, products))

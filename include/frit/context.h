@@ -65,6 +65,9 @@ typedef struct FritContextOptions {
 #define FRIT_CONTEXT_OPTIONS(...) \
   (&(FritContextOptions){.size = sizeof(FritContextOptions), __VA_ARGS__})
 
+/* Sets `api` and `index` from text as users write it: "opencl" or "vulkan", then perhaps ":1". */
+FRIT_API FritStatus frit_device_parse(const char *text, FritContextOptions *options);
+
 /* With NULL `options`, opens the best GPU, or else a CPU driver. */
 FRIT_API FritStatus frit_context_create(const FritContextOptions *options, FritContext **context);
 

@@ -19,6 +19,19 @@ FRIT_API FritStatus frit_onnx_load(const char *path, FritOnnxModel **model);
 /* The same from memory, which is not kept. Such a model can have no external weights. */
 FRIT_API FritStatus frit_onnx_parse(const void *bytes, size_t size, FritOnnxModel **model);
 
+/* Stands for a file of external weights. */
+typedef struct FritOnnxFile {
+  const char *location; /* As the model names it. */
+  const void *data;
+  size_t size;
+} FritOnnxFile;
+
+/* The same with its external weights in memory too. `files` and all that they point to are not
+ * copied, and must last as long as the model. */
+FRIT_API FritStatus frit_onnx_parse_with_files(const void *bytes, size_t size,
+                                               const FritOnnxFile *files, size_t file_count,
+                                               FritOnnxModel **model);
+
 FRIT_API void frit_onnx_destroy(FritOnnxModel *model);
 
 /* A rank or an extent that the model leaves open. */

@@ -105,20 +105,6 @@ static FritStatus parse_tolerance(const char *text, double *number) {
   return expected("a number that is not negative", text);
 }
 
-FritStatus options_parse_device(const char *text, FritContextOptions *device) {
-  const size_t length = strcspn(text, ":");
-  for (FritApi api = FRIT_OPENCL; frit_api_name(api); api++) {
-    const char *name = frit_api_name(api);
-    if (strlen(name) != length || strncmp(text, name, length) != 0) continue;
-    int64_t index = 0;
-    if (text[length]) TRY(parse_whole(text + length + 1, 0, UINT32_MAX, &index));
-    device->api = api;
-    device->index = (uint32_t)index;
-    return FRIT_OK;
-  }
-  return expected("opencl[:N] or vulkan[:N]", text);
-}
-
 static FritStatus parse_precision(const char *text, FritPrecision *precision) {
   const bool is_f16 = strcmp(text, "f16") == 0;
   *precision = is_f16 ? FRIT_PRECISION_F16 : FRIT_PRECISION_EXACT;
@@ -168,7 +154,7 @@ static FritStatus apply_flag(Options *options, Flag flag, char *argument) {
     case FLAG_CONSTANT: return add_constant(options, argument);
     case FLAG_ENTRY_POINT: options->entry_point = argument; break;
     case FLAG_DIM: return add_dimension(options, argument);
-    case FLAG_DEVICE: return options_parse_device(argument, &options->device);
+    case FLAG_DEVICE: return frit_device_parse(argument, &options->device);
     case FLAG_TARGET:
       options->target = frit_target_preset(argument);
       return options->target ? FRIT_OK : FRIT_ERROR_INVALID;

@@ -46,9 +46,6 @@ typedef struct Options {
 FritStatus options_parse(Options *options, int argc, char **argv);
 void options_release(Options *options);
 
-/* "opencl" or "vulkan", with or without ":N". */
-FritStatus options_parse_device(const char *text, FritContextOptions *device);
-
 /* The argument of a flag such as --runs: a positive number of reasonable size. */
 FritStatus options_parse_count(const char *text, int64_t *count);
 

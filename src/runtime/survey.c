@@ -1,6 +1,7 @@
 /* Finds devices, ranks them and lists them. */
 #include "runtime/survey.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,30 @@ const char *frit_api_name(FritApi api) {
     case FRIT_ANY_API: break;
   }
   return NULL;
+}
+
+/* Nothing, or a colon and a number. */
+static bool parse_index(const char *text, unsigned long *index) {
+  enum { DECIMAL = 10 };
+  if (!*text) return true;
+  char *end = NULL;
+  *index = strtoul(text + 1, &end, DECIMAL);
+  return isdigit((unsigned char)text[1]) && !*end && *index <= UINT32_MAX;
+}
+
+FritStatus frit_device_parse(const char *text, FritContextOptions *options) {
+  if (!text || !options) return frit_fail(FRIT_ERROR_INVALID, "the text or the options are NULL");
+  const size_t length = strcspn(text, ":");
+  unsigned long index = 0;
+  for (FritApi api = FRIT_OPENCL; frit_api_name(api); api++) {
+    const char *name = frit_api_name(api);
+    if (strlen(name) != length || strncmp(text, name, length) != 0) continue;
+    if (!parse_index(text + length, &index)) break;
+    options->api = api;
+    options->index = (uint32_t)index;
+    return FRIT_OK;
+  }
+  return frit_fail(FRIT_ERROR_INVALID, "expected opencl[:N] or vulkan[:N], but got \"%s\"", text);
 }
 
 const char *frit_device_kind_name(FritDeviceKind kind) {

@@ -242,7 +242,7 @@ static FritStatus parse_arguments(Runner *runner, int argc, char **argv) {
   };
   for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
     switch (flag) {
-      case 'd': TRY(options_parse_device(optarg, &runner->device_options)); break;
+      case 'd': TRY(frit_device_parse(optarg, &runner->device_options)); break;
       case 'm': runner->models = optarg; break;
       case 'f': TRY(parse_mode(runner, optarg)); break;
       case 'k': runner->prints_kernels = true; break;

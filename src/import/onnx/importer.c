@@ -12,7 +12,7 @@ const Item REFUSED_ITEM = {.kind = ITEM_REFUSED};
 Importer importer_start(Arena *arena, const FritOnnxModel *model) {
   return (Importer){.arena = arena,
                     .graph = frit_graph_create(),
-                    .reader = {.arena = arena, .folder = model->folder}};
+                    .reader = {.arena = arena, .folder = model->folder, .files = model->files}};
 }
 
 void importer_refuse(Importer *importer, const char *reason, const char *node) {

@@ -104,12 +104,14 @@ static FritStatus read_model(FritOnnxModel *model, const char *path, Bytes bytes
 }
 
 /* From the path, or else from the bytes. */
-static FritStatus create_model(const char *path, Bytes bytes, FritOnnxModel **model) {
+static FritStatus create_model(const char *path, Bytes bytes, MemoryFiles files,
+                               FritOnnxModel **model) {
   if (!model) return frit_fail(FRIT_ERROR_INVALID, "the place for the model is NULL");
   *model = NULL;
   if (!path && !bytes.data) return frit_fail(FRIT_ERROR_INVALID, "the model's source is NULL");
   FritOnnxModel *created = calloc(1, sizeof(*created));
   if (!created) return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for a model");
+  created->files = files;
   const FritStatus status = read_model(created, path, bytes);
   if (status == FRIT_OK) {
     *model = created;
@@ -120,11 +122,17 @@ static FritStatus create_model(const char *path, Bytes bytes, FritOnnxModel **mo
 }
 
 FritStatus frit_onnx_load(const char *path, FritOnnxModel **model) {
-  return create_model(path, (Bytes){0}, model);
+  return create_model(path, (Bytes){0}, (MemoryFiles){0}, model);
 }
 
 FritStatus frit_onnx_parse(const void *bytes, size_t size, FritOnnxModel **model) {
-  return create_model(NULL, (Bytes){bytes, size}, model);
+  return frit_onnx_parse_with_files(bytes, size, NULL, 0, model);
+}
+
+FritStatus frit_onnx_parse_with_files(const void *bytes, size_t size, const FritOnnxFile *files,
+                                      size_t file_count, FritOnnxModel **model) {
+  return create_model(NULL, (Bytes){bytes, size}, (MemoryFiles){files, files ? file_count : 0},
+                      model);
 }
 
 void frit_onnx_destroy(FritOnnxModel *model) {

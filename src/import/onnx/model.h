@@ -3,7 +3,7 @@
 #define FRIT_IMPORT_ONNX_MODEL_H
 
 #include "frit/onnx.h"
-#include "import/onnx/message.h"
+#include "import/onnx/tensor.h"
 
 typedef VECTOR(FritOnnxPort) Ports;
 
@@ -11,6 +11,7 @@ struct FritOnnxModel {
   Arena arena;
   const ModelProto *proto;
   const char *folder; /* NULL for a model from memory. */
+  MemoryFiles files;
   Ports inputs;
   Ports outputs;
   /* Ports that cannot be described. Only a model that is being refused has any. */

@@ -33,7 +33,8 @@ static bool is_too_large(const Survey *survey, const FritOnnxPort *port) {
   FritTensorDesc desc = {sizeof(desc), port->type, port->rank};
   memcpy(desc.extents, port->extents, sizeof(desc.extents));
   const uint64_t limit = survey->target->max_binding_bytes;
-  return limit && frit_desc_bytes(&desc) > limit;
+  const bool has_addresses = survey->target->features & FRIT_FEATURE_BUFFER_ADDRESSES;
+  return limit && !has_addresses && frit_desc_bytes(&desc) > limit;
 }
 
 /* Only a short one gets a value, and so may decide a shape. NULL if no input could be the tensor.

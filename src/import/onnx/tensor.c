@@ -105,16 +105,24 @@ static size_t external_number(Arena *arena, const TensorProto *tensor, const cha
   return (size_t)number;
 }
 
+static const FritOnnxFile *find_memory_file(const TensorReader *reader, const char *location) {
+  for (size_t i = 0; i < reader->files.count; i++) {
+    const FritOnnxFile *file = &reader->files.items[i];
+    if (file->data && strcmp(or_empty(file->location), location) == 0) return file;
+  }
+  if (reader->folder) return NULL;
+  arena_fail(reader->arena, FRIT_ERROR_INVALID,
+             "external data \"%s\" needs a model that is read from a file", location);
+}
+
 static void *read_external(TensorReader *reader, const TensorProto *tensor, Storage storage) {
   Arena *arena = reader->arena;
   const char *location = external_entry(tensor, "location");
   if (!location) arena_fail(arena, FRIT_ERROR_INVALID, "its external data has no location");
-  if (!reader->folder) {
-    arena_fail(arena, FRIT_ERROR_INVALID, "external data needs a model that is read from a file");
-  }
+  const FritOnnxFile *file = find_memory_file(reader, location);
   char path[PATH_MAX];
-  size_t size = 0;
-  if (file_inside(reader->folder, location, path) || file_size(path, &size)) {
+  size_t size = file ? file->size : 0;
+  if (!file && (file_inside(reader->folder, location, path) || file_size(path, &size))) {
     arena_fail(arena, FRIT_ERROR_INVALID, "external data: %s", frit_last_error());
   }
   check_length(arena, storage, external_number(arena, tensor, "length", storage.bytes));
@@ -125,6 +133,7 @@ static void *read_external(TensorReader *reader, const TensorProto *tensor, Stor
                size, offset + storage.bytes);
   }
   void *data = reserve(reader, storage.unpacked_bytes);
+  if (file) return memcpy(data, (const char *)file->data + offset, storage.bytes);
   arena_require(arena, file_read(path, offset, storage.bytes, data));
   return data;
 }

@@ -2,7 +2,7 @@
 #ifndef FRIT_IMPORT_ONNX_TENSOR_H
 #define FRIT_IMPORT_ONNX_TENSOR_H
 
-#include "frit/descriptor.h"
+#include "frit/onnx.h"
 #include "import/onnx/message.h"
 
 /* These leave by the arena on failure. */
@@ -14,10 +14,16 @@ FritType type_from_onnx(Arena *arena, int64_t data_type);
 FritTensorDesc tensor_desc(Arena *arena, const TensorProto *tensor);
 bool tensor_is_packed(const TensorProto *tensor);
 
+typedef struct MemoryFiles {
+  const FritOnnxFile *items;
+  size_t count;
+} MemoryFiles;
+
 /* Starts as `{.arena = arena, .folder = folder}`. */
 typedef struct TensorReader {
   Arena *arena;
-  const char *folder; /* Of external data, or NULL if there can be none. */
+  const char *folder; /* Of external data, or NULL. */
+  MemoryFiles files;  /* In place of a folder. */
   void *buffer;       /* Used for one tensor after another, so that weights are not held twice. */
   size_t capacity;
 } TensorReader;
