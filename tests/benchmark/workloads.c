@@ -176,6 +176,72 @@ static double linear_relu_at(const Problem *problem, int64_t index) {
   return fmax(linear_at(problem, index), 0);
 }
 
+/* Quantized products. The fourth size is the weights' bits. Those of 8 have a scale for each
+ * column, and others one for each block of a column. */
+
+enum { BYTE_BITS = 8, WEIGHT_BLOCK = 32 };
+
+#define INPUT_SCALE (1.0 / 128)
+
+static FritValue quantized_weights(Problem *problem) {
+  FritOperatorGraph *graph = problem->model.graph;
+  const int64_t columns = problem->sizes[1];
+  const int64_t depth = problem->sizes[2];
+  const int64_t bits = problem->sizes[3];
+  const bool is_packed = bits < BYTE_BITS;
+  FritValue b = constant(
+      problem, "b", FRIT_DESC(is_packed ? FRIT_U8 : FRIT_I8, columns, depth * bits / BYTE_BITS), 1);
+  if (is_packed) b = frit_unpack(graph, b, FRIT_I8, bits, FRIT_INTS(columns, depth));
+  const FritValue scale =
+      constant(problem, "scale",
+               is_packed ? FRIT_DESC(problem->type, columns, depth / WEIGHT_BLOCK)
+                         : FRIT_DESC(problem->type, columns),
+               ldexp(weight_scale(depth), 1 - (int)bits));
+  b = frit_dequantize(
+      graph, b, scale, FRIT_NONE, problem->type,
+      FRIT_QUANTIZE_OPTIONS(.axis = is_packed, .block = is_packed ? WEIGHT_BLOCK : 0));
+  return frit_transpose(graph, b, FRIT_INTS(1, 0));
+}
+
+static double quantized_weight_at(const Problem *problem, int64_t column, int64_t k) {
+  const int64_t bits = problem->sizes[3];
+  const int64_t at = column * problem->sizes[2] + k;
+  if (bits == BYTE_BITS) return constant_at(problem, 0, at) * constant_at(problem, 1, column);
+  const int levels = 1 << bits;
+  const int field =
+      ((int)constant_at(problem, 0, at * bits / BYTE_BITS) >> at * bits % BYTE_BITS) % levels;
+  return (field < levels / 2 ? field : field - levels) * constant_at(problem, 1, at / WEIGHT_BLOCK);
+}
+
+static FritValue floats_by_integers(Problem *problem) {
+  const FritValue a =
+      input(problem, "a", FRIT_DESC(problem->type, problem->sizes[0], problem->sizes[2]), 1);
+  return frit_matmul(problem->model.graph, a, quantized_weights(problem));
+}
+
+static double floats_by_integers_at(const Problem *problem, int64_t index) {
+  const int64_t columns = problem->sizes[1];
+  const int64_t depth = problem->sizes[2];
+  double sum = 0;
+  for (int64_t k = 0; k < depth; k++) {
+    sum += input_at(problem, 0, index / columns * depth + k) *
+           quantized_weight_at(problem, index % columns, k);
+  }
+  return sum;
+}
+
+static FritValue integers_by_integers(Problem *problem) {
+  FritOperatorGraph *graph = problem->model.graph;
+  FritValue a = input(problem, "a", FRIT_DESC(FRIT_I8, problem->sizes[0], problem->sizes[2]), 1);
+  a = frit_dequantize(graph, a, frit_scalar(graph, problem->type, INPUT_SCALE), FRIT_NONE,
+                      problem->type, NULL);
+  return frit_matmul(graph, a, quantized_weights(problem));
+}
+
+static double integers_by_integers_at(const Problem *problem, int64_t index) {
+  return floats_by_integers_at(problem, index) * INPUT_SCALE;
+}
+
 /* Work on matrices. The sizes are rows and columns. */
 
 static FritValue matrix(Problem *problem, const char *name) {
@@ -233,7 +299,8 @@ static double add_layernorm_at(const Problem *problem, int64_t index) {
   return normal * constant_at(problem, 0, column) + constant_at(problem, 1, column);
 }
 
-/* Attention and its softmax. The sizes are the batch, the heads, the tokens and a head's size. */
+/* Attention and its softmax. The sizes are the batch, the heads, the tokens, a head's size, and the
+ * queries. */
 
 static FritValue masked_softmax(Problem *problem) {
   FritOperatorGraph *graph = problem->model.graph;
@@ -262,27 +329,25 @@ static double masked_softmax_at(const Problem *problem, int64_t index) {
   return masked_weight_at(problem, index) / total;
 }
 
-static FritValue attention(Problem *problem) {
-  FritOperatorGraph *graph = problem->model.graph;
+static FritValue attend(Problem *problem, bool causal) {
   const int64_t *sizes = problem->sizes;
   const FritTensorDesc desc = FRIT_DESC(problem->type, sizes[0], sizes[1], sizes[2], sizes[3]);
-  const FritValue query = input(problem, "query", desc, 2);
+  const FritValue query =
+      input(problem, "query", FRIT_DESC(problem->type, sizes[0], sizes[1], sizes[4], sizes[3]), 2);
   const FritValue key = input(problem, "key", desc, 2);
   const FritValue value = input(problem, "value", desc, 2);
-  const FritValue scores =
-      frit_matmul(graph, query, frit_transpose(graph, key, FRIT_INTS(0, 1, 3, 2)));
-  const FritValue scale = frit_scalar(graph, problem->type, 1 / sqrt((double)sizes[3]));
-  return frit_matmul(graph, frit_softmax(graph, frit_mul(graph, scores, scale), -1), value);
+  return frit_attention(problem->model.graph, query, key, value, FRIT_NONE,
+                        FRIT_ATTENTION_OPTIONS(.causal = causal));
 }
 
-static double attention_at(const Problem *problem, int64_t index) {
-  const int64_t tokens = problem->sizes[2];
+/* Over the first `seen` keys. */
+static double attend_at(const Problem *problem, int64_t index, int64_t seen) {
   const int64_t size = problem->sizes[3];
   const int64_t query = index - index % size;
-  const int64_t head = index - index % (tokens * size);
+  const int64_t head = index / (problem->sizes[4] * size) * problem->sizes[2] * size;
   double total = 0;
   double sum = 0;
-  for (int64_t key = head; key < head + tokens * size; key += size) {
+  for (int64_t key = head; key < head + seen * size; key += size) {
     double score = 0;
     for (int64_t i = 0; i < size; i++) {
       score += input_at(problem, 0, query + i) * input_at(problem, 1, key + i);
@@ -292,6 +357,18 @@ static double attention_at(const Problem *problem, int64_t index) {
     sum += weight * input_at(problem, 2, key + index % size);
   }
   return sum / total;
+}
+
+static FritValue attention(Problem *problem) { return attend(problem, false); }
+
+static double attention_at(const Problem *problem, int64_t index) {
+  return attend_at(problem, index, problem->sizes[2]);
+}
+
+static FritValue causal_attention(Problem *problem) { return attend(problem, true); }
+
+static double causal_attention_at(const Problem *problem, int64_t index) {
+  return attend_at(problem, index, index / problem->sizes[3] % problem->sizes[4] + 1);
 }
 
 /* clang-format off */
@@ -313,7 +390,11 @@ const Workload workloads[] = {
     {"masked_softmax", masked_softmax, masked_softmax_at,
      FRIT_F16, {8, 16, 1024}, {2, 3, 64}},
     {"attention", attention, attention_at,
-     FRIT_F16, {8, 16, 1024, 64}, {2, 3, 64, 16}},
+     FRIT_F16, {8, 16, 1024, 64, 1024}, {2, 3, 64, 16, 64}},
+    {"attention_causal", causal_attention, causal_attention_at,
+     FRIT_F16, {2, 16, 2048, 128, 2048}, {2, 3, 64, 16, 64}},
+    {"attention_one_query", attention, attention_at,
+     FRIT_F16, {1, 32, 16384, 128, 1}, {1, 2, 512, 16, 1}},
     {"matmul_bias_relu_4096", linear_relu, linear_relu_at,
      FRIT_F16, {4096, 4096, 4096}, {64, 96, 128}},
     {"matmul_inputs_4096", linear_relu_of_inputs, linear_relu_at,
@@ -322,6 +403,12 @@ const Workload workloads[] = {
      FRIT_F32, {4096, 4096, 4096}, {64, 96, 128}},
     {"matrix_vector", product_with_weights, product_at,
      FRIT_F16, {1, 16384, 8192}, {1, 256, 512}},
+    {"matrix_vector_i8", floats_by_integers, floats_by_integers_at,
+     FRIT_F16, {1, 16384, 16384, 8}, {1, 256, 512, 8}},
+    {"matrix_vector_i4", floats_by_integers, floats_by_integers_at,
+     FRIT_F16, {1, 32768, 16384, 4}, {1, 256, 512, 4}},
+    {"matmul_i8_4096", integers_by_integers, integers_by_integers_at,
+     FRIT_F16, {4096, 4096, 4096, 8}, {64, 96, 128, 8}},
     {"transpose", transpose, transpose_at,
      FRIT_F16, {8192, 16384}, {256, 512}},
 };

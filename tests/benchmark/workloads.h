@@ -4,7 +4,7 @@
 
 #include "cli/model.h"
 
-enum { MAX_SIZES = 4, MAX_INPUTS = 3, MAX_CONSTANTS = 6 };
+enum { MAX_SIZES = 5, MAX_INPUTS = 3, MAX_CONSTANTS = 6 };
 
 /* A workload at some sizes, with random data and one output. */
 typedef struct Problem {

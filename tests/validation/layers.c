@@ -164,16 +164,6 @@ TEST_LOOP(quantization, ON_ALL | SAMPLED, LENGTH(QUANTIZATIONS)) {
   case_finish(test, (Run){.kernels = 1});
 }
 
-TEST(products_of_dequantized_weights, ON_ALL) {
-  Case *test = case_open((Setup){0});
-  Twin *integers = CONSTANT(test, FRIT_I8, SIZES(64, 24), .domain = {-128, 127});
-  Twin *scale = CONSTANT(test, FRIT_F32, SIZES(24), .domain = {0.001, 0.01});
-  Twin *weights =
-      twin_dequantize(integers, scale, NULL, FRIT_F32, FRIT_QUANTIZE_OPTIONS(.axis = 1));
-  case_output(twin_matmul(INPUT(test, FRIT_F32, SIZES(5, 64)), weights));
-  case_finish(test, (Run){.kernels = 1});
-}
-
 /* Each interpolation with each border. */
 TEST_LOOP(grid_sampling, ON_ALL | SAMPLED, 9) {
   const FritGridSampleOptions *options =

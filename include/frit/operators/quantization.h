@@ -22,6 +22,11 @@ FRIT_API FritValue frit_quantize(FritOperatorGraph *graph, FritValue x, FritValu
                                  FritValue zero_point, FritType type,
                                  const FritQuantizeOptions *options);
 
+/* Integers of 2 or 4 `bits`, as FRIT_I8 or FRIT_U8, from the u8 tensor that they are packed in: in
+ * row-major order, low bits first. Constants that a product or a gather reads stay packed. */
+FRIT_API FritValue frit_unpack(FritOperatorGraph *graph, FritValue bytes, FritType type,
+                               int64_t bits, FritInts extents);
+
 /* The result has the float `type`. */
 FRIT_API FritValue frit_dequantize(FritOperatorGraph *graph, FritValue x, FritValue scale,
                                    FritValue zero_point, FritType type,

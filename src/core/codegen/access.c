@@ -6,7 +6,7 @@
 #include "core/codegen/spelling.h"
 #include "core/fusion/cost.h"
 
-enum { WORD_BYTES = 4, MAX_PIECES = 8 };
+enum { WORD_BYTES = 4, MAX_PIECES = VECTOR_BYTES };
 
 static int element_bytes(const Access *access) {
   return (int)frit_type_size(access->tensor->value->type);

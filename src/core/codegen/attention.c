@@ -66,14 +66,14 @@ static Attention describe_attention(Emitter *emitter) {
       .size = contraction_size(outer->operands[0], outer->operands[1], outer->contraction),
       .head = shape_product_of(&group->domain, head)};
   Value inner = group->anchors.items[1];
-  const bool all_f16 =
-      are_f16(inner->operands[0], inner->operands[1]) && outer->operands[1]->type == FRIT_F16;
-  const Product product = choose_product(emitter->target, all_f16, attention.size.rows);
+  const FritType type = outer->operands[1]->type == FRIT_F16
+                            ? product_type(emitter->target, inner->operands[0], inner->operands[1])
+                            : FRIT_F32;
   Staging *staging = &attention.staging;
-  *staging = staging_create(group, product, FRIT_F32);
+  *staging = staging_create(emitter, type, attention.size.rows);
   staging_add_side(emitter, staging, "queries", terms[ATTENTION_QUERIES], axes.rows, head);
   /* They are fetched only once, and take less room this way round. */
-  if (product == PRODUCT_SCALAR) staging->sides[SIDE_QUERIES].along_depth = true;
+  if (staging->product == PRODUCT_SCALAR) staging->sides[SIDE_QUERIES].along_depth = true;
   staging_add_side(emitter, staging, "keys", terms[ATTENTION_KEYS], axes.depth, head);
   staging_add_side(emitter, staging, "weights", NULL, axes.rows, axes.depth);
   staging_add_side(emitter, staging, "values", terms[ATTENTION_VALUES], axes.columns, axes.depth);
@@ -205,9 +205,9 @@ static void emit_tile(Emitter *emitter, const Attention *attention, const Tile *
   const int rows = tile->sides[SIDE_QUERIES].side;
   const int keys = tile->sides[SIDE_KEYS].side;
   const int64_t blocks = ceil_divide(attention->size.depth, keys);
-  emitter->kernel.tile = arena_format(
-      emitter->arena, "%s, %d queries x %d keys, %d threads, %d stages",
-      product_name(attention->staging.product), rows, keys, tile->threads, tile->stages);
+  emitter->kernel.tile =
+      arena_format(emitter->arena, "%s, %d queries x %d keys, %d threads, %d stages",
+                   product_name(&attention->staging), rows, keys, tile->threads, tile->stages);
   emit_grid(emitter, tile->threads,
             attention->size.batch * ceil_divide(attention->size.rows, rows));
   emit_constant(emitter, "BLOCKS", blocks);
@@ -241,8 +241,8 @@ bool emit_attention(Emitter *emitter) {
   if (is_ptx(staging->product)) {
     /* Its threads hold pairs of neighbours, and shuffle. */
     storing = (Storing){.width = attention.size.columns % 2 == 0 ? 2 : 1};
-    if (staging->product == PRODUCT_WGMMA) emit_wgmma(emitter, SIDE_KEYS, keys, true);
-    if (staging->product == PRODUCT_WGMMA) emit_wgmma(emitter, SIDE_VALUES, values, true);
+    if (staging->product == PRODUCT_WGMMA) emit_wgmma(emitter, staging, SIDE_KEYS, keys, true);
+    if (staging->product == PRODUCT_WGMMA) emit_wgmma(emitter, staging, SIDE_VALUES, values, true);
   }
   emit_template(emitter,
                 is_ptx(staging->product) ? kernel_cl_weigh_ptx : kernel_common_weigh_shared);

@@ -11,9 +11,10 @@ static ContractionProblem describe_contraction(Emitter *emitter) {
   Value left = anchor->operands[0];
   Value right = anchor->operands[1];
   ContractionProblem problem = {.size = contraction_size(left, right, anchor->contraction)};
-  const Product product = choose_product(emitter->target, are_f16(left, right), problem.size.rows);
+
   const ContractionAxes axes = contraction_axes(group);
-  problem.staging = staging_create(group, product, anchor->type);
+  problem.staging =
+      staging_create(emitter, product_type(emitter->target, left, right), problem.size.rows);
   staging_add_side(emitter, &problem.staging, "left", group->operands.items[0], axes.rows,
                    axes.depth);
   staging_add_side(emitter, &problem.staging, "right", group->operands.items[1], axes.columns,
@@ -27,8 +28,8 @@ static const char *describe_tile(Emitter *emitter, const Staging *staging,
   const SideTile *sides = tile->sides;
   return arena_format(
       emitter->arena, "%s, %d x %d x %d in teams of %d x %d, %d stages, %s, %s and %s operands",
-      product_name(staging->product), sides[0].side, sides[1].side, sides[0].depth,
-      sides[0].team_side, sides[1].team_side, tile->stages,
+      product_name(staging), sides[0].side, sides[1].side, sides[0].depth, sides[0].team_side,
+      sides[1].team_side, tile->stages,
       tile->is_interleaved ? "no slices"
                            : arena_format(emitter->arena, "slices of %d", tile->slice_columns),
       staging->sides[0].is_direct ? "direct" : "computed",
@@ -53,7 +54,8 @@ bool emit_contraction(Emitter *emitter) {
   emit_constant(emitter, "INTERLEAVED", tile.is_interleaved);
   emit_constant(emitter, "BAND", smaller(BAND_TILES, row_tiles));
   emit_macro(emitter, "finish(sum, row)", "(sum)");
-  if (staging->product == PRODUCT_WGMMA) emit_wgmma(emitter, 1, tile.sides[1].team_side, false);
+  if (staging->product == PRODUCT_WGMMA)
+    emit_wgmma(emitter, staging, 1, tile.sides[1].team_side, false);
 
   emit_staging(emitter, staging, tile.sides);
   if (is_ptx(staging->product)) emit_template(emitter, kernel_cl_product_ptx);

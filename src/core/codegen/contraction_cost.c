@@ -136,8 +136,8 @@ static double edge_bytes(const Staging *staging, const ContractionTile *tile) {
 
 static double fetched_bytes(const Staging *staging, const ContractionTile *tile) {
   const double depth = tile->sides[0].depth;
-  return edge_bytes(staging, tile) *
-         (depth + machines[staging->product].waste * fmax(FULL_DEPTH - depth, 0));
+  return edge_bytes(staging, tile) * (depth + machines[staging->product].waste *
+                                                  fmax(FULL_DEPTH * staging->packing - depth, 0));
 }
 
 /* How long one step keeps a unit's arithmetic and memory busy. */
@@ -146,8 +146,8 @@ static double busy_cycles(const Staging *staging, const ContractionTile *tile) {
   const int rows = staging->product == PRODUCT_WGMMA ? WGMMA_ROWS : tile->sides[0].team_side;
   const double reads = area_of(tile) * (1.0 / rows + 1.0 / tile->sides[1].team_side);
   const double shared_bytes = reads * VECTOR_BYTES / staging->chunk + edge_bytes(staging, tile);
-  const double multiplying =
-      fmax(area_of(tile) / machine->multiply_rate, shared_bytes / machine->read_rate);
+  const double multiplying = fmax(area_of(tile) / machine->multiply_rate / staging->packing,
+                                  shared_bytes / machine->read_rate);
   return hypot(tile->sides[0].depth * multiplying,
                fetched_bytes(staging, tile) / machine->fetch_rate);
 }

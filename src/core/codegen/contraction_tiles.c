@@ -19,7 +19,7 @@ typedef struct Choices {
   int sides[10];
   int team_rows[4];
   int team_columns[4]; /* With none, a team takes every column. */
-  int depths[5];
+  int depths[5];       /* Of the product's usual type. */
   int stages[6];
 } Choices;
 
@@ -104,11 +104,12 @@ static void add_team(Search *search, ContractionTile tile, int rows, int columns
   if (rows * columns > MAX_SUMS_PER_THREAD * team) return;
 
   const int *list = search->choices->depths;
-  const int64_t least = is_cooperative ? target->matrix_depth : 1;
-  const int64_t most =
-      smaller(search->problem->size.depth, target->is_cpu ? MAX_CPU_DEPTH : INT64_MAX);
+  const Staging *staging = &search->problem->staging;
+  const int64_t least = is_cooperative ? matrix_depth(target, staging->type) / staging->packing : 1;
+  const int64_t most = smaller(ceil_divide(search->problem->size.depth, staging->packing),
+                               target->is_cpu ? MAX_CPU_DEPTH : INT64_MAX);
   for (const int *depth = list; is_sensible(list, depth, larger(most, least)); depth++) {
-    tile.sides[0].depth = tile.sides[1].depth = *depth;
+    tile.sides[0].depth = tile.sides[1].depth = *depth * staging->packing;
     if (*depth % least == 0) add_stages(search, tile);
   }
 }

@@ -15,35 +15,50 @@ enum {
 
 static const struct {
   const char *name;
+  const char *name_for_bytes;
+  int usual_chunk;
   const char *source;
   uint32_t features;
 } products[] = {
-    [PRODUCT_SCALAR] = {"scalar", kernel_common_product_scalar, 0},
-    [PRODUCT_COOPERATIVE] = {"cooperative matrices", kernel_vk_product_cooperative,
-                             FRIT_FEATURE_COOPERATIVE_MATRIX},
-    [PRODUCT_MMA] = {"mma.sync", kernel_cl_ptx, FRIT_FEATURE_PTX_MMA},
-    [PRODUCT_WGMMA] = {"wgmma", kernel_cl_ptx, FRIT_FEATURE_PTX_MMA | FRIT_FEATURE_PTX_WGMMA},
+    [PRODUCT_SCALAR] = {"scalar", "i8 dot products", 4, kernel_common_product_scalar, 0},
+    [PRODUCT_COOPERATIVE] = {"cooperative matrices", "i8 cooperative matrices", 8,
+                             kernel_vk_product_cooperative, FRIT_FEATURE_COOPERATIVE_MATRIX},
+    [PRODUCT_MMA] = {"mma.sync", "i8 mma.sync", 8, kernel_cl_ptx, FRIT_FEATURE_PTX_MMA},
+    [PRODUCT_WGMMA] = {"wgmma", "i8 wgmma", 8, kernel_cl_ptx,
+                       FRIT_FEATURE_PTX_MMA | FRIT_FEATURE_PTX_WGMMA},
 };
 
-Product choose_product(const FritTarget *target, bool are_f16, int64_t rows) {
-  if (!are_f16 || !has_matrix_units(target)) return PRODUCT_SCALAR;
+static Product choose_product(const FritTarget *target, FritType type, int64_t rows) {
+  if (type != FRIT_F16 && (type != FRIT_I8 || !has_byte_matrices(target))) return PRODUCT_SCALAR;
   if (target->features & FRIT_FEATURE_COOPERATIVE_MATRIX) return PRODUCT_COOPERATIVE;
   const bool has_wgmma = target->features & FRIT_FEATURE_PTX_WGMMA;
   return has_wgmma && rows >= MIN_WGMMA_ROWS ? PRODUCT_WGMMA : PRODUCT_MMA;
 }
 
-const char *product_name(Product product) { return products[product].name; }
+const char *product_name(const Staging *staging) {
+  return staging->type == FRIT_I8 ? products[staging->product].name_for_bytes
+                                  : products[staging->product].name;
+}
+
+int matrix_depth(const FritTarget *target, FritType type) {
+  return (int)(type == FRIT_I8 ? target->integer_matrix_depth : target->matrix_depth);
+}
 
 int team_threads(const FritTarget *target, Product product) {
   if (product == PRODUCT_SCALAR) return 1;
   return (int)target->subgroup_size * (product == PRODUCT_WGMMA ? WGMMA_WARPS : 1);
 }
 
-Staging staging_create(const Group *group, Product product, FritType sums) {
-  const FritType type = product == PRODUCT_SCALAR ? register_type(sums) : FRIT_F16;
+Staging staging_create(const Emitter *emitter, FritType type, int64_t rows) {
+  const Group *group = emitter->group;
+  const Product product = choose_product(emitter->target, type, rows);
+  int chunk = VECTOR_BYTES / (int)frit_type_size(type);
+  /* A matrix can start only where a chunk does, so a shallow one leaves half of each unused. */
+  if (product == PRODUCT_COOPERATIVE && matrix_depth(emitter->target, type) < chunk) chunk /= 2;
   return (Staging){.product = product,
                    .type = type,
-                   .chunk = VECTOR_BYTES / (int)frit_type_size(type),
+                   .chunk = chunk,
+                   .packing = (int)larger(chunk / products[product].usual_chunk, 1),
                    .batch = axes_among(&group->order, contraction_axes(group).batch)};
 }
 
@@ -97,13 +112,16 @@ void staging_add_side(Emitter *emitter, Staging *staging, const char *name, cons
   const AxisList *order = &emitter->group->order;
   Side *side = &staging->sides[staging->count++];
   *side = (Side){name, term, axes_among(order, across), axes_among(order, depth), true, false};
-  for (int along_depth = 1; term && along_depth >= 0 && !side->is_direct; along_depth--) {
+  const bool must_follow_depth = staging->type == FRIT_I8; /* No instruction transposes bytes. */
+  for (int along_depth = 1; term && along_depth >= must_follow_depth && !side->is_direct;
+       along_depth--) {
     side->along_depth = along_depth;
     Hook *probe = hook_open(emitter, staging->chunk, "");
     Site *site = open_side(probe, staging, side, (SideTile){PROBE_SIDE, PROBE_SIDE});
     side->is_direct = find_direct_chunk(site, staging, side, &(Access){0});
   }
-  if (term && !side->is_direct) side->along_depth = runs_along_depth(emitter, side);
+  if (term && !side->is_direct)
+    side->along_depth = must_follow_depth || runs_along_depth(emitter, side);
 }
 
 static int tile_lines(const Side *side, SideTile tile) {
@@ -131,8 +149,10 @@ static const char *spell_computed_chunk(Site *site, const Staging *staging, cons
     value.text = arena_format(arena, "%s ? %s : %s", hook_condition(hook, site->guard).text,
                               value.text, spell_literal(arena, term->type, (Scalar){0}));
   }
-  return encode_lanes(hook, staging->type, gather_lanes(hook, staging->type, value), 0,
-                      hook->width);
+  const char *bits =
+      encode_lanes(hook, staging->type, gather_lanes(hook, staging->type, value), 0, hook->width);
+  const bool is_full = hook->width * frit_type_size(staging->type) == VECTOR_BYTES;
+  return is_full ? bits : arena_format(arena, "make_uint4(%s, 0u, 0u)", bits);
 }
 
 /* A window reads each element again in later steps, which the unit's own cache can serve. */
@@ -178,6 +198,12 @@ static void emit_by_side(Emitter *emitter, const char *name, const int *values, 
 static void emit_product(Emitter *emitter, const Staging *staging, const SideTile *tiles) {
   const FritTarget *target = emitter->target;
   emitter->kernel.features |= products[staging->product].features;
+  const bool has_bytes = staging->type == FRIT_I8;
+  if (has_bytes && staging->product == PRODUCT_SCALAR)
+    emitter->kernel.features |= FRIT_FEATURE_INTEGER_DOT;
+  if (has_bytes && staging->product == PRODUCT_COOPERATIVE)
+    emitter->kernel.features |= FRIT_FEATURE_INTEGER_MATRIX;
+  emit_constant(emitter, "HAS_BYTES", has_bytes);
   emit_constant(emitter, "CHUNK", staging->chunk);
   emit_constant(emitter, "SWIZZLED", is_ptx(staging->product));
   emit_constant(emitter, "TEAM_COLUMNS",
@@ -187,7 +213,7 @@ static void emit_product(Emitter *emitter, const Staging *staging, const SideTil
   if (staging->product == PRODUCT_COOPERATIVE) {
     emit_constant(emitter, "MATRIX_ROWS", target->matrix_rows);
     emit_constant(emitter, "MATRIX_COLUMNS", target->matrix_columns);
-    emit_constant(emitter, "MATRIX_DEPTH", target->matrix_depth);
+    emit_constant(emitter, "MATRIX_DEPTH", matrix_depth(target, staging->type));
   }
   emit_template(emitter, kernel_common_staging);
   emit_template(emitter, kernel_common_slices);
@@ -225,23 +251,29 @@ void emit_staging(Emitter *emitter, const Staging *staging, const SideTile *tile
 }
 
 /* The instruction names each of its registers, so their number cannot be a macro's parameter. */
-void emit_wgmma(Emitter *emitter, int side, int columns, bool from_registers) {
+void emit_wgmma(Emitter *emitter, const Staging *staging, int side, int columns,
+                bool from_registers) {
   const int count = columns / 2;
   Text *text = &emitter->constants;
   text_append(text,
               "#define WGMMA_%d(sums, left, right, adds) asm volatile( \\\n"
-              "  HOPPER(\"wgmma.mma_async.sync.aligned.m64n%dk16.f32.f16.f16 {",
+              "  HOPPER(\"wgmma.mma_async.sync.aligned.m64n%d\" WGMMA_FORM \" {",
               side, columns);
   for (int i = 0; i < count; i++) text_append(text, "%s%%%d", i ? "," : "", i);
   const int left = count + 3;
   if (from_registers) {
-    text_append(text, "}, {%%%d,%%%d,%%%d,%%%d}, %%%d, %%%d, 1, 1, ", left, left + 1, left + 2,
-                left + 3, count, count + 1);
+    text_append(text, "}, {%%%d,%%%d,%%%d,%%%d}", left, left + 1, left + 2, left + 3);
   } else {
-    text_append(text, "}, %%%d, %%%d, %%%d, 1, 1, %%%d, ", left, count, count + 1, left + 1);
+    text_append(text, "}, %%%d", left);
   }
-  text_append(text, "%%%d;\") \\\n  : ", count + 2);
-  for (int i = 0; i < count; i++) text_append(text, "%s\"+f\"(sums[%d])", i ? ", " : "", i);
+  text_append(text, ", %%%d, %%%d", count, count + 1);
+  if (staging->type == FRIT_F16) { /* The operands' signs, and whether each is transposed. */
+    text_append(text, ", 1, 1");
+    if (!from_registers) text_append(text, ", %%%d", left + 1);
+    text_append(text, ", %%%d", count + 2);
+  }
+  text_append(text, ";\") \\\n  : ");
+  for (int i = 0; i < count; i++) text_append(text, "%sSUM(sums[%d])", i ? ", " : "", i);
   text_append(text,
               " \\\n  : \"l\"(right), \"n\"(adds), \"n\"(1 - ALONG_DEPTH(%d)), %s : \"memory\")\n",
               side,

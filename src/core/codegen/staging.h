@@ -15,10 +15,6 @@ static inline bool is_ptx(Product product) {
   return product == PRODUCT_MMA || product == PRODUCT_WGMMA;
 }
 
-/* The best product for f16 operands if `are_f16`, and for so many rows. */
-Product choose_product(const FritTarget *target, bool are_f16, int64_t rows);
-const char *product_name(Product product);
-
 /* The threads that sum one part of a tile together. */
 int team_threads(const FritTarget *target, Product product);
 
@@ -44,14 +40,21 @@ enum { MAX_SIDES = 4 };
 typedef struct Staging {
   Product product;
   FritType type; /* Of the numbers in shared memory, */
-  int chunk;     /* and how many of them are 16 bytes. */
+  int chunk;     /* and how many of them a chunk of 16 bytes holds. */
+  int packing;   /* How many times those of the product's usual type that is. */
   AxisList batch;
   int count;
   Side sides[MAX_SIDES];
 } Staging;
 
-/* Starts with no sides. `sums` is the type that the products add in. */
-Staging staging_create(const Group *group, Product product, FritType sums);
+/* Chooses the best product for a `product_type` and so many rows. It starts with no sides. */
+Staging staging_create(const Emitter *emitter, FritType type, int64_t rows);
+
+/* The inner loop, for people. */
+const char *product_name(const Staging *staging);
+
+/* The depth of one cooperative matrix. */
+int matrix_depth(const FritTarget *target, FritType type);
 
 /* Adds an operand over some of the domain's axes, with lines along whichever makes it direct. */
 void staging_add_side(Emitter *emitter, Staging *staging, const char *name, const Term *term,
@@ -64,7 +67,8 @@ int staged_chunks(const Staging *staging, int side, SideTile tile);
 void emit_staging(Emitter *emitter, const Staging *staging, const SideTile *tiles);
 
 /* Writes WGMMA_`side`. Its left operand is a descriptor, or with `from_registers` four words. */
-void emit_wgmma(Emitter *emitter, int side, int columns, bool from_registers);
+void emit_wgmma(Emitter *emitter, const Staging *staging, int side, int columns,
+                bool from_registers);
 
 /* How the store hook goes through the result: its lanes, and whether those lie along the rows. */
 typedef struct Storing {

@@ -18,8 +18,23 @@ static inline bool has_matrix_units(const FritTarget *target) {
   return target->features & (FRIT_FEATURE_COOPERATIVE_MATRIX | FRIT_FEATURE_PTX_MMA);
 }
 
-/* Whether matrix units could take two operands. */
-static inline bool are_f16(Value a, Value b) { return a->type == FRIT_F16 && b->type == FRIT_F16; }
+static inline bool has_byte_matrices(const FritTarget *target) {
+  return has_matrix_units(target) &&
+         target->features & (FRIT_FEATURE_INTEGER_MATRIX | FRIT_FEATURE_PTX_MMA);
+}
+
+static inline bool has_byte_products(const FritTarget *target) {
+  return has_byte_matrices(target) || target->features & FRIT_FEATURE_INTEGER_DOT;
+}
+
+/* The type in which the target multiplies two operands: f16 or i8 if it has instructions for those,
+ * and otherwise a 32-bit one. */
+static inline FritType product_type(const FritTarget *target, Value a, Value b) {
+  if (a->type == FRIT_F16 && b->type == FRIT_F16 && has_matrix_units(target)) return FRIT_F16;
+  if (a->type == FRIT_I8 && has_byte_products(target)) return FRIT_I8;
+  if (frit_type_is_float(a->type)) return FRIT_F32;
+  return type_is_signed(a->type) ? FRIT_I32 : FRIT_U32;
+}
 
 /* Whether a contraction fetches an operand so often that it pays to store it ready for copying.
  * `across` is the other operand's rows or columns, and `distinct` counts the elements beneath the
@@ -34,6 +49,12 @@ static inline bool is_worth_storing(Value operand, int64_t across, int64_t disti
 static inline Value beneath_views(Value value) {
   while (value->kind == PRIMITIVE_VIEW) value = value->operands[VIEW_SOURCE];
   return value;
+}
+
+/* A constant that its views do not repeat, so that it can be stored just as it is read. */
+static inline bool holds_weights(Value value) {
+  return value->is_constant &&
+         shape_elements(&value->shape) <= shape_elements(&beneath_views(value)->shape);
 }
 
 #endif

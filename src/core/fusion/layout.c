@@ -95,7 +95,7 @@ static int axis_in_step(Plan *plan, const Group *group, const Term *load, Axes a
 }
 
 /* The axis that a contraction among the tensor's readers needs in place of `fastest`, or -1. It can
- * copy along its depth, or along its rows if no window shifts them. */
+ * copy along its depth, or along its rows if no window shifts them and they are not bytes. */
 static int wanted_axis(Plan *plan, const Tensor *tensor, int fastest) {
   for (size_t i = 0; i < tensor->readers.count; i++) {
     const Group *reader = tensor->readers.items[i];
@@ -105,6 +105,7 @@ static int wanted_axis(Plan *plan, const Tensor *tensor, int fastest) {
       const int wanted = axis_in_step(plan, reader, load, reader->summed);
       const Index *along = load->point.at[fastest];
       const bool suits_rows = !(along->variables & reader->summed) && index_is(load->index, 1) &&
+                              load->type != FRIT_I8 &&
                               tensor->value->shape.extents[fastest] % (VECTOR_BYTES / 2) == 0;
       if (wanted >= 0 && wanted != fastest && !suits_rows) return wanted;
     }

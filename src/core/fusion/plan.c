@@ -28,6 +28,7 @@ Plan *plan_create(Arena *arena, const Program *program, FritTensorId first_free_
   if (!options->no_fusion) {
     hoist_factors(&plan->program);
     fuse_attention(&plan->program, target);
+    use_integers(&plan->program, target);
     merge_siblings(&plan->program, target);
   }
   shape_products(&plan->program, target);

@@ -2,8 +2,6 @@
 #include "core/fusion/cost.h"
 #include "core/fusion/rewrite.h"
 
-enum { F16_LANES = VECTOR_BYTES / 2 };
-
 /* An operand over the axes [batch, rows, columns, depth]: `count` are missing from `first` on. */
 static Value spread_operand(Program *program, Value operand, const Shape *all, int first,
                             int count) {
@@ -35,7 +33,8 @@ static int fastest_axis(const Shape *shape, int first, int count) {
   return axis;
 }
 
-/* Whether the operand is an input whose strides suit neither its depth nor its rows. */
+/* Whether the operand is an input whose strides suit neither its depth nor its rows. Bytes can only
+ * be copied along the depth. */
 static bool is_scattered_input(Program *program, Value operand, Contraction parts) {
   IndexPool *pool = &program->indices;
   Value input = beneath_views(operand);
@@ -56,7 +55,7 @@ static bool is_scattered_input(Program *program, Value operand, Contraction part
   const int row = fastest_axis(&operand->shape, parts.batch_rank, first_depth - parts.batch_rank);
   const bool repeats = shape_elements(&operand->shape) > shape_elements(&input->shape);
   return index_step(offset, own.at[depth]) != 1 &&
-         (repeats || index_step(offset, own.at[row]) != 1);
+         (repeats || operand->type == FRIT_I8 || index_step(offset, own.at[row]) != 1);
 }
 
 /* The source's axis that a view passes on, untouched, as its own `axis`; or -1. */
@@ -100,7 +99,7 @@ static Value repack(Program *program, Value operand, int axis, int64_t extent) {
 }
 
 /* Matrix units starve unless operands move 16 bytes at a time, which needs a last depth axis that
- * is contiguous and a multiple of eight. A large product repacks the operands that lack one. */
+ * is contiguous and a multiple of that. A large product repacks the operands that lack one. */
 static void align_operands(Program *program, Primitive *product, ContractionSize size) {
   const Contraction parts = product->contraction;
   const int64_t across[2] = {size.columns, size.rows};
@@ -115,7 +114,8 @@ static void align_operands(Program *program, Primitive *product, ContractionSize
   for (int i = 0; i < 2; i++) {
     const Shape *shape = &aligned[i]->shape;
     const int axis = fastest_axis(shape, shape->rank - parts.depth_rank, parts.depth_rank);
-    const int64_t extent = round_up(shape->extents[axis], F16_LANES);
+    const int64_t extent =
+        round_up(shape->extents[axis], VECTOR_BYTES / (int)frit_type_size(aligned[i]->type));
     if (extent != shape->extents[axis] || is_scattered_input(program, aligned[i], parts)) {
       aligned[i] = repack(program, aligned[i], axis, extent);
     }
@@ -130,11 +130,7 @@ static void align_operands(Program *program, Primitive *product, ContractionSize
 static void pack_constants(Program *program, Primitive *product) {
   for (int i = 0; i < 2; i++) {
     Value operand = product->operands[i];
-    const bool repeats =
-        shape_elements(&operand->shape) > shape_elements(&beneath_views(operand)->shape);
-    if (operand->is_constant && !repeats) {
-      product->operands[i] = ir_store_as(program, operand, operand->type);
-    }
+    if (holds_weights(operand)) product->operands[i] = ir_store_as(program, operand, operand->type);
   }
 }
 
@@ -145,8 +141,8 @@ static Value shape_product_primitive(Program *program, Value old, Primitive *dra
   const ContractionSize size = contraction_size(a, b, draft->contraction);
   /* Tiles hold 32-bit numbers. */
   const bool is_reduction = size.rows == 1 || size.columns == 1 || frit_type_size(draft->type) > 4;
-  if (!is_reduction && has_matrix_units(target) && are_f16(a, b))
-    align_operands(program, draft, size);
+  const bool is_narrow = frit_type_size(product_type(target, a, b)) < sizeof(uint32_t);
+  if (!is_reduction && is_narrow) align_operands(program, draft, size);
   if (!old->is_constant) pack_constants(program, draft);
   return is_reduction ? as_reduction(program, draft) : program_add(program, draft);
 }

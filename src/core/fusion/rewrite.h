@@ -28,6 +28,9 @@ void hoist_factors(Program *program);
 /* Finds softmaxes between two contractions, and leaves them to one kernel. */
 void fuse_attention(Program *program, const FritTarget *target);
 
+/* Multiplies quantized operands as integers, and keeps quantized weights packed. */
+void use_integers(Program *program, const FritTarget *target);
+
 /* Makes one contraction of several that have one left operand and constant right ones. */
 void merge_siblings(Program *program, const FritTarget *target);
 

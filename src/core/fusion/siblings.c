@@ -110,7 +110,8 @@ void merge_siblings(Program *program, const FritTarget *target) {
     Value value = program->primitives.items[id];
     if (!readers[id] || !may_merge(value)) continue;
     const int64_t key[] = {value->operands[0]->id, value->operands[1]->type,
-                           value->contraction.batch_rank, value->contraction.depth_rank};
+                           value->contraction.batch_rank, value->contraction.depth_rank,
+                           value->type};
     Family **family = (Family **)table_slot(arena, &families, key, sizeof(key));
     if (!*family || !has_room(*family, value, target)) *family = ARENA_NEW(arena, Family, 1);
     (*family)->members[(*family)->count++] = value;

@@ -91,7 +91,7 @@ static void sign_details(Signature *signature, const Primitive *draft) {
     case PRIMITIVE_CONSTANT: sign(signature, draft->port->id); break;
     case PRIMITIVE_LITERAL: sign(signature, draft->literal.integer); break;
     case PRIMITIVE_POSITION: sign(signature, draft->position->id); break;
-    case PRIMITIVE_MAP: break;
+    case PRIMITIVE_MAP: sign(signature, draft->is_deferred); break;
     case PRIMITIVE_REDUCE: sign(signature, draft->axes); break;
     case PRIMITIVE_CONTRACT:
       sign(signature, draft->contraction.batch_rank);

@@ -8,7 +8,7 @@ Value program_add(Program *program, const Primitive *primitive) {
   const bool is_port = added->kind == PRIMITIVE_INPUT || added->kind == PRIMITIVE_CONSTANT;
   added->id = (uint32_t)program->primitives.count;
   added->origin = is_port ? NULL : program->origin;
-  added->is_constant = added->kind != PRIMITIVE_INPUT;
+  added->is_constant = added->kind != PRIMITIVE_INPUT && !added->is_deferred;
   for (int i = 0; i < MAX_OPERANDS; i++) {
     if (added->operands[i] && !added->operands[i]->is_constant) added->is_constant = false;
   }
@@ -91,7 +91,7 @@ Value ir_reduce(Program *program, FritOp op, Value source, Axes axes) {
 
 Value ir_contract(Program *program, Value a, Value b, Contraction contraction) {
   Primitive added = {.kind = PRIMITIVE_CONTRACT,
-                     .type = type_widened(a->type),
+                     .type = contraction.widens ? FRIT_I32 : type_widened(a->type),
                      .operands = {a, b},
                      .contraction = contraction};
   if (a->shape.rank + contraction.column_rank > MAX_AXES) {

@@ -69,6 +69,7 @@ typedef struct Contraction {
   int column_rank;
   int depth_rank;
   Softmax softmax;
+  bool widens; /* Its operands are i8, and its sums i32. */
 } Contraction;
 
 typedef struct Primitive Primitive;
@@ -82,7 +83,8 @@ struct Primitive {
   Value operands[MAX_OPERANDS]; /* NULL where unused. */
   const Origin *origin;         /* NULL for an input or a constant. */
   bool is_result;               /* What its operator returns, not one of its temporaries. */
-  bool is_constant;             /* It depends on no input. */
+  bool is_constant;             /* It depends on no input, and on nothing deferred. */
+  bool is_deferred;             /* Each run computes it, though `prepare` could. */
   bool is_score; /* It leads to such a softmax, and only that contraction's kernel computes it. */
   bool finishes_split; /* It joins the parts of a long sum that the planner split. */
   FritOp op;           /* Of a map or a reduction. */

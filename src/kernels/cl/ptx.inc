@@ -6,6 +6,18 @@
 #define LANE (THREAD % 32)
 #define shared_address(chunk) (uint((size_t)SHARED.chunks) + (chunk)*16)
 
+// An instruction is two chunks deep, and lays out the bytes of either type alike.
+#define BLOCK_DEPTH (2 * CHUNK)
+#if HAS_BYTES
+#define WGMMA_FORM "k32.s32.s8.s8"
+#define MMA_FORM "k32.row.col.s32.s8.s8.s32"
+#define SUM "+r"
+#else
+#define WGMMA_FORM "k16.f32.f16.f16"
+#define MMA_FORM "k16.row.col.f32.f16.f16.f32"
+#define SUM "+f"
+#endif
+
 // Starts a copy of chunk `at` of a buffer, or of zeros, to chunk `to` of shared memory. `cache` is
 // "ca" to keep the chunk in the unit's own cache, or else "cg".
 #define copy_16(cache, to, buffer, at, valid)                                                    \
@@ -23,11 +35,11 @@
                : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])           \
                : "r"(shared_address(chunk)))
 
-// 16 rows or columns at 16 depths, as four 8 × 8 matrices with the deeper two last. Each thread
-// names one line of one of them.
+// 16 rows or columns, two chunks deep, as four matrices of 8 lines with the deeper two last. Each
+// thread names one line of one of them.
 INLINE void read_block(Io io, Staged tile, uint first, uint depth, uint words[4]) {
   const uint across = first + LANE / 8 % 2 * 8;
-  const uint deep = depth + LANE / 16 * 8;
+  const uint deep = depth + LANE / 16 * CHUNK;
   if (ALONG_DEPTH(tile.side)) {
     LOAD_MATRICES("", words, place_of(tile, across + LANE % 8, deep));
   } else {
@@ -36,14 +48,14 @@ INLINE void read_block(Io io, Staged tile, uint first, uint depth, uint words[4]
 }
 
 // Adds the product of two such blocks to 16 × 16 sums.
-INLINE void multiply_blocks(const uint rows[4], const uint columns[4], float sums[8]) {
+INLINE void multiply_blocks(const uint rows[4], const uint columns[4], Number sums[8]) {
   UNROLL for (uint j = 0; j < 2; j++) {
-    asm volatile(
-        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+f"(sums[4 * j]), "+f"(sums[4 * j + 1]), "+f"(sums[4 * j + 2]), "+f"(sums[4 * j + 3])
-        : "r"(rows[0]), "r"(rows[1]), "r"(rows[2]), "r"(rows[3]), "r"(columns[j]),
-          "r"(columns[j + 2]));
+    asm volatile("mma.sync.aligned.m16n8" MMA_FORM
+                 " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                 : SUM(sums[4 * j]), SUM(sums[4 * j + 1]), SUM(sums[4 * j + 2]),
+                   SUM(sums[4 * j + 3])
+                 : "r"(rows[0]), "r"(rows[1]), "r"(rows[2]), "r"(rows[3]), "r"(columns[j]),
+                   "r"(columns[j + 2]));
   }
 }
 

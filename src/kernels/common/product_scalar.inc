@@ -1,5 +1,5 @@
 // The inner loop for any device and any 32-bit type. A team is one thread, which multiplies blocks
-// of 4 × 4 numbers in registers.
+// of 4 × 4 words in registers. With HAS_BYTES a word is four depths.
 //
 // Constants: TEAM_COLUMNS, the most of any product; DEPTH_LOOP.
 
@@ -7,6 +7,11 @@
 #define SUMS(name) Number name[TEAM_ROWS][TEAM_COLUMNS]
 #define FACTOR_WORDS 1
 #define finish_products(sums)
+#if HAS_BYTES
+#define times(a, b) dot_of_bytes(a, b)
+#else
+#define times(a, b) ((a) * (b))
+#endif
 
 // The thread's `i`th row or column. Neighbouring threads read neighbouring lines or chunks.
 uint own(uint side, uint i) {
@@ -15,7 +20,7 @@ uint own(uint side, uint i) {
   return ALONG_DEPTH(side) != 0 ? i * threads + thread : (i / 4 * threads + thread) * 4 + i % 4;
 }
 
-// Four of the thread's rows or columns from `first`, at four depths from `depth`.
+// Four of the thread's rows or columns from `first`, at four words' depths from `depth`.
 INLINE void read_block(Io io, Staged tile, uint first, uint depth, INOUT Number block[4][4]) {
   const bool along_depth = ALONG_DEPTH(tile.side) != 0;
   UNROLL for (uint i = 0; i < 4; i++) {
@@ -36,7 +41,7 @@ INLINE void clear(INOUT SUMS(sums)) {
 }
 
 INLINE void multiply(Io io, Staged left, Staged right, INOUT SUMS(sums)) {
-  DEPTH_LOOP for (uint depth = 0; depth < TILE_DEPTH(left.side); depth += 4) {
+  DEPTH_LOOP for (uint depth = 0; depth < TILE_DEPTH(left.side); depth += CHUNK) {
     Number rows[TEAM_ROWS / 4][4][4];
     UNROLL for (uint i = 0; i < TEAM_ROWS; i += 4) read_block(io, left, i, depth, rows[i / 4]);
     UNROLL for (uint first = 0; first < TEAM_COLUMNS; first += 4) {
@@ -46,7 +51,7 @@ INLINE void multiply(Io io, Staged left, Staged right, INOUT SUMS(sums)) {
       UNROLL for (uint k = 0; k < 4; k++) {
         UNROLL for (uint i = 0; i < TEAM_ROWS; i++) {
           UNROLL for (uint j = 0; j < 4; j++) {
-            sums[i][first + j] += rows[i / 4][i % 4][k] * columns[j][k];
+            sums[i][first + j] += times(rows[i / 4][i % 4][k], columns[j][k]);
           }
         }
       }

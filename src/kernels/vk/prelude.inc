@@ -9,6 +9,9 @@
 #if HAS_FLOAT16 || HAS_COOPERATIVE_MATRIX
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #endif
+#if HAS_INTEGER_MATRIX
+#extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
+#endif
 #if HAS_INT64
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #endif
@@ -26,7 +29,7 @@
 #endif
 
 // GLSL has no words for these modes: SignedZeroInfNanPreserve for f32, RoundingModeRTE for f16.
-#if HAS_FLOAT_CONTROLS || HAS_FLOAT16
+#if HAS_FLOAT_CONTROLS || HAS_FLOAT16 || HAS_INTEGER_DOT
 #extension GL_EXT_spirv_intrinsics : require
 #endif
 #if HAS_FLOAT_CONTROLS
@@ -34,6 +37,13 @@ spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [44
 #endif
 #if HAS_FLOAT16
 spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4467], 4462, 16);
+#endif
+
+// OpSDot, in a form that older compilers take too. Its last operand says that words hold four i8.
+#if HAS_INTEGER_DOT
+spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [ 6018, 6019 ],
+                  id = 4450) int signed_dot(int a, int b, spirv_literal int format);
+#define dot_of_bytes(a, b) signed_dot(a, b, 0)
 #endif
 
 #define STRUCT(name) struct name

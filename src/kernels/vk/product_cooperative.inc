@@ -3,9 +3,14 @@
 //
 // Constants: TEAM_COLUMNS; MATRIX_ROWS, MATRIX_COLUMNS and MATRIX_DEPTH, the device's shape.
 
-#define Left coopmat<float16_t, gl_ScopeSubgroup, MATRIX_ROWS, MATRIX_DEPTH, gl_MatrixUseA>
-#define Right coopmat<float16_t, gl_ScopeSubgroup, MATRIX_DEPTH, MATRIX_COLUMNS, gl_MatrixUseB>
-#define Sum coopmat<float, gl_ScopeSubgroup, MATRIX_ROWS, MATRIX_COLUMNS, gl_MatrixUseAccumulator>
+#if HAS_BYTES
+#define Factor int8_t
+#else
+#define Factor float16_t
+#endif
+#define Left coopmat<Factor, gl_ScopeSubgroup, MATRIX_ROWS, MATRIX_DEPTH, gl_MatrixUseA>
+#define Right coopmat<Factor, gl_ScopeSubgroup, MATRIX_DEPTH, MATRIX_COLUMNS, gl_MatrixUseB>
+#define Sum coopmat<Number, gl_ScopeSubgroup, MATRIX_ROWS, MATRIX_COLUMNS, gl_MatrixUseAccumulator>
 #define ROW_MAJOR gl_CooperativeMatrixLayoutRowMajor
 #define COLUMN_MAJOR gl_CooperativeMatrixLayoutColumnMajor
 
@@ -29,7 +34,7 @@
 
 void clear(INOUT SUMS(sums)) {
   UNROLL for (uint i = 0; i < SUMS_DOWN; i++) {
-    UNROLL for (uint j = 0; j < SUMS_ACROSS; j++) sums[i][j] = Sum(0.0f);
+    UNROLL for (uint j = 0; j < SUMS_ACROSS; j++) sums[i][j] = Sum(0);
   }
 }
 

@@ -58,3 +58,14 @@ Twin *twin_dequantize(Twin *x, Twin *scale, Twin *zero_point, FritType type,
       frit_dequantize(graph_of(x), x->value, scale->value, value_of(zero_point), type, options);
   return plain_finish(result, type, value, "dequantize", OPERANDS(x, scale, zero_point));
 }
+
+Twin *twin_unpack(Twin *bytes, FritType type, int bits, Sizes shape) {
+  const int levels = 1 << bits;
+  Twin *result = plain_new(bytes, type, shape);
+  for (int64_t i = 0; i < result->count; i++) {
+    const int field = ((int)bytes->elements[i * bits / 8].low >> i * bits % 8) % levels;
+    result->elements[i] = exactly(type == FRIT_I8 && field >= levels / 2 ? field - levels : field);
+  }
+  const FritValue value = frit_unpack(graph_of(bytes), bytes->value, type, bits, ints_of(&shape));
+  return plain_finish(result, type, value, "unpack", OPERANDS(bytes));
+}

@@ -143,6 +143,7 @@ Twin *twin_quantize(Twin *x, Twin *scale, Twin *zero_point, FritType type,
                     const FritQuantizeOptions *options);
 Twin *twin_dequantize(Twin *x, Twin *scale, Twin *zero_point, FritType type,
                       const FritQuantizeOptions *options);
+Twin *twin_unpack(Twin *bytes, FritType type, int bits, Sizes shape);
 Twin *twin_attention(Twin *query, Twin *key, Twin *value, Twin *mask,
                      const FritAttentionOptions *options);
 Twin *twin_rotary_embedding(Twin *x, Twin *cosines, Twin *sines, bool interleaved);

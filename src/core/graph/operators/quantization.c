@@ -59,3 +59,33 @@ FritValue frit_dequantize(Graph *graph, FritValue x_id, FritValue scale_id, Frit
   return finish(graph, map2(graph, FRIT_OP_MUL, steps, spread(graph, scale, "scale", x, &options)),
                 type);
 }
+
+/* A field moves to the top of its byte, and from there down with its sign. */
+FritValue frit_unpack(Graph *graph, FritValue bytes_id, FritType type, int64_t bits,
+                      FritInts extents) {
+  BEGIN_OPERATOR(graph, "Unpack");
+  const Value bytes = operand(graph, bytes_id, "input", DOMAIN_INTEGERS);
+  const Shape shape = read_shape(graph, extents);
+  REQUIRE(graph, bytes->type == FRIT_U8, "the input is %s, not u8", value_text(graph, bytes));
+  REQUIRE(graph, type == FRIT_I8 || type == FRIT_U8, "the result must be i8 or u8");
+  REQUIRE(graph, bits == 2 || bits == 4, "bits is %lld, not 2 or 4", (long long)bits);
+  const int64_t per_byte = CHAR_BIT / bits;
+  const int64_t count = ceil_divide(shape_elements(&shape), per_byte);
+  REQUIRE(graph, shape_elements(&bytes->shape) == count,
+          "the input is %s, but the result fills %lld bytes", value_text(graph, bytes),
+          (long long)count);
+
+  IndexPool *pool = pool_of(graph);
+  const Point own = point_of_axes(pool, &shape);
+  const Index *at = point_flatten(pool, &own, &shape, 0, shape.rank);
+  const View holding = {.point.at = {index_divide(pool, at, per_byte)}};
+  const Value byte =
+      ir_view(&graph->program, &shape, &holding, reshape(graph, bytes, &SHAPE(count)), NULL, NULL);
+  const Index *rise = index_affine(pool, index_modulo(pool, at, per_byte), -bits, CHAR_BIT - bits);
+  const Value top =
+      map2(graph, FRIT_OP_SHIFT_LEFT, byte, ir_position(&graph->program, FRIT_U8, &shape, rise));
+  return finish(
+      graph,
+      map_with(graph, FRIT_OP_SHIFT_RIGHT, convert(graph, top, type), (double)(CHAR_BIT - bits)),
+      type);
+}
