@@ -232,7 +232,8 @@ def command_programs(base: Environment) -> list[object]:
     """The command, and the benchmark runner, which shares all of it but `main`."""
     env = base.Clone(LIBS=["frit", "cjson", "m"])
     env.Append(CPPPATH=["src", "tests"])
-    parts = env.StaticLibrary("$out/objects/command", compile_folder(env, "src/cli"))
+    drafts = "$out/objects/src/core/base/draft.o"  # Which the library does not export.
+    parts = env.StaticLibrary("$out/objects/command", [*compile_folder(env, "src/cli"), drafts])
     return [
         env.Program("$out/bin/frit", parts),
         env.Program("$out/bin/frit-benchmark", [*compile_folder(env, "tests/benchmark"), parts]),

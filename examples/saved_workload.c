@@ -11,8 +11,8 @@ static void require(FritStatus status) {
   exit(EXIT_FAILURE);
 }
 
-/* This half needs only a target, so it can run on another machine. */
-static void build_and_save(const FritTarget *target, const char *path) {
+/* The file has the driver's binaries too. Without them, `frit_workload_save` needs no device. */
+static void build_and_save(FritContext *context, const char *path) {
   const float w[2][2] = {{1, -2}, {3, -4}};
   FritOperatorGraph *graph = frit_graph_create();
   const FritValue x = frit_input(graph, "x", &FRIT_DESC(FRIT_F32, 1, 2));
@@ -20,8 +20,8 @@ static void build_and_save(const FritTarget *target, const char *path) {
   frit_output(graph, "y", frit_relu(graph, frit_matmul(graph, x, weights)));
 
   FritWorkload *workload = NULL;
-  require(frit_workload_build(graph, target, NULL, &workload));
-  require(frit_workload_save(workload, path));
+  require(frit_workload_build(graph, frit_context_target(context), NULL, &workload));
+  require(frit_workload_save_compiled(workload, context, path));
   frit_workload_destroy(workload);
   frit_graph_destroy(graph);
 }
@@ -54,7 +54,7 @@ int main(void) {
 
   const float x[2] = {10, 1};
   float y[2] = {0};
-  build_and_save(frit_context_target(context), path);
+  build_and_save(context, path);
   load_and_run(context, path, x, y);
   printf("y = [%g, %g]\n", y[0], y[1]);
 

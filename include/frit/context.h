@@ -49,6 +49,20 @@ FRIT_API const FritDeviceInfo *frit_device_list_get(const FritDeviceList *list, 
 
 typedef struct FritContext FritContext;
 
+/* A failure is a status, and is not logged. */
+typedef enum FritLogLevel {
+  FRIT_LOG_WARNING = 0, /* Something was lost that costs only time, such as a cache entry. */
+  FRIT_LOG_INFO = 1,    /* The device, and each operator's kernels and memory. */
+  FRIT_LOG_DEBUG = 2,   /* Where each program came from. */
+} FritLogLevel;
+
+/* A word such as "warning", or NULL for a number that is no level. */
+FRIT_API const char *frit_log_level_name(FritLogLevel level);
+
+/* Called only during a call into Frit, but from several threads at once while kernels compile. It
+ * must not use the context or its objects. `message` lasts until it returns. */
+typedef void FritLogFunction(void *user, FritLogLevel level, const char *message);
+
 typedef struct FritContextOptions {
   size_t size; /* sizeof(FritContextOptions) */
   FritApi api;
@@ -60,6 +74,9 @@ typedef struct FritContextOptions {
   const char *cache_dir;
   uint64_t cache_max_bytes; /* Beyond it, the least recently used entries go. By default 256 MiB. */
   bool no_cache;            /* Nothing is read from disk or written to it. */
+
+  FritLogFunction *log; /* Optional. */
+  void *log_user;
 } FritContextOptions;
 
 #define FRIT_CONTEXT_OPTIONS(...) \

@@ -15,6 +15,7 @@
 #include "frit/status.h"
 #include "frit/target.h"
 #include "frit/tensor.h"
+#include "frit/timeline.h"
 #include "frit/tuner.h"
 #include "frit/types.h"
 #include "frit/workload.h"

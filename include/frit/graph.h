@@ -52,10 +52,6 @@ FRIT_API FritValue frit_input(FritOperatorGraph *graph, const char *name,
 FRIT_API FritValue frit_constant(FritOperatorGraph *graph, const char *name,
                                  const FritTensorDesc *desc, const void *data);
 
-/* Saves the host's memory where two graphs are of one model: each large constant of `graph` gives
- * up its data for that of an equal constant of `other`. Either graph may be destroyed first. */
-FRIT_API void frit_graph_share_constants(FritOperatorGraph *graph, const FritOperatorGraph *other);
-
 /* One number, rounded to its type: with rank 0, or in every element. It takes no memory. */
 FRIT_API FritValue frit_scalar(FritOperatorGraph *graph, FritType type, double number);
 FRIT_API FritValue frit_fill(FritOperatorGraph *graph, FritType type, FritInts extents,

@@ -25,9 +25,10 @@ typedef struct FritOperatorOptions {
    * operators may share one. Runs leave its contents undefined. */
   FritTensor *scratch;
 
-  /* A prepared operator of the same context, usually for another shape of the model, whose
-   * constants the new one shares. It needs no `prepare` then, and one of either changes both. It is
-   * FRIT_ERROR_UNSUPPORTED if the two workloads do not prepare the same bytes. */
+  /* A prepared operator of the same context, usually for another shape of the model. The new one
+   * shares each constant that has the same bytes in both, and is born prepared. All that follows
+   * from constants given by id must be the same, or the call is FRIT_ERROR_UNSUPPORTED; a `prepare`
+   * of either operator then changes both. */
   FritCompositeOperator *constants_from;
 } FritOperatorOptions;
 
@@ -42,10 +43,20 @@ FRIT_API FritStatus frit_operator_create_with(FritContext *context, const FritWo
 /* Runs that it has been given still finish. */
 FRIT_API void frit_operator_destroy(FritCompositeOperator *op);
 
+/* Its workload, but with no constant's data, so that the host need not keep its own. It lives as
+ * long as the operator. */
+FRIT_API const FritWorkload *frit_operator_workload(const FritCompositeOperator *op);
+
+/* The bytes of its scratch and constant regions that it allocated itself, and did not borrow. */
+FRIT_API uint64_t frit_operator_own_bytes(const FritCompositeOperator *op);
+
 /* Uploads the constants and does the work that depends on them alone, and returns when that is
  * done. `constants` holds, as sources, those that the graph declared without data, and may be NULL
  * if there are none. They are copied. Call it again to change them. A workload without constants
- * runs unprepared too. */
+ * runs unprepared too.
+ *
+ * The data that came with the graph is freed as it is uploaded, if the graph and the workload have
+ * been destroyed, and otherwise when they are. */
 FRIT_API FritStatus frit_operator_prepare(FritCompositeOperator *op,
                                           const FritTensorPack *constants);
 
@@ -88,5 +99,11 @@ FRIT_API FritStatus frit_operator_run(FritCompositeOperator *op, const FritTenso
  * clock. `count` must be the workload's number of FRIT_STAGE_RUN kernels. */
 FRIT_API FritStatus frit_operator_profile(FritCompositeOperator *op, const FritTensorPack *tensors,
                                           uint64_t *kernel_ns, size_t count);
+
+/* `frit_workload_save`, with the binaries that the context's driver makes of the kernels, in place
+ * of any others. On the same device and driver, an operator of the loaded workload compiles
+ * nothing. Elsewhere it is compiled from the sources. */
+FRIT_API FritStatus frit_workload_save_compiled(const FritWorkload *workload, FritContext *context,
+                                                const char *path);
 
 #endif

@@ -39,7 +39,8 @@ FRIT_API FritStatus frit_workload_build(const FritOperatorGraph *graph, const Fr
 /* Operators made from the workload stay usable. */
 FRIT_API void frit_workload_destroy(FritWorkload *workload);
 
-/* Writes all of the workload, its constants' data included, to a file. */
+/* Writes all of the workload, its constants' data included, to a file. A failure leaves any older
+ * file as it was. */
 FRIT_API FritStatus frit_workload_save(const FritWorkload *workload, const char *path);
 
 /* Reads an equal workload back, with no need of the graph. A damaged file is FRIT_ERROR_INVALID,
@@ -56,12 +57,12 @@ FRIT_API const FritTarget *frit_workload_target(const FritWorkload *workload);
 /* What a run binds: the graph's inputs as sources and its outputs as destinations, in order. */
 FRIT_API const FritTensorDescPack *frit_workload_interface(const FritWorkload *workload);
 
-/* Where a tensor lives. Each region but the first is one buffer that the operator owns. */
+/* Where a tensor lives. Each region but the first belongs to the operator. */
 typedef enum FritRegion {
   FRIT_REGION_EXTERNAL = 0, /* Bound by the host, by id. */
   FRIT_REGION_SCRATCH = 1,  /* Between the kernels of a run. */
   FRIT_REGION_CONSTANT = 2, /* Written by `prepare`, read by runs. */
-  FRIT_REGION_STAGING = 3,  /* Needed only during `prepare`. */
+  FRIT_REGION_STAGING = 3,  /* Needed only during `prepare`, and not all at once. */
 } FritRegion;
 
 FRIT_API uint64_t frit_workload_region_bytes(const FritWorkload *workload, FritRegion region);
@@ -71,8 +72,8 @@ typedef struct FritTensorInfo {
   const char *name;
   const FritTensorDesc *desc;
   FritRegion region;
-  uint64_t offset;  /* In bytes from the region's start: a multiple of 256. */
-  bool is_constant; /* One of the graph's constants, which `prepare` copies to this place. */
+  uint64_t offset;  /* A multiple of 256 bytes, with the region laid out as one buffer. */
+  bool is_constant; /* One of the graph's constants, which `prepare` uploads. */
   const void *data; /* Its bytes, or NULL if `prepare` must be given them by id. */
 } FritTensorInfo;
 

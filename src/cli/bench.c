@@ -1,11 +1,15 @@
 /* frit bench: times a model, as a whole and kernel by kernel. */
 #include "cli/commands.h"
+#include "cli/trace.h"
+
+enum { START_UP, SAMPLE, TIMELINE_COUNT };
 
 typedef struct Bench {
   Model model;
   Device device;
   Session session;
   Timing timing;
+  FritTimeline *timelines[TIMELINE_COUNT];
 } Bench;
 
 static void print_text(const Bench *bench, TimingMethod method) {
@@ -29,28 +33,16 @@ static FritStatus print_json(const Bench *bench) {
   return status;
 }
 
-/* The Trace Event format, which Perfetto reads: each kernel's median, laid end to end. */
-static FritStatus write_trace(const Bench *bench, const char *path) {
-  const FritWorkload *workload = bench->session.workload;
-  cJSON *root = cJSON_CreateObject();
-  cJSON *events = cJSON_AddArrayToObject(root, "traceEvents");
-  double start_us = 0;
-  for (size_t i = 0; i < bench->timing.kernel_count; i++) {
-    const FritKernelInfo *kernel = frit_workload_kernel(workload, FRIT_STAGE_RUN, i);
-    cJSON *event = json_append_object(events);
-    cJSON_AddStringToObject(event, "name", kernel->name);
-    cJSON_AddStringToObject(event, "cat", kernel->component);
-    cJSON_AddStringToObject(event, "ph", "X");
-    cJSON_AddNumberToObject(event, "pid", 1);
-    cJSON_AddNumberToObject(event, "tid", 1);
-    cJSON_AddNumberToObject(event, "ts", start_us);
-    cJSON_AddNumberToObject(event, "dur", bench->timing.kernel_us[i]);
-    json_describe_kernel(cJSON_AddObjectToObject(event, "args"), workload, kernel);
-    start_us += bench->timing.kernel_us[i];
+/* The timing itself stays off the timeline, which would slow it. */
+static FritStatus trace_one_sample(const Options *options, Bench *bench) {
+  FritContext *context = bench->device.context;
+  TRY(frit_timeline_start(context));
+  for (int64_t run = 0; run < options->method.runs; run++) {
+    TRY(frit_operator_run(bench->session.op, bench->session.tensors, NULL, NULL));
   }
-  const FritStatus status = json_write(root, path);
-  cJSON_Delete(root);
-  return status;
+  TRY(frit_timeline_stop(context, &bench->timelines[SAMPLE]));
+  return trace_write(bench->timelines, TIMELINE_COUNT, frit_context_device(context),
+                     options->trace_path);
 }
 
 static FritStatus measure(const Options *options, Bench *bench) {
@@ -58,9 +50,12 @@ static FritStatus measure(const Options *options, Bench *bench) {
   TRY(model_import(&bench->model, options->dimensions, options->dimension_count));
   model_make_up_inputs(&bench->model);
   TRY(options_open_device(options, &bench->model, &bench->device));
-  TRY(session_start(&bench->session, &bench->device, &bench->model, &options->build));
+  FritContext *context = bench->device.context;
+  if (options->trace_path) TRY(frit_timeline_start(context));
+  TRY(session_take_over(&bench->session, &bench->device, &bench->model, &options->build));
+  if (options->trace_path) TRY(frit_timeline_stop(context, &bench->timelines[START_UP]));
   TRY(timing_measure(&bench->timing, &bench->session, options->method));
-  if (options->trace_path) TRY(write_trace(bench, options->trace_path));
+  if (options->trace_path) TRY(trace_one_sample(options, bench));
   if (options->format == FORMAT_JSON) return print_json(bench);
   print_text(bench, options->method);
   return FRIT_OK;
@@ -69,6 +64,7 @@ static FritStatus measure(const Options *options, Bench *bench) {
 ExitStatus command_bench(const Options *options) {
   Bench bench = {0};
   const ExitStatus result = conclude(measure(options, &bench));
+  for (size_t i = 0; i < TIMELINE_COUNT; i++) frit_timeline_destroy(bench.timelines[i]);
   timing_release(&bench.timing);
   session_release(&bench.session);
   device_release(&bench.device);

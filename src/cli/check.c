@@ -34,7 +34,7 @@ static ExitStatus check_data_set(const Options *options, const Device *device, c
   DataSet set = {0};
   Session session = {0};
   FritStatus status = data_set_open(&set, folder, name);
-  if (status == FRIT_OK) status = session_start(&session, device, &set.model, &options->build);
+  if (status == FRIT_OK) status = session_take_over(&session, device, &set.model, &options->build);
   if (status == FRIT_OK) status = session_run(&session, &set.model);
   const bool differs = status == FRIT_OK && !outputs_match(options, &set);
   if (differs) *reason = text_format("%s: %s", name, frit_last_error());

@@ -1,4 +1,5 @@
-/* frit compile: saves a model's workload, weights included, as a file that is itself a model. */
+/* frit compile: saves a model's workload, weights and binaries included, as a file that is itself a
+ * model. */
 #include "cli/commands.h"
 
 static FritStatus compile(const Options *options, Model *model, Device *device) {
@@ -6,7 +7,10 @@ static FritStatus compile(const Options *options, Model *model, Device *device) 
     return frit_fail(FRIT_ERROR_INVALID, "compile needs -o FILE" SAVED_SUFFIX);
   }
   TRY(options_plan_model(options, model, device));
-  TRY(frit_workload_save(model->workload, options->output_path));
+  if (!device->context && !options->target) TRY(options_open_device(options, model, device));
+  TRY(device->context
+          ? frit_workload_save_compiled(model->workload, device->context, options->output_path)
+          : frit_workload_save(model->workload, options->output_path));
   model_print_inputs(model);
   printf("saved %zu kernels in %s\n", frit_workload_kernel_count(model->workload, FRIT_STAGE_RUN),
          options->output_path);

@@ -8,7 +8,7 @@ static Port *list_ports(const FritSpirvModule *module, FritSpirvRole role, size_
   Port *ports = allocate(*count, sizeof(Port));
   for (size_t i = 0; i < *count; i++) {
     const FritSpirvPort *port = frit_spirv_port(module, role, i);
-    ports[i] = (Port){port->name, .type = port->type};
+    ports[i] = (Port){text_format("%s", port->name), .type = port->type};
   }
   return ports;
 }

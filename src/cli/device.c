@@ -30,6 +30,11 @@ FritStatus device_build(const Device *device, const FritOperatorGraph *graph,
                            workload);
 }
 
+void device_print_log(void *user, FritLogLevel level, const char *message) {
+  (void)user;
+  fprintf(stderr, "frit: %s: %s\n", frit_log_level_name(level), message);
+}
+
 void device_release(Device *device) {
   frit_tuning_destroy(device->tuning);
   frit_context_destroy(device->context);

@@ -20,6 +20,9 @@ FritStatus device_import_tuning(const Device *device, const char *path);
 FritStatus device_build(const Device *device, const FritOperatorGraph *graph,
                         const FritBuildOptions *options, FritWorkload **workload);
 
+/* A FritLogFunction for standard error. */
+void device_print_log(void *user, FritLogLevel level, const char *message);
+
 void device_release(Device *device);
 
 #endif

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/draft.h"
+
 FritStatus file_fail(const char *verb, const char *path) {
   return frit_fail(FRIT_ERROR_INVALID, "cannot %s \"%s\": %s", verb, path, strerror(errno));
 }
@@ -25,26 +27,11 @@ FritStatus file_read_text(const char *path, char **text) {
   return status;
 }
 
-static bool write_parts(const char *path, const Bytes *parts, size_t count) {
-  FILE *file = fopen(path, "wb");
-  if (!file) return false;
-  for (size_t i = 0; i < count; i++) fwrite(parts[i].data, 1, parts[i].size, file);
-  const bool written = !ferror(file);
-  return fclose(file) == 0 && written;
-}
-
 FritStatus file_write(const char *path, const Bytes *parts, size_t count) {
-  struct stat existing;
-  if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
-    /* A rename would replace a link, a pipe or a device instead of writing to it. */
-    return write_parts(path, parts, count) ? FRIT_OK : file_fail("write", path);
-  }
-  char *draft = text_format("%s.%ld.part", path, (long)getpid());
-  const bool written = write_parts(draft, parts, count) && rename(draft, path) == 0;
-  const FritStatus status = written ? FRIT_OK : file_fail("write", path);
-  if (!written) remove(draft);
-  free(draft);
-  return status;
+  Draft draft;
+  if (!draft_open(&draft, path)) return file_fail("write", path);
+  for (size_t i = 0; i < count; i++) fwrite(parts[i].data, 1, parts[i].size, draft.file);
+  return draft_commit(&draft) ? FRIT_OK : file_fail("write", path);
 }
 
 FritStatus file_make_folder(const char *path) {

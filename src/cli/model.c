@@ -16,7 +16,7 @@ static FritStatus list_saved_ports(const FritWorkload *workload, FritRole role, 
   for (size_t i = 0; i < *count; i++) {
     const FritTensorInfo *tensor =
         frit_workload_find_tensor(workload, frit_desc_pack_id(interface, role, i));
-    (*ports)[i] = (Port){tensor->name, tensor->id, .type = tensor->desc->type};
+    (*ports)[i] = (Port){text_format("%s", tensor->name), tensor->id, .type = tensor->desc->type};
     FritTensorDesc dense = *tensor->desc;
     memset(dense.strides, 0, sizeof dense.strides);
     if (frit_desc_equal(&dense, tensor->desc)) continue;
@@ -44,13 +44,13 @@ static FritStatus open_onnx(Model *model, const char *path) {
   model->inputs = allocate(model->input_count, sizeof(Port));
   for (size_t i = 0; i < model->input_count; i++) {
     const FritOnnxPort *port = frit_onnx_input(model->onnx, i);
-    model->inputs[i] = (Port){port->name, .type = port->type};
+    model->inputs[i] = (Port){text_format("%s", port->name), .type = port->type};
   }
   model->output_count = frit_onnx_output_count(model->onnx);
   model->outputs = allocate(model->output_count, sizeof(Port));
   for (size_t i = 0; i < model->output_count; i++) {
     const FritOnnxPort *port = frit_onnx_output(model->onnx, i);
-    model->outputs[i] = (Port){port->name, .type = port->type};
+    model->outputs[i] = (Port){text_format("%s", port->name), .type = port->type};
   }
   return FRIT_OK;
 }
@@ -165,6 +165,8 @@ FritStatus model_import(Model *model, const FritOnnxDimension *dimensions, size_
   free(output_ids);
   free(input_ids);
   free(given);
+  frit_onnx_destroy(model->onnx); /* The graph has its own copy of the weights. */
+  model->onnx = NULL;
   return status;
 }
 
@@ -178,22 +180,35 @@ void model_make_up_inputs(Model *model) {
 void model_print_inputs(const Model *model) {
   for (const Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
     if (!input->id) continue;
+    const FritTensorDesc *known = input->array.data ? &input->array.desc : input_desc(model, input);
     char desc[FRIT_DESC_TEXT_SIZE];
     fputs("input \"", stdout);
     text_print_inline(input->name);
-    printf("\": %s\n", frit_desc_format(input_desc(model, input), desc));
+    printf("\": %s\n", frit_desc_format(known, desc));
   }
 }
 
-void model_release(Model *model) {
-  for (size_t i = 0; i < model->input_count; i++) array_release(&model->inputs[i].array);
-  for (size_t i = 0; i < model->output_count; i++) array_release(&model->outputs[i].array);
-  for (size_t i = 0; i < model->constant_count; i++) array_release(&model->constants[i].array);
-  free(model->constants);
-  free(model->inputs);
-  free(model->outputs);
+void model_drop_weights(Model *model) {
   frit_workload_destroy(model->workload);
   frit_graph_destroy(model->graph);
+  model->workload = NULL;
+  model->graph = NULL;
+  for (size_t i = 0; i < model->constant_count; i++) array_release(&model->constants[i].array);
+}
+
+static void release_ports(Port *ports, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    free(ports[i].name);
+    array_release(&ports[i].array);
+  }
+  free(ports);
+}
+
+void model_release(Model *model) {
+  model_drop_weights(model);
+  release_ports(model->constants, model->constant_count);
+  release_ports(model->inputs, model->input_count);
+  release_ports(model->outputs, model->output_count);
   frit_onnx_destroy(model->onnx);
   frit_spirv_destroy(model->spirv);
 }

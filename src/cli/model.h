@@ -10,14 +10,14 @@
 #define SAVED_SUFFIX ".frit"
 
 typedef struct Port {
-  const char *name;
+  char *name;
   FritTensorId id; /* 0 for an input that became a constant. */
   Array array;     /* An input's data, or an output's latest result. */
   FritType type;   /* As the model declares it. */
 } Port;
 
 typedef struct Model {
-  FritOnnxModel *onnx; /* At most one of these two is set. */
+  FritOnnxModel *onnx; /* At most one of these two is set, and the first only until the import. */
   FritSpirvModule *spirv;
   FritOperatorGraph *graph;
   FritWorkload *workload; /* If it has been planned already, as a saved one has. */
@@ -50,6 +50,9 @@ FritStatus model_import(Model *model, const FritOnnxDimension *dimensions, size_
 void model_make_up_inputs(Model *model);
 
 void model_print_inputs(const Model *model);
+
+/* Destroys the graph or workload, and leaves the ports. */
+void model_drop_weights(Model *model);
 
 void model_release(Model *model);
 

@@ -28,6 +28,7 @@ typedef enum Flag {
   FLAG_NO_SPLIT,
   FLAG_CACHE_DIR,
   FLAG_NO_CACHE,
+  FLAG_LOG,
   FLAG_RTOL,
   FLAG_ATOL,
   FLAG_JSON,
@@ -56,6 +57,7 @@ static const struct {
     {{"no-split", no_argument, NULL, FLAG_NO_SPLIT}, "run check explain bench tune compile"},
     {{"cache-dir", required_argument, NULL, FLAG_CACHE_DIR}},
     {{"no-cache", no_argument, NULL, FLAG_NO_CACHE}},
+    {{"log", no_argument, NULL, FLAG_LOG}},
     {{"input", required_argument, NULL, FLAG_INPUT}, "run explain bench tune compile"},
     {{"constant", required_argument, NULL, FLAG_CONSTANT}, "run explain bench tune compile"},
     {{"entry-point", required_argument, NULL, FLAG_ENTRY_POINT}, "run explain bench tune compile"},
@@ -163,6 +165,7 @@ static FritStatus apply_flag(Options *options, Flag flag, char *argument) {
     case FLAG_NO_SPLIT: options->build.no_splits = true; break;
     case FLAG_CACHE_DIR: options->device.cache_dir = argument; break;
     case FLAG_NO_CACHE: options->device.no_cache = true; break;
+    case FLAG_LOG: options->device.log = device_print_log; break;
     case FLAG_OUTPUT_DIR: options->output_folder = argument; break;
     case FLAG_OUTPUT: options->output_path = argument; break;
     case FLAG_RTOL: return parse_tolerance(argument, &options->tolerance.relative);

@@ -60,7 +60,7 @@ static FritStatus run(const Options *options, Model *model, Device *device, Sess
   TRY(model_import(model, options->dimensions, options->dimension_count));
   if (options->output_folder) TRY(file_make_folder(options->output_folder));
   TRY(options_open_device(options, model, device));
-  TRY(session_start(session, device, model, &options->build));
+  TRY(session_take_over(session, device, model, &options->build));
   TRY(session_run(session, model));
   for (size_t i = 0; i < model->output_count; i++) {
     print_summary(i, &model->outputs[i]);

@@ -18,23 +18,42 @@ static FritStatus upload_inputs(const Session *session, const Model *model) {
   return FRIT_OK;
 }
 
-FritStatus session_start(Session *session, const Device *device, const Model *model,
-                         const FritBuildOptions *options) {
+static FritStatus compile(Session *session, const Device *device, const Model *model,
+                          const FritBuildOptions *options) {
   session->device = device;
   const double start = clock_ms();
-  if (!model->workload) TRY(device_build(device, model->graph, options, &session->built));
-  session->workload = model->workload ? model->workload : session->built;
+  FritWorkload *built = NULL;
+  if (!model->workload) TRY(device_build(device, model->graph, options, &built));
   const double planned = clock_ms();
-  TRY(frit_operator_create(device->context, session->workload, &session->op));
-  const double compiled = clock_ms();
-  TRY(frit_operator_prepare(session->op, NULL));
+  const FritStatus status =
+      frit_operator_create(device->context, built ? built : model->workload, &session->op);
   session->plan_ms = planned - start;
-  session->compile_ms = compiled - planned;
-  session->prepare_ms = clock_ms() - compiled;
+  session->compile_ms = clock_ms() - planned;
+  session->workload = frit_operator_workload(session->op);
+  frit_workload_destroy(built);
+  return status;
+}
 
+static FritStatus upload(Session *session, const Model *model) {
+  const double start = clock_ms();
+  TRY(frit_operator_prepare(session->op, NULL));
+  session->prepare_ms = clock_ms() - start;
   const FritTensorDescPack *interface = frit_workload_interface(session->workload);
-  TRY(frit_tensor_pack_allocate(device->context, interface, &session->tensors));
+  TRY(frit_tensor_pack_allocate(session->device->context, interface, &session->tensors));
   return upload_inputs(session, model);
+}
+
+FritStatus session_start(Session *session, const Device *device, const Model *model,
+                         const FritBuildOptions *options) {
+  TRY(compile(session, device, model, options));
+  return upload(session, model);
+}
+
+FritStatus session_take_over(Session *session, const Device *device, Model *model,
+                             const FritBuildOptions *options) {
+  TRY(compile(session, device, model, options));
+  model_drop_weights(model);
+  return upload(session, model);
 }
 
 FritStatus session_run(const Session *session, Model *model) {
@@ -51,5 +70,4 @@ FritStatus session_run(const Session *session, Model *model) {
 void session_release(Session *session) {
   frit_tensor_pack_destroy(session->tensors);
   frit_operator_destroy(session->op);
-  frit_workload_destroy(session->built);
 }

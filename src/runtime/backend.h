@@ -16,6 +16,7 @@ typedef struct Buffer Buffer;     /* Device memory. */
 typedef struct Program Program;   /* A compiled source. */
 typedef struct Schedule Schedule; /* A plan, ready to be enqueued. */
 typedef struct Marker Marker;     /* A point in the queue. */
+typedef struct Stamps Stamps;     /* The device's clock around each launch of one run. */
 
 enum {
   DESCRIPTION_TEXT_BYTES = 640,
@@ -69,8 +70,17 @@ typedef struct Binary {
   size_t size;
 } Binary;
 
+/* On the device's clock, which has an origin of its own. */
+typedef struct Interval {
+  uint64_t start_ns;
+  uint64_t end_ns;
+} Interval;
+
 typedef struct Backend {
   FritApi api;
+  /* Its drivers for CPUs compile a kernel at the first launch, and cache that themselves. Asking
+   * them for a binary compiles everything twice. */
+  bool has_own_cache_on_cpus;
 
   FritStatus (*driver_open)(Driver **driver, size_t *device_count);
   void (*driver_close)(Driver *driver);
@@ -93,7 +103,7 @@ typedef struct Backend {
   FritStatus (*buffer_map)(Device *device, Range range, void **data);
   FritStatus (*buffer_unmap)(Device *device, Range range, void *data);
 
-  /* Also fills `binary`, unless that is NULL or not worth keeping. */
+  /* Also fills `binary`, unless that is NULL or the driver gives none. */
   FritStatus (*program_compile)(Device *device, const FritKernelInfo *kernel, Binary *binary,
                                 Program **program);
   FritStatus (*program_load)(Device *device, const FritKernelInfo *kernel, Binary binary,
@@ -104,7 +114,13 @@ typedef struct Backend {
   FritStatus (*schedule_create)(Device *device, const Plan *plan, Schedule **schedule);
   void (*schedule_destroy)(Schedule *schedule);
   FritStatus (*schedule_run)(Schedule *schedule);
-  FritStatus (*schedule_profile)(Schedule *schedule, uint64_t *kernel_ns);
+
+  /* A run with no two launches overlapping, after `queue_allow_timing`. Its stamps may outlive the
+   * schedule, and give an interval for each launch once it is done. */
+  FritStatus (*queue_allow_timing)(Device *device);
+  FritStatus (*schedule_run_timed)(Schedule *schedule, Stamps **stamps);
+  FritStatus (*stamps_read)(Device *device, const Stamps *stamps, Interval *intervals);
+  void (*stamps_destroy)(Device *device, Stamps *stamps);
 
   /* Finishing and marking flush too. The marker is NULL if all work is done already. */
   FritStatus (*queue_flush)(Device *device);

@@ -1,129 +1,120 @@
-/* Checks, uploads and compares constants. */
+/* Gives the constant region its memory: a lender's where that has the same, and else new. */
 #include "runtime/constants.h"
 
-#include <inttypes.h>
-#include <string.h>
-
+#include "core/base/arithmetic.h"
 #include "core/base/status.h"
-#include "runtime/ports.h"
+#include "core/base/table.h"
 
-Range range_in_region(FritTensor *const *regions, const FritTensorInfo *info) {
-  Range range = regions[info->region]->range;
-  range.offset += info->offset;
-  range.bytes = frit_desc_bytes(info->desc);
-  return range;
+/* The least that OpenCL allows in one buffer, so a model's size is not limited by that. */
+enum { POOL_BYTES = 128 << 20 };
+
+static bool serves_runs(const Constants *constants, size_t index) {
+  const FritTensorInfo *info = frit_workload_tensor(constants->workload, index);
+  return is_prepared_tensor(info) && info->region == FRIT_REGION_CONSTANT;
 }
 
-static bool takes_memory(const FritTensorInfo *info) {
-  return info->is_constant && frit_desc_bytes(info->desc) > 0;
+static bool is_replaced_by_prepare(const Constants *constants, size_t index) {
+  return serves_runs(constants, index) && constants->lineages[index].can_change;
 }
 
-static const FritHostConstant *find_on_host(GivenConstants given, FritTensorId id) {
-  for (size_t i = 0; i < given.host_count; i++) {
-    if (given.host[i].id == id) return &given.host[i];
+static const void **recipe_slot(Arena *arena, Table *table, const Constants *constants,
+                                size_t index) {
+  return table_slot(arena, table, &constants->lineages[index].recipe, sizeof(Digest));
+}
+
+/* A `prepare` of either operator must leave both whole, so they share all that it can change. */
+static FritStatus borrow(Constants *constants, const Constants *lender) {
+  if (lender->context != constants->context || !lender->is_prepared) {
+    return frit_fail(FRIT_ERROR_INVALID, "`constants_from` must be prepared, on the same context");
   }
-  return NULL;
+  Arena *arena = &constants->arena;
+  Table offered = {0};
+  size_t unmatched = 0;
+  for (size_t i = 0; i < lender->count; i++) {
+    if (!lender->items[i].is_ready) continue;
+    *recipe_slot(arena, &offered, lender, i) = lender->items[i].memory;
+    unmatched += is_replaced_by_prepare(lender, i);
+  }
+  bool lacks_one = false;
+  for (size_t i = 0; i < constants->count; i++) {
+    const bool must_match = is_replaced_by_prepare(constants, i);
+    if (!must_match && constants->lineages[i].can_change) continue;
+    const FritTensor *memory = *recipe_slot(arena, &offered, constants, i);
+    lacks_one |= must_match && !memory;
+    if (!memory) continue;
+    constants->items[i].memory = tensor_retain(memory);
+    constants->items[i].is_ready = true;
+    unmatched -= must_match;
+  }
+  if (!lacks_one && unmatched == 0) return FRIT_OK;
+  return frit_fail(FRIT_ERROR_UNSUPPORTED,
+                   "`constants_from` is given other constants by id than this workload, or packs "
+                   "them another way");
 }
 
-/* Data that came with the graph may also have been folded into kernels, so none can replace it. */
-static FritStatus check_constant(const FritContext *context, const FritTensorInfo *info,
-                                 GivenConstants given) {
-  const FritHostConstant *host = find_on_host(given, info->id);
-  const uint64_t bytes = frit_desc_bytes(info->desc);
-  FritStatus status = FRIT_OK;
-  if (info->data) {
-    if (host || frit_tensor_pack_get(given.tensors, info->id)) {
-      status = frit_fail(FRIT_ERROR_INVALID, "came with the graph and cannot change");
+static int64_t bytes_to_allocate(const Constants *constants, size_t index) {
+  if (!serves_runs(constants, index) || constants->items[index].memory) return 0;
+  const FritTensorDesc *desc = frit_workload_tensor(constants->workload, index)->desc;
+  return round_up((int64_t)frit_desc_bytes(desc), PLACE_ALIGNMENT);
+}
+
+/* Puts the tensors from `first` to before `end` in one new buffer. */
+static FritStatus allocate_pool(Constants *constants, size_t first, size_t end, int64_t bytes) {
+  FritTensor *pool = NULL;
+  FritStatus status = frit_tensor_create(constants->context, &FRIT_DESC(FRIT_U8, bytes), &pool);
+  int64_t offset = 0;
+  for (size_t i = first; status == FRIT_OK && i < end; i++) {
+    const int64_t room = bytes_to_allocate(constants, i);
+    if (room == 0) continue;
+    const uint64_t used = frit_desc_bytes(frit_workload_tensor(constants->workload, i)->desc);
+    status = frit_tensor_create_sub(pool, (uint64_t)offset, &FRIT_DESC(FRIT_U8, (int64_t)used),
+                                    &constants->items[i].memory);
+    offset += room;
+  }
+  frit_tensor_destroy(pool);
+  constants->own_bytes += (uint64_t)bytes;
+  return status;
+}
+
+static FritStatus allocate_the_rest(Constants *constants) {
+  size_t first = 0;
+  int64_t bytes = 0;
+  for (size_t i = 0; i < constants->count; i++) {
+    const int64_t more = bytes_to_allocate(constants, i);
+    if (bytes > 0 && more > POOL_BYTES - bytes) {
+      TRY(allocate_pool(constants, first, i, bytes));
+      first = i;
+      bytes = 0;
     }
-  } else if (given.tensors) {
-    const FritTensor *tensor = NULL;
-    return find_matching_tensor(context, given.tensors, info, FRIT_SOURCE, &tensor);
-  } else if (!host || !host->data) {
-    status = frit_fail(FRIT_ERROR_INVALID, "has no data");
-  } else if (host->bytes != bytes) {
-    status = frit_fail(FRIT_ERROR_INVALID, "has %" PRIu64 " bytes, but is given %zu", bytes,
-                       host->bytes);
+    bytes += more;
   }
-  return blame_tensor(status, info, FRIT_SOURCE);
+  return allocate_pool(constants, first, constants->count, bytes);
 }
 
-FritStatus constants_check(const FritContext *context, const FritWorkload *workload,
-                           GivenConstants given) {
-  for (size_t i = 0; i < frit_workload_tensor_count(workload); i++) {
-    const FritTensorInfo *info = frit_workload_tensor(workload, i);
-    if (takes_memory(info)) TRY(check_constant(context, info, given));
+FritStatus constants_create(Constants *constants, const FritWorkload *with_data,
+                            const Constants *lender) {
+  Arena *arena = &constants->arena;
+  if (setjmp(arena->escape)) return arena->status;
+  constants->lineages = lineages_trace(arena, with_data);
+  constants->items = ARENA_NEW(arena, Constant, frit_workload_tensor_count(with_data));
+  constants->count = frit_workload_tensor_count(with_data);
+  for (size_t i = 0; i < constants->count; i++) {
+    constants->items[i].data = blob_retain(blob_holding(frit_workload_tensor(with_data, i)->data));
   }
-  return FRIT_OK;
+  if (lender) TRY(borrow(constants, lender));
+  TRY(allocate_the_rest(constants));
+  if (!lender && constants->own_bytes > 0) return FRIT_OK;
+  return constants_complete(constants, (GivenConstants){0});
 }
 
-FritStatus constants_upload(const FritWorkload *workload, GivenConstants given,
-                            FritTensor *const *regions) {
-  FritContext *context = regions[FRIT_REGION_CONSTANT]->context;
-  for (size_t i = 0; i < frit_workload_tensor_count(workload); i++) {
-    const FritTensorInfo *info = frit_workload_tensor(workload, i);
-    if (!takes_memory(info)) continue;
-    const Range to = range_in_region(regions, info);
-    const FritHostConstant *host = find_on_host(given, info->id);
-    const FritTensor *tensor = frit_tensor_pack_get(given.tensors, info->id);
-    if (tensor) {
-      TRY(context->backend->buffer_copy(context->device, tensor->range, to));
-    } else {
-      TRY(range_write(context, to, host ? host->data : info->data));
-    }
+void constants_release(Constants *constants) {
+  for (size_t i = 0; i < constants->count; i++) {
+    blob_release(constants->items[i].data);
+    frit_tensor_destroy(constants->items[i].memory);
   }
-  return FRIT_OK;
+  arena_release(&constants->arena);
 }
 
-/* Ids do not count, since those of two graphs need not agree. */
-static bool are_alike(const FritTensorInfo *a, const FritTensorInfo *b) {
-  return a->region == b->region && a->offset == b->offset && a->is_constant == b->is_constant &&
-         frit_desc_equal(a->desc, b->desc);
-}
-
-/* Constants whose data is to come are known by their names. */
-static bool hold_same_data(const FritTensorInfo *a, const FritTensorInfo *b) {
-  if (!a->data || !b->data) return a->data == b->data && !strcmp(a->name, b->name);
-  return a->data == b->data || !memcmp(a->data, b->data, frit_desc_bytes(a->desc));
-}
-
-static const FritTensorInfo *next_constant(const FritWorkload *workload, size_t *index) {
-  const FritTensorInfo *info = NULL;
-  do {
-    info = frit_workload_tensor(workload, (*index)++);
-  } while (info && !takes_memory(info));
-  return info;
-}
-
-static bool upload_the_same(const FritWorkload *a, const FritWorkload *b) {
-  size_t in_a = 0;
-  size_t in_b = 0;
-  while (true) {
-    const FritTensorInfo *from_a = next_constant(a, &in_a);
-    const FritTensorInfo *from_b = next_constant(b, &in_b);
-    if (!from_a || !from_b) return from_a == from_b;
-    if (!are_alike(from_a, from_b) || !hold_same_data(from_a, from_b)) return false;
-  }
-}
-
-static bool compute_the_same(const FritWorkload *a, const FritWorkload *b, size_t index) {
-  const FritKernelInfo *of_a = frit_workload_kernel(a, FRIT_STAGE_PREPARE, index);
-  const FritKernelInfo *of_b = frit_workload_kernel(b, FRIT_STAGE_PREPARE, index);
-  const size_t slot_count = pack_slot_count(of_a->bindings);
-  bool is_same = !strcmp(of_a->source, of_b->source) &&
-                 !memcmp(of_a->grid, of_b->grid, sizeof(of_a->grid)) &&
-                 slot_count == pack_slot_count(of_b->bindings);
-  for (size_t slot = 0; is_same && slot < slot_count; slot++) {
-    is_same = are_alike(frit_workload_find_tensor(a, pack_slot_id(of_a->bindings, slot)),
-                        frit_workload_find_tensor(b, pack_slot_id(of_b->bindings, slot)));
-  }
-  return is_same;
-}
-
-bool constants_are_shareable(const FritWorkload *a, const FritWorkload *b) {
-  const size_t count = frit_workload_kernel_count(a, FRIT_STAGE_PREPARE);
-  bool is_same = count == frit_workload_kernel_count(b, FRIT_STAGE_PREPARE) &&
-                 frit_workload_region_bytes(a, FRIT_REGION_CONSTANT) ==
-                     frit_workload_region_bytes(b, FRIT_REGION_CONSTANT);
-  for (size_t i = 0; is_same && i < count; i++) is_same = compute_the_same(a, b, i);
-  return is_same && upload_the_same(a, b);
+const Range *constants_range(const Constants *constants, const FritTensorInfo *info) {
+  return &constants->items[info - frit_workload_tensor(constants->workload, 0)].memory->range;
 }

@@ -1,9 +1,41 @@
-/* Where a workload's constants come from, and when two workloads can share them. */
+/* An operator's constants: the memory that they have or borrow, and how they are prepared. */
 #ifndef FRIT_RUNTIME_CONSTANTS_H
 #define FRIT_RUNTIME_CONSTANTS_H
 
+#include "core/base/blob.h"
 #include "frit/operator.h"
+#include "runtime/lineage.h"
 #include "runtime/tensor.h"
+
+/* A tensor of the constant or the staging region. */
+typedef struct Constant {
+  Blob *data;         /* The graph's, until it is on the device. */
+  FritTensor *memory; /* A staged one has it only while it is needed. */
+  bool is_ready;      /* The memory holds its value. */
+
+  /* These two serve one `prepare`. */
+  bool is_wanted;
+  const FritKernelInfo *last_reader;
+} Constant;
+
+/* The caller fills in the first two fields, and leaves the rest zero. */
+typedef struct Constants {
+  FritContext *context;
+  const FritWorkload *workload; /* An operator's. */
+
+  Arena arena;
+  size_t count; /* Both arrays follow the workload's tensors. */
+  Constant *items;
+  const Lineage *lineages;
+  uint64_t own_bytes; /* Of the constant region: what is not borrowed. */
+  bool is_prepared;
+} Constants;
+
+/* Keeps the data of `with_data`, the workload as the host gave it. With a `lender`, shares what
+ * that has, and prepares the rest. The caller releases the constants, even after a failure. */
+FritStatus constants_create(Constants *constants, const FritWorkload *with_data,
+                            const Constants *lender);
+void constants_release(Constants *constants);
 
 /* The constants that `prepare` is given by id, on the device or on the host. */
 typedef struct GivenConstants {
@@ -12,18 +44,13 @@ typedef struct GivenConstants {
   size_t host_count;
 } GivenConstants;
 
-/* Whether they are just those that the workload lacks. */
-FritStatus constants_check(const FritContext *context, const FritWorkload *workload,
-                           GivenConstants given);
+/* Returns when the work is done. After a failure it may be called again. */
+FritStatus constants_prepare(Constants *constants, GivenConstants given);
 
-/* Puts each checked constant in its place in `regions`, which is indexed by FritRegion. */
-FritStatus constants_upload(const FritWorkload *workload, GivenConstants given,
-                            FritTensor *const *regions);
+/* The range of a tensor that has memory. */
+const Range *constants_range(const Constants *constants, const FritTensorInfo *info);
 
-/* True when preparing either leaves the same bytes in the constant region. */
-bool constants_are_shareable(const FritWorkload *a, const FritWorkload *b);
-
-/* The range of a tensor that is not external. */
-Range range_in_region(FritTensor *const *regions, const FritTensorInfo *info);
+/* Computes what is not ready, and lets go of what only that needed. */
+FritStatus constants_complete(Constants *constants, GivenConstants given);
 
 #endif

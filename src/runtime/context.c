@@ -11,7 +11,12 @@ static FritStatus open_device(FritContext *context, Candidate *chosen,
   context->chosen = chosen;
   context->backend = chosen->backend;
   TRY(candidate_open(chosen, &context->device));
-  return programs_create(chosen, context->device, options, &context->programs);
+  context->log = (Log){options->log, options->log_user};
+  programs_open(context, options);
+  (void)pthread_mutex_init(&context->recorder.lock, NULL);
+  log_write(context->log, FRIT_LOG_INFO, "opened %s through %s, with the driver %s",
+            chosen->info.name, frit_api_name(chosen->info.api), chosen->info.driver);
+  return FRIT_OK;
 }
 
 static FritStatus open_by_index(FritContext *context, const FritContextOptions *given) {
@@ -76,7 +81,9 @@ void frit_context_destroy(FritContext *context) {
   if (!context || atomic_fetch_sub(&context->owners, 1) > 1) return;
   if (context->device) {
     (void)context->backend->queue_finish(context->device);
-    programs_destroy(context->programs);
+    frit_timeline_destroy(timeline_end(context));
+    (void)pthread_mutex_destroy(&context->recorder.lock);
+    programs_close(context);
     context->backend->device_close(context->device);
   }
   survey_release(&context->survey);
@@ -92,7 +99,8 @@ const FritTarget *frit_context_target(const FritContext *context) {
 }
 
 const char *frit_context_cache_dir(const FritContext *context) {
-  return context ? programs_cache_dir(context->programs) : NULL;
+  const bool is_on = context && disk_cache_is_on(&context->programs.disk);
+  return is_on ? context->programs.disk.folder : NULL;
 }
 
 FritStatus frit_context_finish(FritContext *context) {

@@ -6,6 +6,7 @@
 
 #include "runtime/programs.h"
 #include "runtime/survey.h"
+#include "runtime/timeline.h"
 
 struct FritContext {
   atomic_size_t owners; /* The user, and each tensor, operator and event. */
@@ -13,7 +14,9 @@ struct FritContext {
   const Candidate *chosen;
   const Backend *backend;
   Device *device;
-  Programs *programs;
+  Log log;
+  Programs programs;
+  Recorder recorder;
   atomic_uint_least64_t last_serial;
 };
 

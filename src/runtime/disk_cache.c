@@ -3,6 +3,7 @@
 #include "runtime/disk_cache.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -12,23 +13,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "core/base/arena.h"
+#include "core/base/draft.h"
 
 #define ENTRY_SUFFIX ".frit-kernel"
-#define DRAFT_SUFFIX ".XXXXXX"
 #define KEY_PATTERN "????????????????????????????????"
 
 enum { DEFAULT_MAX_BYTES = 256 << 20 };
-
-CacheKey cache_key_add(CacheKey key, const void *data, size_t bytes) {
-  const XXH128_hash_t added = XXH3_128bits(data, bytes);
-  const uint64_t both[] = {key.low, key.high, added.low64, added.high64};
-  const XXH128_hash_t mixed = XXH3_128bits(both, sizeof(both));
-  return (CacheKey){.low = mixed.low64, .high = mixed.high64};
-}
 
 /* False, leaving it empty, if the path is too long. */
 static bool join(char path[PATH_MAX], const char *start, const char *end) {
@@ -41,6 +32,7 @@ static bool is_absolute(const char *path) { return path && path[0] == '/'; }
 
 void disk_cache_open(DiskCache *cache, const FritContextOptions *options) {
   cache->max_bytes = options->cache_max_bytes ? options->cache_max_bytes : DEFAULT_MAX_BYTES;
+  cache->log = (Log){options->log, options->log_user};
   if (options->no_cache) return;
   const char *caches = getenv("XDG_CACHE_HOME");
   const char *home = getenv("HOME");
@@ -53,15 +45,15 @@ void disk_cache_open(DiskCache *cache, const FritContextOptions *options) {
   }
 }
 
-static bool entry_path(const DiskCache *cache, CacheKey key, char path[PATH_MAX]) {
+static bool entry_path(const DiskCache *cache, Digest key, char path[PATH_MAX]) {
   char name[sizeof("/" KEY_PATTERN ENTRY_SUFFIX)];
   (void)snprintf(name, sizeof(name), "/%016" PRIx64 "%016" PRIx64 ENTRY_SUFFIX, key.high, key.low);
   return disk_cache_is_on(cache) && join(path, cache->folder, name);
 }
 
-static bool read_entry(int file, CacheKey key, uint64_t max_bytes, Binary *binary) {
+static bool read_entry(int file, Digest key, uint64_t max_bytes, Binary *binary) {
   struct stat facts;
-  CacheKey stored;
+  Digest stored;
   if (fstat(file, &facts) != 0 || facts.st_size <= (off_t)sizeof(stored) ||
       (uint64_t)facts.st_size > max_bytes) {
     return false;
@@ -72,11 +64,10 @@ static bool read_entry(int file, CacheKey key, uint64_t max_bytes, Binary *binar
       read(file, binary->bytes, binary->size) != (ssize_t)binary->size) {
     return false;
   }
-  const CacheKey checksum = cache_key_add(key, binary->bytes, binary->size);
-  return checksum.low == stored.low && checksum.high == stored.high;
+  return digest_equal(stored, digest_add(key, binary->bytes, binary->size));
 }
 
-bool disk_cache_read(const DiskCache *cache, CacheKey key, Binary *binary) {
+bool disk_cache_read(const DiskCache *cache, Digest key, Binary *binary) {
   char path[PATH_MAX];
   const int file = entry_path(cache, key, path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
   if (file < 0) return false;
@@ -84,6 +75,7 @@ bool disk_cache_read(const DiskCache *cache, CacheKey key, Binary *binary) {
   if (is_sound) {
     (void)futimens(file, NULL); /* Its time is that of its last use, for trimming. */
   } else {
+    log_write(cache->log, FRIT_LOG_WARNING, "the cache entry \"%s\" is damaged or foreign", path);
     free(binary->bytes);
     *binary = (Binary){0};
   }
@@ -99,19 +91,23 @@ static void make_parent_folders(char *path) {
   }
 }
 
-/* Renaming a finished draft means that no reader sees half an entry. */
-void disk_cache_write(DiskCache *cache, CacheKey key, Binary binary) {
+static bool write_entry(const char *path, Digest key, Binary binary) {
+  Draft draft;
+  if (!draft_open(&draft, path)) return false;
+  const Digest checksum = digest_add(key, binary.bytes, binary.size);
+  (void)fwrite(&checksum, sizeof(checksum), 1, draft.file);
+  (void)fwrite(binary.bytes, 1, binary.size, draft.file);
+  return draft_commit(&draft);
+}
+
+void disk_cache_write(DiskCache *cache, Digest key, Binary binary) {
   char path[PATH_MAX];
-  char draft[PATH_MAX];
-  if (!entry_path(cache, key, path) || !join(draft, path, DRAFT_SUFFIX)) return;
-  make_parent_folders(draft);
-  const int file = mkstemp(draft);
-  if (file < 0) return;
-  const CacheKey checksum = cache_key_add(key, binary.bytes, binary.size);
-  const bool is_whole = write(file, &checksum, sizeof(checksum)) == (ssize_t)sizeof(checksum) &&
-                        write(file, binary.bytes, binary.size) == (ssize_t)binary.size;
-  if (close(file) != 0 || !is_whole || rename(draft, path) != 0) (void)unlink(draft);
-  atomic_store(&cache->has_grown, true);
+  if (!entry_path(cache, key, path)) return;
+  make_parent_folders(path);
+  cache->has_grown = true;
+  if (write_entry(path, key, binary) || atomic_exchange(&cache->has_failed_to_write, true)) return;
+  log_write(cache->log, FRIT_LOG_WARNING, "cannot write to the cache \"%s\": %s", cache->folder,
+            strerror(errno));
 }
 
 typedef struct CachedFile {

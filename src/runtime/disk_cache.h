@@ -8,20 +8,16 @@
 #include <limits.h>
 #include <stdatomic.h>
 
+#include "core/base/digest.h"
 #include "runtime/backend.h"
-
-/* A hash of all that decides an entry's contents. It starts as zero. */
-typedef struct CacheKey {
-  uint64_t low;
-  uint64_t high;
-} CacheKey;
-
-CacheKey cache_key_add(CacheKey key, const void *data, size_t bytes);
+#include "runtime/log.h"
 
 typedef struct DiskCache {
   char folder[PATH_MAX]; /* Empty when the cache is off. */
   uint64_t max_bytes;
+  Log log;
   atomic_bool has_grown;
+  atomic_bool has_failed_to_write; /* Which is logged once. */
 } DiskCache;
 
 /* Chooses the folder, which is made when the first entry is written. */
@@ -29,9 +25,10 @@ void disk_cache_open(DiskCache *cache, const FritContextOptions *options);
 
 static inline bool disk_cache_is_on(const DiskCache *cache) { return cache->folder[0] != '\0'; }
 
-/* False for a miss. Otherwise the caller frees `binary->bytes`. */
-bool disk_cache_read(const DiskCache *cache, CacheKey key, Binary *binary);
-void disk_cache_write(DiskCache *cache, CacheKey key, Binary binary);
+/* A key stands for all that decides an entry's contents. False for a miss. Otherwise the caller
+ * frees `binary->bytes`. */
+bool disk_cache_read(const DiskCache *cache, Digest key, Binary *binary);
+void disk_cache_write(DiskCache *cache, Digest key, Binary binary);
 
 /* After writes, removes the entries that were used longest ago until the rest fit. */
 void disk_cache_trim(DiskCache *cache);

@@ -3,18 +3,18 @@
 #define FRIT_RUNTIME_OPERATOR_H
 
 #include "frit/operator.h"
-#include "runtime/backend.h"
+#include "runtime/stage.h"
 
 /* `frit_operator_destroy` releases. */
 FritCompositeOperator *operator_retain(FritCompositeOperator *op);
 
 FritContext *operator_context(const FritCompositeOperator *op);
 
-typedef FritStatus ScheduleUser(Schedule *schedule, void *argument);
+typedef FritStatus StageUser(const Stage *stage, void *argument);
 
-/* Checks and binds the tensors, then has `use` alone with the schedule of a run, unless that has no
+/* Checks and binds the tensors, then has `use` alone with the stage of a run, unless that has no
  * kernels. */
-FritStatus operator_use(FritCompositeOperator *op, const FritTensorPack *tensors, ScheduleUser *use,
+FritStatus operator_use(FritCompositeOperator *op, const FritTensorPack *tensors, StageUser *use,
                         void *argument);
 
 #endif

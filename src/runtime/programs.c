@@ -1,199 +1,285 @@
-/* Looks for a program in memory, then on disk, and only then compiles it. */
+/* Looks for a program in memory, in the workload's file and in the disk cache, and only then
+ * compiles it. */
 #include "runtime/programs.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "core/base/arithmetic.h"
+#include "core/base/clock.h"
 #include "core/base/status.h"
-#include "core/base/table.h"
-#include "runtime/disk_cache.h"
+#include "core/workload/workload.h"
+#include "frit/operator.h"
+#include "runtime/context.h"
+#include "runtime/coverage.h"
 
 enum {
   MAX_THREADS = 32,
   COMPILER_STACK_BYTES = 8 << 20, /* Compilers recurse deeply, and some C libraries give little. */
 };
 
-typedef struct Entry {
-  struct Entry *next;
-  CacheKey key;
+typedef struct ProgramEntry {
+  struct ProgramEntry *next;
   pthread_mutex_t lock; /* Held while the program is built. */
   Program *program;
-} Entry;
+} ProgramEntry;
 
-struct Programs {
-  const Backend *backend;
-  Device *device;
-  CacheKey device_key;
-  DiskCache disk;
+/* One distinct program of a workload. */
+typedef struct Job {
+  const FritKernelInfo *kernel;
+  Digest key;
+  const SavedBinary *saved; /* Or NULL. */
+  Binary binary;            /* Left here if the batch wants it. */
+  bool is_done;
+} Job;
 
-  pthread_mutex_t lock; /* Guards the rest. */
-  Arena arena;
-  Table table;
-  Entry *entries;
-};
-
-static CacheKey add_text(CacheKey key, const char *text) {
-  return cache_key_add(key, text, strlen(text));
-}
-
-static CacheKey device_key(const Candidate *candidate) {
-  CacheKey key = add_text((CacheKey){0}, FRIT_VERSION);
-  key = add_text(key, frit_api_name(candidate->info.api));
-  key = add_text(key, candidate->description.name);
-  key = add_text(key, candidate->description.driver);
-  return add_text(key, candidate->description.compiler);
-}
-
-static CacheKey kernel_key(const Programs *programs, const FritKernelInfo *kernel) {
-  const uint32_t options[] = {kernel->features, kernel->group_size,
-                              pack_slot_count(kernel->bindings)};
-  return add_text(cache_key_add(programs->device_key, options, sizeof(options)), kernel->source);
-}
-
-FritStatus programs_create(const Candidate *candidate, Device *device,
-                           const FritContextOptions *options, Programs **programs) {
-  Programs *made = calloc(1, sizeof(*made));
-  if (!made) return no_host_memory();
-  made->backend = candidate->backend;
-  made->device = device;
-  made->device_key = device_key(candidate);
-  disk_cache_open(&made->disk, options);
-  (void)pthread_mutex_init(&made->lock, NULL);
-  *programs = made;
-  return FRIT_OK;
-}
-
-void programs_destroy(Programs *programs) {
-  if (!programs) return;
-  for (Entry *entry = programs->entries; entry; entry = entry->next) {
-    if (entry->program) programs->backend->program_destroy(programs->device, entry->program);
-    (void)pthread_mutex_destroy(&entry->lock);
-  }
-  (void)pthread_mutex_destroy(&programs->lock);
-  arena_release(&programs->arena);
-  free(programs);
-}
-
-const char *programs_cache_dir(const Programs *programs) {
-  return disk_cache_is_on(&programs->disk) ? programs->disk.folder : NULL;
-}
-
-/* NULL when out of memory. The caller holds the lock. */
-static Entry *intern_entry(Programs *programs, CacheKey key) {
-  if (setjmp(programs->arena.escape)) return NULL;
-  const void **slot = table_slot(&programs->arena, &programs->table, &key, sizeof(key));
-  if (!*slot) {
-    Entry *entry = ARENA_NEW(&programs->arena, Entry, 1);
-    *entry = (Entry){.next = programs->entries, .key = key};
-    (void)pthread_mutex_init(&entry->lock, NULL);
-    *slot = programs->entries = entry;
-  }
-  return (Entry *)*slot;
-}
-
-static Entry *find_entry(Programs *programs, const FritKernelInfo *kernel) {
-  const CacheKey key = kernel_key(programs, kernel);
-  (void)pthread_mutex_lock(&programs->lock);
-  Entry *entry = intern_entry(programs, key);
-  (void)pthread_mutex_unlock(&programs->lock);
-  return entry;
-}
-
-static bool load_from_disk(Programs *programs, const FritKernelInfo *kernel, Entry *entry) {
-  Binary binary = {0};
-  if (!disk_cache_read(&programs->disk, entry->key, &binary)) return false;
-  const FritStatus status =
-      programs->backend->program_load(programs->device, kernel, binary, &entry->program);
-  free(binary.bytes);
-  return status == FRIT_OK;
-}
-
-/* The caller holds the entry's lock. */
-static FritStatus build_entry(Programs *programs, const FritKernelInfo *kernel, Entry *entry) {
-  if (entry->program || load_from_disk(programs, kernel, entry)) return FRIT_OK;
-  Binary binary = {0};
-  const FritStatus status = programs->backend->program_compile(
-      programs->device, kernel, disk_cache_is_on(&programs->disk) ? &binary : NULL,
-      &entry->program);
-  if (status == FRIT_OK && binary.size) disk_cache_write(&programs->disk, entry->key, binary);
-  free(binary.bytes);
-  if (status == FRIT_OK) return FRIT_OK;
-  return frit_fail(status, "kernel \"%s\": %s", kernel->name, frit_last_error());
-}
-
-FritStatus programs_get(Programs *programs, const FritKernelInfo *kernel, const Program **program) {
-  Entry *entry = find_entry(programs, kernel);
-  if (!entry) return no_host_memory();
-  (void)pthread_mutex_lock(&entry->lock);
-  const FritStatus status = build_entry(programs, kernel, entry);
-  *program = entry->program;
-  (void)pthread_mutex_unlock(&entry->lock);
-  return status;
-}
-
-/* The kernels of a workload, which threads take one at a time. */
+/* Jobs, which threads take one at a time. */
 typedef struct Batch {
-  Programs *programs;
-  const FritWorkload *workload;
+  FritContext *context;
+  const FritWorkload *traced; /* The operator's, if the jobs are to be on a timeline. */
+  bool wants_binaries;
+  Arena arena;
+  VECTOR(Job) jobs;
   atomic_size_t next;
   atomic_bool has_failed;
 } Batch;
 
-/* NULL past the last of both stages. */
-static const FritKernelInfo *batch_kernel(const Batch *batch, size_t index) {
-  const size_t run_count = frit_workload_kernel_count(batch->workload, FRIT_STAGE_RUN);
-  if (index < run_count) return frit_workload_kernel(batch->workload, FRIT_STAGE_RUN, index);
-  return frit_workload_kernel(batch->workload, FRIT_STAGE_PREPARE, index - run_count);
+void programs_open(FritContext *context, const FritContextOptions *options) {
+  Programs *programs = &context->programs;
+  const Description *device = &context->chosen->description;
+  const char *const parts[] = {FRIT_VERSION, frit_api_name(context->backend->api), device->name,
+                               device->driver, device->compiler};
+  for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    programs->device_key = digest_add_text(programs->device_key, parts[i]);
+  }
+  disk_cache_open(&programs->disk, options);
+  programs->stores_binaries = disk_cache_is_on(&programs->disk) &&
+                              !(device->target.is_cpu && context->backend->has_own_cache_on_cpus);
+  (void)pthread_mutex_init(&programs->lock, NULL);
 }
 
-/* Passes over a source that another thread is on: a network repeats its kernels in a row, and
- * waiting for each would leave one thread compiling. */
-static void *build_ahead(void *argument) {
+void programs_close(FritContext *context) {
+  Programs *programs = &context->programs;
+  for (ProgramEntry *entry = programs->entries; entry; entry = entry->next) {
+    if (entry->program) context->backend->program_destroy(context->device, entry->program);
+    (void)pthread_mutex_destroy(&entry->lock);
+  }
+  (void)pthread_mutex_destroy(&programs->lock);
+  arena_release(&programs->arena);
+}
+
+static Job job_for(const FritContext *context, const FritKernelInfo *kernel) {
+  const uint32_t options[] = {kernel->features, kernel->group_size,
+                              pack_slot_count(kernel->bindings)};
+  const Digest key = digest_add(context->programs.device_key, options, sizeof(options));
+  return (Job){.kernel = kernel, .key = digest_add_text(key, kernel->source)};
+}
+
+/* NULL when out of memory. The caller holds the lock. */
+static ProgramEntry *intern_entry(Programs *programs, Digest key) {
+  if (setjmp(programs->arena.escape)) return NULL;
+  const void **slot = table_slot(&programs->arena, &programs->table, &key, sizeof(key));
+  if (!*slot) {
+    ProgramEntry *entry = ARENA_NEW(&programs->arena, ProgramEntry, 1);
+    entry->next = programs->entries;
+    (void)pthread_mutex_init(&entry->lock, NULL);
+    *slot = programs->entries = entry;
+  }
+  return (ProgramEntry *)*slot;
+}
+
+static bool load(FritContext *context, const Job *job, Binary binary, const char *origin,
+                 Program **program) {
+  const char *name = job->kernel->name;
+  if (context->backend->program_load(context->device, job->kernel, binary, program) == FRIT_OK) {
+    log_write(context->log, FRIT_LOG_DEBUG, "kernel \"%s\": loaded from %s", name, origin);
+    return true;
+  }
+  log_write(context->log, FRIT_LOG_WARNING, "kernel \"%s\": its binary from %s is refused: %s",
+            name, origin, frit_last_error());
+  return false;
+}
+
+static void drop_binary(Job *job) {
+  free(job->binary.bytes);
+  job->binary = (Binary){0};
+}
+
+static FritStatus compile(const Batch *batch, Job *job, Program **program) {
+  FritContext *context = batch->context;
+  Programs *programs = &context->programs;
+  const char *name = job->kernel->name;
+  const uint64_t start_ns = clock_ns();
+  Binary *binary = programs->stores_binaries || batch->wants_binaries ? &job->binary : NULL;
+  const FritStatus status =
+      context->backend->program_compile(context->device, job->kernel, binary, program);
+  if (status != FRIT_OK) return frit_fail(status, "kernel \"%s\": %s", name, frit_last_error());
+  log_write(context->log, FRIT_LOG_DEBUG, "kernel \"%s\": compiled in %u ms", name,
+            (unsigned)((clock_ns() - start_ns) / NANOSECONDS_PER_MS));
+  if (programs->stores_binaries && job->binary.size) {
+    disk_cache_write(&programs->disk, job->key, job->binary);
+  }
+  return FRIT_OK;
+}
+
+static FritStatus obtain(const Batch *batch, Job *job, Program **program) {
+  FritContext *context = batch->context;
+  if (job->saved) {
+    const Binary saved = {.bytes = (char *)job->saved->bytes, .size = job->saved->size};
+    if (load(context, job, saved, "the saved workload", program)) return FRIT_OK;
+  }
+  if (disk_cache_read(&context->programs.disk, job->key, &job->binary)) {
+    if (load(context, job, job->binary, "the cache", program)) return FRIT_OK;
+    drop_binary(job);
+  }
+  return compile(batch, job, program);
+}
+
+/* The caller holds the entry's lock. A program does not keep its binary, so wanting that means
+ * making the program again. */
+static FritStatus fill_entry(const Batch *batch, Job *job, ProgramEntry *entry) {
+  if (entry->program && !batch->wants_binaries) return FRIT_OK;
+  FritContext *context = batch->context;
+  const uint64_t start_ns = batch->traced ? timeline_now(context) : 0;
+  Program *program = NULL;
+  const FritStatus status = obtain(batch, job, &program);
+  if (status != FRIT_OK || !batch->wants_binaries) drop_binary(job);
+  TRY(status);
+  if (entry->program) {
+    context->backend->program_destroy(context->device, program);
+  } else {
+    entry->program = program;
+  }
+  timeline_note(context, (FritSlice){.kind = FRIT_SLICE_COMPILE,
+                                     .start_ns = start_ns,
+                                     .workload = batch->traced,
+                                     .kernel = job->kernel});
+  return FRIT_OK;
+}
+
+static FritStatus do_job(const Batch *batch, Job *job, const Program **program) {
+  Programs *programs = &batch->context->programs;
+  (void)pthread_mutex_lock(&programs->lock);
+  ProgramEntry *entry = intern_entry(programs, job->key);
+  (void)pthread_mutex_unlock(&programs->lock);
+  if (!entry) return no_host_memory();
+  (void)pthread_mutex_lock(&entry->lock);
+  const FritStatus status = fill_entry(batch, job, entry);
+  if (program) *program = entry->program;
+  (void)pthread_mutex_unlock(&entry->lock);
+  job->is_done = status == FRIT_OK;
+  return status;
+}
+
+FritStatus programs_get(FritContext *context, const FritKernelInfo *kernel,
+                        const Program **program) {
+  Job job = job_for(context, kernel);
+  return do_job(&(Batch){.context = context}, &job, program);
+}
+
+/* `loaded` may be NULL. */
+static FritStatus list_jobs(Batch *batch, const FritWorkload *workload,
+                            const FritWorkload *loaded) {
+  Arena *arena = &batch->arena;
+  if (setjmp(arena->escape)) return arena->status;
+  Table saved = {0};
+  for (size_t i = 0; loaded && i < loaded->binaries.count; i++) {
+    const SavedBinary *binary = &loaded->binaries.items[i];
+    *table_slot(arena, &saved, &binary->key, sizeof(Digest)) = binary;
+  }
+  Table listed = {0};
+  for (FritStage stage = FRIT_STAGE_RUN; stage <= FRIT_STAGE_PREPARE; stage++) {
+    for (size_t i = 0; i < frit_workload_kernel_count(workload, stage); i++) {
+      Job job = job_for(batch->context, frit_workload_kernel(workload, stage, i));
+      const void **first = table_slot(arena, &listed, &job.key, sizeof(Digest));
+      if (*first) continue;
+      *first = job.kernel;
+      job.saved = *table_slot(arena, &saved, &job.key, sizeof(Digest));
+      VECTOR_PUSH(arena, &batch->jobs, job);
+    }
+  }
+  return FRIT_OK;
+}
+
+static void *take_jobs(void *argument) {
   Batch *batch = argument;
   while (!atomic_load(&batch->has_failed)) {
-    const FritKernelInfo *kernel = batch_kernel(batch, atomic_fetch_add(&batch->next, 1));
-    Entry *entry = kernel ? find_entry(batch->programs, kernel) : NULL;
-    if (!entry) break;
-    if (pthread_mutex_trylock(&entry->lock) != 0) continue;
-    const FritStatus status = build_entry(batch->programs, kernel, entry);
-    (void)pthread_mutex_unlock(&entry->lock);
-    if (status != FRIT_OK) atomic_store(&batch->has_failed, true);
+    const size_t index = atomic_fetch_add(&batch->next, 1);
+    if (index >= batch->jobs.count) break;
+    if (do_job(batch, &batch->jobs.items[index], NULL) != FRIT_OK) batch->has_failed = true;
   }
   return NULL;
 }
 
-static void build_in_parallel(Batch *batch, size_t kernel_count) {
+static FritStatus do_in_parallel(Batch *batch) {
   const int64_t cores = smaller(sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS);
-  const int64_t helper_count = smaller(cores, (int64_t)kernel_count) - 1;
+  const int64_t helper_count = smaller(cores, (int64_t)batch->jobs.count) - 1;
   pthread_attr_t attributes;
   (void)pthread_attr_init(&attributes);
   (void)pthread_attr_setstacksize(&attributes, COMPILER_STACK_BYTES);
   pthread_t helpers[MAX_THREADS];
   int64_t started = 0;
   while (started < helper_count &&
-         pthread_create(&helpers[started], &attributes, build_ahead, batch) == 0) {
+         pthread_create(&helpers[started], &attributes, take_jobs, batch) == 0) {
     started++;
   }
   (void)pthread_attr_destroy(&attributes);
-  (void)build_ahead(batch);
+  (void)take_jobs(batch);
   while (started > 0) (void)pthread_join(helpers[--started], NULL);
+
+  /* A job that failed fails again here, so the first of them leaves this thread's message. */
+  for (size_t i = 0; i < batch->jobs.count; i++) {
+    if (!batch->jobs.items[i].is_done) TRY(do_job(batch, &batch->jobs.items[i], NULL));
+  }
+  disk_cache_trim(&batch->context->programs.disk);
+  return FRIT_OK;
 }
 
-FritStatus programs_compile(Programs *programs, const FritWorkload *workload) {
-  const size_t count = frit_workload_kernel_count(workload, FRIT_STAGE_RUN) +
-                       frit_workload_kernel_count(workload, FRIT_STAGE_PREPARE);
-  Batch batch = {.programs = programs, .workload = workload};
-  build_in_parallel(&batch, count);
-  disk_cache_trim(&programs->disk);
+static void batch_release(Batch *batch) {
+  for (size_t i = 0; i < batch->jobs.count; i++) drop_binary(&batch->jobs.items[i]);
+  arena_release(&batch->arena);
+}
 
-  /* A kernel that failed fails again here, so the first of them leaves this thread's message. */
-  for (size_t i = 0; i < count; i++) {
-    const Program *program = NULL;
-    TRY(programs_get(programs, batch_kernel(&batch, i), &program));
+FritStatus programs_compile(FritContext *context, const FritWorkload *workload,
+                            const FritWorkload *loaded) {
+  const uint64_t start_ns = timeline_now(context);
+  Batch batch = {.context = context, .traced = workload};
+  FritStatus status = list_jobs(&batch, workload, loaded);
+  bool uses_saved = false;
+  for (size_t i = 0; i < batch.jobs.count; i++) uses_saved |= batch.jobs.items[i].saved != NULL;
+  if (status == FRIT_OK && loaded->binaries.count && !uses_saved) {
+    log_write(context->log, FRIT_LOG_WARNING,
+              "the saved workload's binaries are for another device, driver or version of Frit, "
+              "so its sources are used");
   }
-  return FRIT_OK;
+  if (status == FRIT_OK) status = do_in_parallel(&batch);
+  batch_release(&batch);
+  timeline_note(
+      context, (FritSlice){.kind = FRIT_SLICE_COMPILE, .start_ns = start_ns, .workload = workload});
+  return status;
+}
+
+static FritStatus save_with_binaries(Batch *batch, const FritWorkload *workload, const char *path) {
+  TRY(list_jobs(batch, workload, NULL));
+  TRY(do_in_parallel(batch));
+  if (setjmp(batch->arena.escape)) return batch->arena.status;
+  SavedBinaries binaries = {0};
+  for (size_t i = 0; i < batch->jobs.count; i++) {
+    const Job *job = &batch->jobs.items[i];
+    if (!job->binary.size) continue;
+    VECTOR_PUSH(&batch->arena, &binaries, {job->key, job->binary.bytes, job->binary.size});
+  }
+  return workload_save(workload, binaries, path);
+}
+
+FritStatus frit_workload_save_compiled(const FritWorkload *workload, FritContext *context,
+                                       const char *path) {
+  if (!workload || !context || !path) {
+    return frit_fail(FRIT_ERROR_INVALID, "frit_workload_save_compiled: an argument is NULL");
+  }
+  TRY(check_coverage(frit_context_device(context), frit_workload_target(workload)));
+  Batch batch = {.context = context, .wants_binaries = true};
+  const FritStatus status = save_with_binaries(&batch, workload, path);
+  batch_release(&batch);
+  return status;
 }

@@ -3,21 +3,33 @@
 #ifndef FRIT_RUNTIME_PROGRAMS_H
 #define FRIT_RUNTIME_PROGRAMS_H
 
-#include "runtime/survey.h"
+#include <pthread.h>
 
-typedef struct Programs Programs;
+#include "core/base/table.h"
+#include "runtime/disk_cache.h"
 
-FritStatus programs_create(const Candidate *candidate, Device *device,
-                           const FritContextOptions *options, Programs **programs);
-void programs_destroy(Programs *programs);
+typedef struct Programs {
+  Digest device_key; /* Of all but the kernel that decides a binary. */
+  DiskCache disk;
+  bool stores_binaries; /* In the disk cache. */
 
-/* NULL if nothing is kept on disk. */
-const char *programs_cache_dir(const Programs *programs);
+  pthread_mutex_t lock; /* Guards the rest. */
+  Arena arena;
+  Table table;
+  struct ProgramEntry *entries;
+} Programs;
 
-/* Compiles what is new in both stages of the workload, on all the host's cores. */
-FritStatus programs_compile(Programs *programs, const FritWorkload *workload);
+/* Both need the context's device to be open. */
+void programs_open(FritContext *context, const FritContextOptions *options);
+void programs_close(FritContext *context);
+
+/* Gets a program for each kernel of an operator's workload, on all the host's cores. `loaded` is
+ * that workload as the host gave it, with any binaries from its file. */
+FritStatus programs_compile(FritContext *context, const FritWorkload *workload,
+                            const FritWorkload *loaded);
 
 /* The program of a kernel, compiled now if it is new. */
-FritStatus programs_get(Programs *programs, const FritKernelInfo *kernel, const Program **program);
+FritStatus programs_get(FritContext *context, const FritKernelInfo *kernel,
+                        const Program **program);
 
 #endif

@@ -5,16 +5,15 @@
 #include <string.h>
 
 #include "core/base/arithmetic.h"
+#include "core/base/clock.h"
 #include "core/base/status.h"
 #include "core/base/table.h"
 #include "frit/operator.h"
-#include "runtime/clock.h"
 #include "runtime/tuner.h"
 
 enum {
   DEFAULT_BUDGET_MS = 60000,
   DEFAULT_MAX_CANDIDATES = 24,
-  NANOSECONDS_PER_MS = 1000000,
   WARM_UP_MS = 100, /* A GPU lowers its clocks while the host compiles. */
   SAMPLES = 7,
   MARGIN_PER_MILLE = 20, /* A smaller gain may be noise. */

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/digest.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "runtime/disk_cache.h"
+#include "runtime/backend.h"
 #include "runtime/tuner.h"
 
 #define FORMAT_NAME "frit-tuning "
@@ -35,7 +36,7 @@ static const char *as_field(Arena *arena, const char *text) {
 }
 
 const char *winner_key(Arena *arena, const FritDeviceInfo *device, const FritKernelInfo *kernel) {
-  const CacheKey hash = cache_key_add((CacheKey){0}, kernel->source, strlen(kernel->source));
+  const Digest hash = digest_add_text((Digest){0}, kernel->source);
   return arena_format(arena, "%s\t%s\t%s\t%016" PRIx64 "%016" PRIx64,
                       as_field(arena, frit_api_name(device->api)), as_field(arena, device->name),
                       as_field(arena, device->driver), hash.high, hash.low);

@@ -14,7 +14,7 @@ static Array random_array(const Problem *problem, const FritTensorDesc *desc, do
 
 static FritValue input(Problem *problem, const char *name, FritTensorDesc desc, double scale) {
   Model *model = &problem->model;
-  const Port port = {name, frit_input(model->graph, name, &desc),
+  const Port port = {text_format("%s", name), frit_input(model->graph, name, &desc),
                      random_array(problem, &desc, scale)};
   model->inputs[model->input_count++] = port;
   return port.id;
@@ -427,7 +427,7 @@ FritStatus problem_create(Problem *problem, const Workload *workload, bool small
   TRY(frit_graph_status(graph));
   FritTensorDesc desc = *frit_value_desc(graph, y);
   if (workload->yields_image) frit_desc_set_channels_last(&desc);
-  problem->model.outputs[0] = (Port){"y", frit_output_as(graph, "y", y, &desc)};
+  problem->model.outputs[0] = (Port){text_format("y"), frit_output_as(graph, "y", y, &desc)};
   return frit_graph_status(graph);
 }
 

@@ -23,15 +23,23 @@ def test_json_and_trace(tmp_path, device):
     assert report["device"] in result.stderr
     assert 0 < report["min_us"] <= report["median_us"] <= report["max_us"]
     assert report["build_ms"] > report["plan_ms"] > 0
-    events = json.loads(trace.read_text())["traceEvents"]
-    assert len(events) == 2
-    for kernel, event in zip(report["kernels"], events, strict=True):
+    for kernel in report["kernels"]:
         seconds = kernel["median_us"] * 1e-6
         assert kernel["flops"] >= 2 * 32 * 256 * 256
         assert kernel["tflop_per_s"] == pytest.approx(kernel["flops"] / seconds / 1e12)
         assert kernel["gb_per_s"] == pytest.approx(kernel["bytes"] / seconds / 1e9)
-        assert (event["name"], event["dur"]) == (kernel["name"], kernel["median_us"])
-    assert events[1]["ts"] == events[0]["dur"]
+
+    events = json.loads(trace.read_text())["traceEvents"]
+    slices = [event for event in events if event["ph"] == "X"]
+    assert {event["cat"] for event in slices} == {"build", "compile", "prepare", "run", "kernel"}
+    tracks = {event["tid"]: event["args"]["name"] for event in events if event["ph"] == "M"}
+    assert {event["tid"] for event in slices} == set(tracks)
+    (run,) = (event for event in slices if event["cat"] == "run")
+    first, second = (event for event in slices if event["ts"] >= run["ts"] and event is not run)
+    assert tracks[first["tid"]] == report["device"]
+    assert [first["name"], second["name"]] == [kernel["name"] for kernel in report["kernels"]]
+    assert second["args"]["operators"] == ["second", "second_relu"]
+    assert first["ts"] < first["ts"] + first["dur"] <= second["ts"] + 1e-3
 
 
 def test_text_says_what_was_made_up(tmp_path):

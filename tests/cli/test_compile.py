@@ -26,7 +26,10 @@ def test_it_gives_the_bits_of_its_model(tmp_path, device):
     frit("run", model, x, "--device", device, "--output-dir", tmp_path / "onnx")
     frit("compile", model, x, "--device", device, "-o", file)
     model.unlink()
-    assert f"device {device}" in frit("run", file, x, "--output-dir", tmp_path / "saved").stdout
+    result = frit("run", file, x, "--output-dir", tmp_path / "saved", "--no-cache", "--log")
+    assert f"device {device}" in result.stdout
+    assert "loaded from the saved workload" in result.stderr
+    assert "compiled in" not in result.stderr
     before, after = (np.load(tmp_path / name / "output_0.npy") for name in ("onnx", "saved"))
     assert before.any()
     np.testing.assert_array_equal(after, before, strict=True)

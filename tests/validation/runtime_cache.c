@@ -12,10 +12,6 @@
 #include "runtime/disk_cache.h"
 #include "runtime_fixture.h"
 
-#if FRIT_WITH_OPENCL
-#include "runtime/cl/internal.h"
-#endif
-
 enum { PATH_BYTES = 256, ENTRY_BYTES = 1000, OPEN_FOLDERS = 4 };
 
 typedef struct Folder {
@@ -71,12 +67,11 @@ static void flip_middle_byte(const char *path) {
   (void)close(file);
 }
 
+static Diary diary;
+
 static void run_in_new_context(FritContextOptions *options) {
-  FritContext *context = second_context(options);
-#if FRIT_WITH_OPENCL
-  /* A CPU driver stands in for a GPU's, whose binaries are kept. */
-  if (test_settings()->place == ON_OPENCL) context->device->gives_binaries = true;
-#endif
+  FritContext *context = logging_context(options, &diary);
+  context->programs.stores_binaries = true; /* A CPU driver stands in for a GPU's. */
   ck_assert_pstr_eq(frit_context_cache_dir(context), options->no_cache ? NULL : options->cache_dir);
   Fixture f = fixture_create(context);
   FritTensorPack *pack = fixture_pack(&f, 1);
@@ -95,6 +90,9 @@ TEST(sound_entries_are_used_and_damaged_ones_rebuilt, ON_DEVICES) {
   run_in_new_context(FRIT_CONTEXT_OPTIONS(.cache_dir = folder.path));
   glob_t files = list_files(&folder);
   ck_assert_uint_eq(files.gl_pathc, KERNEL_COUNT);
+  ck_assert_int_eq(diary_count(&diary, "warning: "), 0);
+  ck_assert_int_eq(diary_count(&diary, "info: opened "), 1);
+  ck_assert_int_eq(diary_count(&diary, "info: made an operator of 3 kernels"), 1);
 
   int held[KERNEL_COUNT]; /* A file that is replaced while open is left with no link. */
   for (int i = 0; i < KERNEL_COUNT; i++) held[i] = open(files.gl_pathv[i], O_RDONLY);
@@ -109,14 +107,17 @@ TEST(sound_entries_are_used_and_damaged_ones_rebuilt, ON_DEVICES) {
     (void)close(held[i]);
   }
   ck_assert_uint_eq(count_files(&folder), KERNEL_COUNT);
+  ck_assert_int_eq(diary_count(&diary, "warning: the cache entry"), 2);
+  ck_assert_int_eq(diary_count(&diary, "loaded from the cache"), 1);
 
   /* No folder can be made below a file. */
   run_in_new_context(FRIT_CONTEXT_OPTIONS(.cache_dir = files.gl_pathv[KEPT]));
+  ck_assert_int_eq(diary_count(&diary, "warning: cannot write to the cache"), 1);
   globfree(&files);
   folder_destroy(&folder);
 }
 
-static CacheKey key_of(int number) { return cache_key_add((CacheKey){0}, &number, sizeof(number)); }
+static Digest key_of(int number) { return digest_add((Digest){0}, &number, sizeof(number)); }
 
 static void write_entry(DiskCache *cache, int number) {
   char bytes[ENTRY_BYTES];

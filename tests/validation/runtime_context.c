@@ -122,22 +122,22 @@ TEST(an_operator_needs_a_target_that_the_device_covers, ON_DEVICES) {
 }
 
 TEST(equal_sources_share_a_program_and_a_bad_one_tells_why, ON_DEVICES) {
-  Programs *programs = test_context()->programs;
   Fixture first = fixture_create(test_context());
   Fixture second = fixture_create(test_context());
   const Program *found[3] = {0};
   FritKernelInfo kernel = *frit_workload_kernel(first.workload, FRIT_STAGE_RUN, 0);
-  ASSERT_OK(programs_get(programs, &kernel, &found[0]));
+  ASSERT_OK(programs_get(test_context(), &kernel, &found[0]));
   for (size_t i = 0; i < 2; i++) {
     const FritKernelInfo *again = frit_workload_kernel(second.workload, FRIT_STAGE_RUN, i);
-    ASSERT_OK(programs_get(programs, again, &found[i + 1]));
+    ASSERT_OK(programs_get(test_context(), again, &found[i + 1]));
   }
   ck_assert(found[0] == found[1] && found[0] != found[2]);
 
   kernel.source = frit_context_target(test_context())->dialect == FRIT_DIALECT_GLSL
                       ? "#version 450\nvoid main() { never_declared = 1; }"
                       : "kernel void entry() { never_declared = 1; }";
-  ASSERT_REFUSED(programs_get(programs, &kernel, &found[0]), FRIT_ERROR_COMPILE, "never_declared");
+  ASSERT_REFUSED(programs_get(test_context(), &kernel, &found[0]), FRIT_ERROR_COMPILE,
+                 "never_declared");
   ck_assert_ptr_nonnull(strstr(frit_last_error(), kernel.name));
   fixture_destroy(&first);
   fixture_destroy(&second);

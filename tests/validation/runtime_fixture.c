@@ -1,6 +1,8 @@
 /* Every number here is a small integer, so that results are exact. */
 #include "runtime_fixture.h"
 
+#include <stdio.h>
+
 static void fill_ramp(float numbers[FIXTURE_LENGTH], int first) {
   for (int i = 0; i < FIXTURE_LENGTH; i++) numbers[i] = (float)(first + i);
 }
@@ -76,4 +78,26 @@ FritContext *second_context(FritContextOptions *options) {
   FritContext *context = NULL;
   ASSERT_OK(frit_context_create(options, &context));
   return context;
+}
+
+static void write_in_diary(void *user, FritLogLevel level, const char *message) {
+  Diary *diary = user;
+  (void)pthread_mutex_lock(&diary->lock);
+  const size_t used = strlen(diary->text);
+  (void)snprintf(diary->text + used, sizeof(diary->text) - used, "%s: %s\n",
+                 frit_log_level_name(level), message);
+  (void)pthread_mutex_unlock(&diary->lock);
+}
+
+FritContext *logging_context(FritContextOptions *options, Diary *diary) {
+  *diary = (Diary){.lock = PTHREAD_MUTEX_INITIALIZER};
+  options->log = write_in_diary;
+  options->log_user = diary;
+  return second_context(options);
+}
+
+int diary_count(const Diary *diary, const char *words) {
+  int count = 0;
+  for (const char *at = strstr(diary->text, words); at; at = strstr(at + 1, words)) count++;
+  return count;
 }

@@ -3,11 +3,12 @@
 #ifndef FRIT_TESTS_RUNTIME_FIXTURE_H
 #define FRIT_TESTS_RUNTIME_FIXTURE_H
 
+#include <pthread.h>
 #include <string.h>
 
 #include "harness/device.h"
 
-enum { FIXTURE_LENGTH = 64, FIXTURE_BYTES = FIXTURE_LENGTH * sizeof(float) };
+enum { FIXTURE_KERNELS = 3, FIXTURE_LENGTH = 64, FIXTURE_BYTES = FIXTURE_LENGTH * sizeof(float) };
 
 #define FIXTURE_DESC FRIT_DESC(FRIT_F32, FIXTURE_LENGTH)
 
@@ -48,5 +49,15 @@ bool fixture_is_right(const Fixture *fixture, const FritTensorPack *pack, int fi
 
 /* Another context on the device of `test_context`. `options` need not name the device. */
 FritContext *second_context(FritContextOptions *options);
+
+/* What a context has logged, a line each, which starts with the level. */
+typedef struct Diary {
+  pthread_mutex_t lock;
+  char text[1 << 14];
+} Diary;
+
+/* The same, with a log. The diary outlasts the context. */
+FritContext *logging_context(FritContextOptions *options, Diary *diary);
+int diary_count(const Diary *diary, const char *words);
 
 #endif

@@ -90,6 +90,8 @@ TEST(shared_constants_are_one_copy_that_outlives_the_lender, ON_DEVICES) {
   Fixture other = fixture_create(test_context());
   FritCompositeOperator *refused = NULL;
   ASSERT_REFUSED(create_with(&other, sharing, &refused), FRIT_ERROR_UNSUPPORTED, "other constants");
+  ASSERT_REFUSED(create_with(&f, FRIT_OPERATOR_OPTIONS(.constants_from = other.op), &refused),
+                 FRIT_ERROR_UNSUPPORTED, "other constants");
   fixture_destroy(&other);
 
   ASSERT_OK(prepare_with_ramp(f.op, f.weights, 20, FIXTURE_BYTES));
@@ -120,6 +122,24 @@ static FritWorkload *build_classifier(const char *preset, int64_t batch, float l
                                 FRIT_BUILD_OPTIONS(.precision = FRIT_PRECISION_F16), &workload));
   frit_graph_destroy(g);
   return workload;
+}
+
+/* Of all that runs read. */
+static Digest recipe_of_constants(const FritWorkload *workload) {
+  Arena arena = {0};
+  if (setjmp(arena.escape)) ck_abort_msg("%s", frit_last_error());
+  const Lineage *lineages = lineages_trace(&arena, workload);
+  Digest all = {0};
+  for (size_t i = 0; i < frit_workload_tensor_count(workload); i++) {
+    if (frit_workload_tensor(workload, i)->region != FRIT_REGION_CONSTANT) continue;
+    all = digest_add(all, &lineages[i].recipe, sizeof(Digest));
+  }
+  arena_release(&arena);
+  return all;
+}
+
+static bool constants_are_shareable(const FritWorkload *a, const FritWorkload *b) {
+  return digest_equal(recipe_of_constants(a), recipe_of_constants(b));
 }
 
 TEST(batch_sizes_of_one_model_can_share_constants, ON_HOST) {

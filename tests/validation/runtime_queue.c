@@ -1,7 +1,7 @@
 /* Runs in flight: their order, events, threads, and destroying what they use. */
 #include <pthread.h>
 
-#include "runtime/clock.h"
+#include "core/base/clock.h"
 #include "runtime_fixture.h"
 
 /* More packs than a back end keeps recordings for, and more runs than it holds back. */

@@ -6,6 +6,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "core/workload/workload.h"
+#include "runtime/context.h"
 #include "runtime_fixture.h"
 
 enum { MAX_FILE_BYTES = 1 << 20, WORD = sizeof(uint64_t) };
@@ -16,15 +18,20 @@ typedef struct Saved {
   size_t size;
 } Saved;
 
-static Saved save(const FritWorkload *workload) {
+/* With binaries, unless `context` is NULL. */
+static Saved save_for(const FritWorkload *workload, FritContext *context) {
   Saved saved = {.path = "/tmp/frit-saved-XXXXXX", .bytes = malloc(MAX_FILE_BYTES)};
-  FILE *file = fdopen(mkstemp(saved.path), "rb");
-  ASSERT_OK(frit_workload_save(workload, saved.path));
+  ck_assert_int_eq(close(mkstemp(saved.path)), 0);
+  ASSERT_OK(context ? frit_workload_save_compiled(workload, context, saved.path)
+                    : frit_workload_save(workload, saved.path));
+  FILE *file = fopen(saved.path, "rb");
   saved.size = fread(saved.bytes, 1, MAX_FILE_BYTES, file);
   ck_assert(feof(file));
   (void)fclose(file);
   return saved;
 }
+
+static Saved save(const FritWorkload *workload) { return save_for(workload, NULL); }
 
 static void saved_destroy(Saved *saved) {
   (void)remove(saved->path);
@@ -137,7 +144,7 @@ static FritStatus load_with_word(Saved *saved, size_t at, uint64_t word) {
 }
 
 TEST(a_checksum_alone_is_not_trusted, ON_HOST) {
-  enum { VERSION_AT = WORD, SCRATCH_BYTES_AT = 15 * WORD };
+  enum { VERSION_AT = WORD, SCRATCH_BYTES_AT = 16 * WORD };
   FritWorkload *workload = build_network("opencl");
   Saved saved = save(workload);
   ASSERT_REFUSED(load_with_word(&saved, VERSION_AT, 99), FRIT_ERROR_UNSUPPORTED, "format is 99");
@@ -160,17 +167,40 @@ TEST(a_checksum_alone_is_not_trusted, ON_HOST) {
   frit_workload_destroy(workload);
 }
 
-TEST(a_loaded_workload_runs, ON_DEVICES) {
+typedef enum Change { NO_BINARIES, NO_CHANGE, NEW_DRIVER, REFUSED_BINARY, CHANGE_COUNT } Change;
+
+/* As if the driver had changed under the same name. Neither API takes zeros for a program. */
+static void blank_first_binary(FritWorkload *workload) {
+  const SavedBinary *binary = &workload->binaries.items[0];
+  memset((void *)binary->bytes, 0, binary->size);
+}
+
+TEST_LOOP(a_loaded_workload_runs_from_its_binaries_or_else_its_sources, ON_DEVICES, CHANGE_COUNT) {
+  static const int COMPILED[] = {
+      [NO_BINARIES] = FIXTURE_KERNELS, [NEW_DRIVER] = FIXTURE_KERNELS, [REFUSED_BINARY] = 1};
   Fixture f = fixture_create(test_context());
-  Saved saved = save(f.workload);
+  Saved saved = save_for(f.workload, _i == NO_BINARIES ? NULL : f.context);
   fixture_destroy(&f);
   ASSERT_OK(frit_workload_load(saved.path, &f.workload));
+  Saved again = save(f.workload);
+  ck_assert(again.size == saved.size && !memcmp(again.bytes, saved.bytes, saved.size));
+  saved_destroy(&again);
   saved_destroy(&saved);
+
+  Diary diary;
+  f.context = logging_context(FRIT_CONTEXT_OPTIONS(.no_cache = true), &diary);
+  if (_i == NEW_DRIVER) f.context->programs.device_key.low++;
+  if (_i == REFUSED_BINARY) blank_first_binary(f.workload);
   ASSERT_OK(frit_operator_create(f.context, f.workload, &f.op));
+  ck_assert_int_eq(diary_count(&diary, "compiled in"), COMPILED[_i]);
+  ck_assert_int_eq(diary_count(&diary, "loaded from the saved"), FIXTURE_KERNELS - COMPILED[_i]);
+  ck_assert_int_eq(diary_count(&diary, "warning: "), _i >= NEW_DRIVER);
+
   ASSERT_OK(frit_operator_prepare(f.op, NULL));
   FritTensorPack *pack = fixture_pack(&f, 6);
   ASSERT_OK(frit_operator_run(f.op, pack, NULL, NULL));
   ck_assert(fixture_is_right(&f, pack, 6, 0));
   frit_tensor_pack_destroy(pack);
   fixture_destroy(&f);
+  frit_context_destroy(f.context);
 }

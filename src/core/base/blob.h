@@ -1,4 +1,5 @@
-/* Immutable bytes with several owners: a constant's data, shared by a graph and its workloads. */
+/* Immutable bytes with several owners: a constant's data, shared by a graph, its workloads and the
+ * operators that have yet to upload it. */
 #ifndef FRIT_CORE_BASE_BLOB_H
 #define FRIT_CORE_BASE_BLOB_H
 
@@ -12,10 +13,12 @@ typedef struct Blob {
   alignas(max_align_t) char bytes[];
 } Blob;
 
-/* A copy of `data` with one owner, or NULL when out of memory. */
+/* A copy of `data` with one owner, or NULL when out of memory. With NULL `data`, the caller fills
+ * it. */
 Blob *blob_create(const void *data, size_t size);
 
-/* Both accept NULL. */
+/* These accept NULL. The first gives the blob whose `bytes` those are. */
+Blob *blob_holding(const void *bytes);
 Blob *blob_retain(Blob *blob);
 void blob_release(Blob *blob);
 

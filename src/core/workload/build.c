@@ -211,18 +211,12 @@ FritStatus frit_workload_build(const FritOperatorGraph *graph, const FritTarget 
                      own_options.precision);
   }
 
-  FritWorkload *built = calloc(1, sizeof(*built));
-  if (!built) return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for a workload");
-  atomic_init(&built->owners, 1);
+  FritWorkload *built = NULL;
+  TRY(workload_create(&built));
   built->target = own_target;
   Scratch scratch = {0};
   const FritStatus status = fill_workload(built, &scratch, graph, &own_options);
   arena_release(&scratch.kernel);
   arena_release(&scratch.plan);
-  if (status == FRIT_OK) {
-    *workload = built;
-  } else {
-    frit_workload_destroy(built);
-  }
-  return status;
+  return workload_settle(status, built, workload);
 }

@@ -17,6 +17,7 @@ static const char *tensor_fault(const FritWorkload *workload, size_t index) {
   if (tensor->is_constant && (is_external || tensor->region == FRIT_REGION_SCRATCH)) {
     return "a constant is in the wrong region";
   }
+  if (tensor->data && !tensor->is_constant) return "a tensor has data, but is no constant";
   const uint64_t room = workload->region_bytes[tensor->region];
   const bool fits = tensor->offset % PLACE_ALIGNMENT == 0 && tensor->offset <= room &&
                     frit_desc_bytes(tensor->desc) <= room - tensor->offset;
@@ -45,7 +46,7 @@ static bool suits_run(const FritTensorInfo *tensor) {
 }
 
 static bool suits_prepare(const FritTensorInfo *tensor) {
-  return tensor->region != FRIT_REGION_EXTERNAL && frit_desc_bytes(tensor->desc) > 0;
+  return tensor->region >= FRIT_REGION_CONSTANT && frit_desc_bytes(tensor->desc) > 0;
 }
 
 static bool is_within(uint64_t number, uint64_t greatest) { return number && number <= greatest; }

@@ -11,50 +11,71 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "core/base/draft.h"
+#include "core/base/status.h"
+#include "core/base/table.h"
 #include "core/workload/load_check.h"
 #include "core/workload/target.h"
 #include "core/workload/workload.h"
 
 static const char MAGIC[] = {'F', 'R', 'I', 'T', 'W', 'O', 'R', 'K'};
 
-enum { FORMAT_VERSION = 1, NUMBER_BYTES = sizeof(uint64_t) };
+enum { FORMAT_VERSION = 1, NUMBER_BYTES = sizeof(uint64_t), SKIPPED_BYTES = 16 << 10 };
 
 typedef struct Coder {
+  XXH3_state_t checksum; /* Of all so far. */
   Arena *arena;
+  FILE *file;           /* When saving, its errors are sticky. */
   FritWorkload *loaded; /* NULL when saving. */
+  size_t left;          /* When loading: of the file, before its checksum. */
 
-  FILE *file; /* When saving. Its errors are sticky. */
-  XXH3_state_t *checksum;
-
-  const char *next; /* When loading: what is left of the file, before its checksum. */
-  size_t left;
+  VECTOR(const char *) sources; /* Those so far, each once. */
+  Table source_numbers;         /* When saving: a source → its place among them, from 1. */
 } Coder;
 
 _Noreturn static void fail_damaged(Coder *coder, const char *how) {
   arena_fail(coder->arena, FRIT_ERROR_INVALID, "it is damaged: %s", how);
 }
 
-/* Loaded bytes stay in the file's image. Padding keeps all that follows aligned. */
-static const void *code_bytes(Coder *coder, const void *data, size_t size) {
-  const size_t padding = -size % NUMBER_BYTES;
+static void require_left(Coder *coder, size_t size) {
+  if (size > coder->left) fail_damaged(coder, "it ends early");
+}
+
+static void transfer(Coder *coder, void *data, size_t size) {
   if (coder->loaded) {
-    if (size > coder->left || padding > coder->left - size) fail_damaged(coder, "it ends early");
-    data = coder->next;
-    coder->next += size + padding;
-    coder->left -= size + padding;
-    return data;
+    require_left(coder, size);
+    coder->left -= size;
+    if (fread(data, 1, size, coder->file) != size) fail_damaged(coder, "it cannot be read");
+  } else {
+    (void)fwrite(data, 1, size, coder->file);
   }
-  const char zeros[NUMBER_BYTES] = {0};
-  (void)fwrite(data, 1, size, coder->file);
-  (void)fwrite(zeros, 1, padding, coder->file);
-  (void)XXH3_64bits_update(coder->checksum, data, size);
-  (void)XXH3_64bits_update(coder->checksum, zeros, padding);
+  (void)XXH3_64bits_update(&coder->checksum, data, size);
+}
+
+/* Only loading writes to `data`. */
+static void code_bytes(Coder *coder, const void *data, size_t size) {
+  transfer(coder, (void *)data, size);
+  transfer(coder, (char[NUMBER_BYTES]){0}, -size % NUMBER_BYTES);
+}
+
+/* Bytes that can be freed before the rest of the workload. */
+static const void *code_blob(Coder *coder, const void *data, size_t size) {
+  if (coder->loaded) {
+    require_left(coder, size);
+    VECTOR_PUSH(coder->arena, &coder->loaded->blobs, NULL); /* First, so that nothing leaks. */
+    Blob **blob = &coder->loaded->blobs.items[coder->loaded->blobs.count - 1];
+    *blob = blob_create(NULL, size);
+    if (!*blob) {
+      arena_fail(coder->arena, FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu bytes", size);
+    }
+    data = (*blob)->bytes;
+  }
+  code_bytes(coder, data, size);
   return data;
 }
 
-static uint64_t code_number(Coder *coder, uint64_t given, uint64_t greatest) {
-  uint64_t number = 0;
-  memcpy(&number, code_bytes(coder, &given, sizeof(given)), sizeof(number));
+static uint64_t code_number(Coder *coder, uint64_t number, uint64_t greatest) {
+  transfer(coder, &number, sizeof(number));
   if (number > greatest) fail_damaged(coder, "a number is out of range");
   return number;
 }
@@ -70,9 +91,31 @@ static size_t code_count(Coder *coder, size_t count) {
 static const char *code_text(Coder *coder, const char *text) {
   if (!text) text = "";
   const size_t size = code_number(coder, strlen(text) + 1, SIZE_MAX);
-  text = code_bytes(coder, text, size);
+  if (coder->loaded) {
+    require_left(coder, size);
+    text = ARENA_NEW(coder->arena, char, size);
+  }
+  code_bytes(coder, text, size);
   if (size == 0 || text[size - 1] != '\0') fail_damaged(coder, "a text has no end");
   return text;
+}
+
+/* Equal layers have one source, which only the first spells out. */
+static const char *code_source(Coder *coder, const char *source) {
+  size_t number = 0;
+  if (!coder->loaded) {
+    const void **slot = table_slot(coder->arena, &coder->source_numbers, source, strlen(source));
+    if (*slot) {
+      number = *(const size_t *)*slot;
+    } else {
+      *slot = arena_copy(coder->arena, &(size_t){coder->sources.count + 1}, 1, sizeof(number));
+    }
+  }
+  CODE_NUMBER(coder, number, coder->sources.count);
+  if (number) return coder->sources.items[number - 1];
+  source = code_text(coder, source);
+  VECTOR_PUSH(coder->arena, &coder->sources, source);
+  return source;
 }
 
 /* Where the walk may write a list's items: new ones when loading, and copies when saving. */
@@ -122,7 +165,7 @@ static void code_tensor(Coder *coder, FritTensorInfo *tensor) {
   CODE_NUMBER(coder, tensor->offset, UINT64_MAX);
   CODE_NUMBER(coder, tensor->is_constant, true);
   if (code_number(coder, tensor->data != NULL, true)) {
-    tensor->data = code_bytes(coder, tensor->data, frit_desc_bytes(tensor->desc));
+    tensor->data = code_blob(coder, tensor->data, frit_desc_bytes(tensor->desc));
   }
 }
 
@@ -153,7 +196,7 @@ static void code_kernel(Coder *coder, FritKernelInfo *kernel) {
   kernel->component = code_text(coder, kernel->component);
   kernel->tile = code_text(coder, kernel->tile);
   kernel->cut = code_text(coder, kernel->cut);
-  kernel->source = code_text(coder, kernel->source);
+  kernel->source = code_source(coder, kernel->source);
   CODE_NUMBER(coder, kernel->candidate_count, UINT32_MAX);
   CODE_NUMBER(coder, kernel->is_split, true);
   CODE_NUMBER(coder, kernel->features, UINT32_MAX);
@@ -175,6 +218,13 @@ static void code_kernel(Coder *coder, FritKernelInfo *kernel) {
   kernel->operators = names;
 }
 
+static void code_binary(Coder *coder, SavedBinary *binary) {
+  CODE_NUMBER(coder, binary->key.low, UINT64_MAX);
+  CODE_NUMBER(coder, binary->key.high, UINT64_MAX);
+  CODE_NUMBER(coder, binary->size, SIZE_MAX);
+  binary->bytes = code_blob(coder, binary->bytes, binary->size);
+}
+
 static void code_workload(Coder *coder, FritWorkload *workload) {
   code_target(coder, &workload->target);
   for (size_t i = 0; i < COUNT_OF(workload->region_bytes); i++) {
@@ -191,28 +241,39 @@ static void code_workload(Coder *coder, FritWorkload *workload) {
     kernels->items = code_list(coder, kernels->items, &kernels->count, sizeof(FritKernelInfo));
     for (size_t i = 0; i < kernels->count; i++) code_kernel(coder, &kernels->items[i]);
   }
+  SavedBinaries *binaries = &workload->binaries;
+  binaries->items = code_list(coder, binaries->items, &binaries->count, sizeof(SavedBinary));
+  for (size_t i = 0; i < binaries->count; i++) code_binary(coder, &binaries->items[i]);
 }
 
-static FritStatus write_file(Arena *arena, const FritWorkload *workload, FILE *file) {
-  if (setjmp(arena->escape)) return arena->status;
-  XXH3_state_t checksum;
-  (void)XXH3_64bits_reset(&checksum);
-  Coder coder = {.arena = arena, .file = file, .checksum = &checksum};
-  (void)code_bytes(&coder, MAGIC, sizeof(MAGIC));
-  (void)code_number(&coder, FORMAT_VERSION, UINT64_MAX);
+static FritStatus write_file(Coder *coder, const FritWorkload *workload, SavedBinaries binaries) {
+  if (setjmp(coder->arena->escape)) return coder->arena->status;
+  (void)XXH3_64bits_reset(&coder->checksum);
+  code_bytes(coder, MAGIC, sizeof(MAGIC));
+  (void)code_number(coder, FORMAT_VERSION, UINT64_MAX);
 
   /* The walk writes to what it walks, and other threads may be reading the workload. */
-  FritWorkload copy = {
-      .target = workload->target, .interface = workload->interface, .tensors = workload->tensors};
-  memcpy(copy.region_bytes, workload->region_bytes, sizeof(copy.region_bytes));
-  memcpy(copy.kernels, workload->kernels, sizeof(copy.kernels));
-  code_workload(&coder, &copy);
-  (void)code_number(&coder, XXH3_64bits_digest(&checksum), UINT64_MAX);
+  FritWorkload view = {.binaries = binaries};
+  workload_view(workload, &view);
+  code_workload(coder, &view);
+  (void)code_number(coder, XXH3_64bits_digest(&coder->checksum), UINT64_MAX);
   return FRIT_OK;
 }
 
 static FritStatus fail_in_system(const char *verb, const char *path) {
-  return frit_fail(FRIT_ERROR_INVALID, "cannot %s %s: %s", verb, path, strerror(errno));
+  return frit_fail(FRIT_ERROR_INVALID, "cannot %s \"%s\": %s", verb, path, strerror(errno));
+}
+
+FritStatus workload_save(const FritWorkload *workload, SavedBinaries binaries, const char *path) {
+  Draft draft;
+  if (!draft_open(&draft, path)) return fail_in_system("write", path);
+  Arena arena = {0};
+  const FritStatus status =
+      write_file(&(Coder){.arena = &arena, .file = draft.file}, workload, binaries);
+  arena_release(&arena);
+  if (status == FRIT_OK) return draft_commit(&draft) ? FRIT_OK : fail_in_system("write", path);
+  draft_discard(&draft);
+  return status;
 }
 
 FritStatus frit_workload_save(const FritWorkload *workload, const char *path) {
@@ -220,68 +281,70 @@ FritStatus frit_workload_save(const FritWorkload *workload, const char *path) {
     return frit_fail(FRIT_ERROR_INVALID, "frit_workload_save: `%s` is NULL",
                      path ? "workload" : "path");
   }
-  FILE *file = fopen(path, "wb");
-  if (!file) return fail_in_system("write", path);
-  Arena arena = {0};
-  const FritStatus status = write_file(&arena, workload, file);
-  arena_release(&arena);
-  const bool has_failed = ferror(file);
-  return fclose(file) != 0 || has_failed ? fail_in_system("write", path) : status;
+  return workload_save(workload, workload->binaries, path);
 }
 
-/* Reads the whole file into the workload's arena, and makes sure that it is the one written. */
-static void read_image(Coder *coder, FILE *file) {
+static FritStatus read_magic(Coder *coder) {
   struct stat facts;
   char magic[sizeof(MAGIC)];
-  if (fstat(fileno(file), &facts) != 0 || fread(magic, sizeof(magic), 1, file) != 1 ||
+  if (fstat(fileno(coder->file), &facts) != 0 || fread(magic, sizeof(magic), 1, coder->file) != 1 ||
       memcmp(magic, MAGIC, sizeof(MAGIC)) != 0) {
-    arena_fail(coder->arena, FRIT_ERROR_INVALID, "it is not a saved workload");
+    return frit_fail(FRIT_ERROR_INVALID, "it is not a saved workload");
   }
-  const size_t size = (size_t)facts.st_size;
-  char *image = ARENA_NEW(coder->arena, char, size);
-  if (size < sizeof(MAGIC) + NUMBER_BYTES || fseek(file, 0, SEEK_SET) != 0 ||
-      fread(image, size, 1, file) != 1) {
-    fail_damaged(coder, "it ends early");
-  }
-  uint64_t checksum = 0;
-  memcpy(&checksum, image + size - NUMBER_BYTES, sizeof(checksum));
-  if (checksum != XXH3_64bits(image, size - NUMBER_BYTES)) {
-    fail_damaged(coder, "its checksum is wrong");
-  }
-  coder->next = image + sizeof(MAGIC);
-  coder->left = size - sizeof(MAGIC) - NUMBER_BYTES;
+  (void)XXH3_64bits_reset(&coder->checksum);
+  (void)XXH3_64bits_update(&coder->checksum, magic, sizeof(magic));
+  const size_t frame = sizeof(MAGIC) + NUMBER_BYTES;
+  coder->left = (size_t)facts.st_size > frame ? (size_t)facts.st_size - frame : 0;
+  return FRIT_OK;
 }
 
-static FritStatus read_file(FILE *file, FritWorkload *workload) {
-  Arena *arena = &workload->arena;
-  if (setjmp(arena->escape)) return arena->status;
-  Coder coder = {.arena = arena, .loaded = workload};
-  read_image(&coder, file);
-  const uint64_t version = code_number(&coder, 0, UINT64_MAX);
+static FritStatus read_contents(Coder *coder) {
+  if (setjmp(coder->arena->escape)) return coder->arena->status;
+  const uint64_t version = code_number(coder, 0, UINT64_MAX);
   if (version != FORMAT_VERSION) {
     return frit_fail(FRIT_ERROR_UNSUPPORTED, "its format is %" PRIu64 ", but Frit %s reads only %d",
                      version, FRIT_VERSION, FORMAT_VERSION);
   }
-  code_workload(&coder, workload);
-  const char *fault = coder.left ? "it goes on past its end" : find_workload_fault(workload);
-  if (fault) fail_damaged(&coder, fault);
+  code_workload(coder, coder->loaded);
+  const char *fault = coder->left ? "it goes on past its end" : find_workload_fault(coder->loaded);
+  if (fault) fail_damaged(coder, fault);
   return FRIT_OK;
+}
+
+/* Reads on to the end, and leaves the thread's message alone if the file is the one written. */
+static FritStatus verify_checksum(Coder *coder) {
+  if (setjmp(coder->arena->escape)) return coder->arena->status;
+  char skipped[SKIPPED_BYTES];
+  while (coder->left) {
+    transfer(coder, skipped, coder->left < sizeof(skipped) ? coder->left : sizeof(skipped));
+  }
+  uint64_t stored = 0;
+  if (fread(&stored, sizeof(stored), 1, coder->file) != 1 ||
+      stored != XXH3_64bits_digest(&coder->checksum)) {
+    fail_damaged(coder, "it is cut short, or its checksum is wrong");
+  }
+  return FRIT_OK;
+}
+
+/* One pass, so that the weights are held once. Damage outranks whatever it led the walk to find. */
+static FritStatus read_file(FILE *file, FritWorkload *workload) {
+  Coder coder = {.arena = &workload->arena, .file = file, .loaded = workload};
+  TRY(read_magic(&coder));
+  const FritStatus status = read_contents(&coder);
+  TRY(verify_checksum(&coder));
+  return status;
 }
 
 FritStatus frit_workload_load(const char *path, FritWorkload **workload) {
   if (!workload) return frit_fail(FRIT_ERROR_INVALID, "frit_workload_load: `workload` is NULL");
   *workload = NULL;
   if (!path) return frit_fail(FRIT_ERROR_INVALID, "frit_workload_load: `path` is NULL");
-  FILE *file = fopen(path, "rb");
+  FILE *file = fopen(path, "rbe");
   if (!file) return fail_in_system("read", path);
-  FritWorkload *made = calloc(1, sizeof(*made));
-  const FritStatus status = made ? read_file(file, workload_retain(made))
-                                 : frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory");
+  FritWorkload *made = NULL;
+  FritStatus status = workload_create(&made);
+  if (status == FRIT_OK) status = workload_settle(read_file(file, made), made, workload);
   (void)fclose(file);
-  if (status == FRIT_OK) {
-    *workload = made;
-    return FRIT_OK;
-  }
-  frit_workload_destroy(made);
-  return frit_fail(status, "cannot load %s: %s", path, frit_last_error());
+  if (status == FRIT_OK) return FRIT_OK;
+  return frit_fail(status, "cannot load \"%s\": %s", path, frit_last_error());
 }

@@ -1,8 +1,57 @@
-/* Reading, comparing and destroying workloads. */
+/* A workload's life, and reading and comparing workloads. */
 #include "core/workload/workload.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#include "core/base/clock.h"
+#include "core/base/status.h"
+
+FritStatus workload_create(FritWorkload **workload) {
+  *workload = calloc(1, sizeof(FritWorkload));
+  if (!*workload) {
+    (void)frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for a workload");
+    return FRIT_ERROR_OUT_OF_MEMORY;
+  }
+  workload_retain(*workload)->build_start_ns = clock_ns();
+  return FRIT_OK;
+}
+
+FritStatus workload_settle(FritStatus status, FritWorkload *made, FritWorkload **workload) {
+  if (status == FRIT_OK) {
+    if (!made->original) made->build_ns = clock_ns() - made->build_start_ns;
+    *workload = made;
+  } else {
+    frit_workload_destroy(made);
+  }
+  return status;
+}
+
+void workload_view(const FritWorkload *workload, FritWorkload *view) {
+  view->target = workload->target;
+  view->interface = workload->interface;
+  view->tensors = workload->tensors;
+  memcpy(view->region_bytes, workload->region_bytes, sizeof(view->region_bytes));
+  memcpy(view->kernels, workload->kernels, sizeof(view->kernels));
+  view->build_start_ns = workload->build_start_ns;
+  view->build_ns = workload->build_ns;
+}
+
+static FritStatus forget_data(FritWorkload *copy) {
+  if (setjmp(copy->arena.escape)) return copy->arena.status;
+  copy->tensors.items =
+      arena_copy(&copy->arena, copy->tensors.items, copy->tensors.count, sizeof(FritTensorInfo));
+  for (size_t i = 0; i < copy->tensors.count; i++) copy->tensors.items[i].data = NULL;
+  return FRIT_OK;
+}
+
+FritStatus workload_copy_without_data(const FritWorkload *workload, FritWorkload **copy) {
+  FritWorkload *made = NULL;
+  TRY(workload_create(&made));
+  made->original = workload_retain(workload);
+  workload_view(workload, made);
+  return workload_settle(forget_data(made), made, copy);
+}
 
 FritWorkload *workload_retain(const FritWorkload *workload) {
   FritWorkload *shared = (FritWorkload *)workload;
@@ -10,13 +59,20 @@ FritWorkload *workload_retain(const FritWorkload *workload) {
   return shared;
 }
 
-void frit_workload_destroy(FritWorkload *workload) {
+void workload_release(FritWorkload *workload) {
   if (!workload || atomic_fetch_sub(&workload->owners, 1) > 1) return;
-  for (size_t i = 0; i < workload->blobs.count; i++) blob_release(workload->blobs.items[i]);
-  for (size_t i = 0; i < workload->packs.count; i++)
+  for (size_t i = 0; i < workload->packs.count; i++) {
     frit_desc_pack_destroy(workload->packs.items[i]);
+  }
+  workload_release(workload->original);
   arena_release(&workload->arena);
   free(workload);
+}
+
+void frit_workload_destroy(FritWorkload *workload) {
+  if (!workload) return;
+  for (size_t i = 0; i < workload->blobs.count; i++) blob_release(workload->blobs.items[i]);
+  workload_release(workload);
 }
 
 const FritTarget *frit_workload_target(const FritWorkload *workload) {

@@ -14,7 +14,7 @@ static void *allocate_or_leave(Arena *arena, size_t bytes) {
 }
 
 static FritStatus import(Arena *arena, const FritOnnxModel *model, const FritSessionInput *inputs,
-                         Instance **result) {
+                         Instance **result, FritOperatorGraph **graph) {
   if (setjmp(arena->escape)) return arena->status;
   const size_t input_count = frit_onnx_input_count(model);
   const size_t output_count = frit_onnx_output_count(model);
@@ -30,8 +30,8 @@ static FritStatus import(Arena *arena, const FritOnnxModel *model, const FritSes
     if (frit_desc_bytes(given[i].desc) == 0) given[i].data = ""; /* Its value is known. */
   }
   FritTensorId *ids = ARENA_NEW(arena, FritTensorId, input_count + output_count);
-  TRY(frit_onnx_import(model, FRIT_ONNX_OPTIONS(.inputs = given, .input_count = input_count),
-                       &instance->graph, ids, ids + input_count));
+  TRY(frit_onnx_import(model, FRIT_ONNX_OPTIONS(.inputs = given, .input_count = input_count), graph,
+                       ids, ids + input_count));
 
   for (size_t i = 0; i < input_count; i++) {
     Slot *slot = &instance->slots[i];
@@ -42,18 +42,17 @@ static FritStatus import(Arena *arena, const FritOnnxModel *model, const FritSes
   }
   for (size_t i = 0; i < output_count; i++) {
     const FritTensorId id = ids[input_count + i];
-    instance->slots[input_count + i] = (Slot){.name = frit_onnx_output(model, i)->name,
-                                              .id = id,
-                                              .desc = *frit_value_desc(instance->graph, id)};
+    instance->slots[input_count + i] = (Slot){
+        .name = frit_onnx_output(model, i)->name, .id = id, .desc = *frit_value_desc(*graph, id)};
   }
   return FRIT_OK;
 }
 
 FritStatus instance_import(const FritOnnxModel *model, const FritSessionInput *inputs,
-                           Instance **instance) {
+                           Instance **instance, FritOperatorGraph **graph) {
   *instance = NULL;
   Arena arena = {0};
-  const FritStatus status = import(&arena, model, inputs, instance);
+  const FritStatus status = import(&arena, model, inputs, instance, graph);
   arena_release(&arena);
   return status;
 }
@@ -65,7 +64,6 @@ void instance_destroy(Instance *instance) {
       frit_tensor_destroy(instance->slots[i].tensor);
     }
     frit_operator_destroy(instance->op);
-    frit_graph_destroy(instance->graph);
     Instance *older = instance->older;
     free(instance);
     instance = older;

@@ -15,7 +15,6 @@ typedef struct Slot {
 
 typedef struct Instance {
   struct Instance *older;
-  FritOperatorGraph *graph; /* Kept for the next instance to share its constants' data. */
   FritCompositeOperator *op;
   size_t input_count;
   size_t output_count;
@@ -26,9 +25,9 @@ static inline const FritTensorDesc *input_desc(const FritSessionInput *input) {
   return input->tensor ? frit_tensor_desc(input->tensor) : input->desc;
 }
 
-/* It has a graph, and no operator yet. The caller destroys it, even after a failure. */
+/* It has no operator yet. The caller destroys both results, even after a failure. */
 FritStatus instance_import(const FritOnnxModel *model, const FritSessionInput *inputs,
-                           Instance **instance);
+                           Instance **instance, FritOperatorGraph **graph);
 
 /* Also destroys those that are older. */
 void instance_destroy(Instance *instance);

@@ -37,10 +37,14 @@ static FritStatus check_inputs(const FritSession *session, const FritSessionInpu
 /* The caller destroys both results, even after a failure. */
 static FritStatus plan(const FritSession *session, const FritSessionInput *inputs,
                        Instance **instance, FritWorkload **workload) {
-  TRY(instance_import(session->model, inputs, instance));
-  if (session->latest) frit_graph_share_constants((*instance)->graph, session->latest->graph);
-  return frit_tuning_build(session->tuning, frit_context_device(session->context),
-                           (*instance)->graph, &session->build, workload);
+  FritOperatorGraph *graph = NULL;
+  FritStatus status = instance_import(session->model, inputs, instance, &graph);
+  if (status == FRIT_OK) {
+    status = frit_tuning_build(session->tuning, frit_context_device(session->context), graph,
+                               &session->build, workload);
+  }
+  frit_graph_destroy(graph);
+  return status;
 }
 
 static FritStatus reserve_scratch(FritSession *session, uint64_t bytes) {
@@ -56,23 +60,20 @@ static FritStatus reserve_scratch(FritSession *session, uint64_t bytes) {
 static FritStatus create_operator(FritSession *session, const FritWorkload *workload,
                                   FritCompositeOperator **op) {
   TRY(reserve_scratch(session, frit_workload_region_bytes(workload, FRIT_REGION_SCRATCH)));
-  FritOperatorOptions options = {.size = sizeof(options), .scratch = session->scratch};
-  for (const Instance *other = session->latest; other; other = other->older) {
-    options.constants_from = other->op;
-    const FritStatus status = frit_operator_create_with(session->context, workload, &options, op);
-    if (status != FRIT_ERROR_UNSUPPORTED) return status;
-  }
-  options.constants_from = NULL;
-  TRY(frit_operator_create_with(session->context, workload, &options, op));
-  return frit_operator_prepare(*op, NULL);
+  FritCompositeOperator *lender = session->latest ? session->latest->op : NULL;
+  return frit_operator_create_with(
+      session->context, workload,
+      FRIT_OPERATOR_OPTIONS(.scratch = session->scratch, .constants_from = lender), op);
 }
 
+/* The workload goes before `prepare`, so that each weight leaves the host as it is uploaded. */
 static FritStatus create_instance(FritSession *session, const FritSessionInput *inputs,
                                   Instance **instance) {
   FritWorkload *workload = NULL;
   FritStatus status = plan(session, inputs, instance, &workload);
   if (status == FRIT_OK) status = create_operator(session, workload, &(*instance)->op);
   frit_workload_destroy(workload);
+  if (status == FRIT_OK) status = frit_operator_prepare((*instance)->op, NULL);
   if (status != FRIT_OK) instance_destroy(*instance);
   return status;
 }

@@ -36,6 +36,7 @@ FritStatus opencl_status(cl_int error, const char *call) {
 
 const Backend opencl_backend = {
     .api = FRIT_OPENCL,
+    .has_own_cache_on_cpus = true,
     .driver_open = opencl_driver_open,
     .driver_close = opencl_driver_close,
     .driver_describe = opencl_driver_describe,
@@ -55,7 +56,10 @@ const Backend opencl_backend = {
     .schedule_create = opencl_schedule_create,
     .schedule_destroy = opencl_schedule_destroy,
     .schedule_run = opencl_schedule_run,
-    .schedule_profile = opencl_schedule_profile,
+    .queue_allow_timing = opencl_queue_allow_timing,
+    .schedule_run_timed = opencl_schedule_run_timed,
+    .stamps_read = opencl_stamps_read,
+    .stamps_destroy = opencl_stamps_destroy,
     .queue_flush = opencl_queue_flush,
     .queue_finish = opencl_queue_finish,
     .queue_mark = opencl_queue_mark,

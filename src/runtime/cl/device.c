@@ -42,8 +42,7 @@ static FritStatus open_with(QueueSource *source, const Driver *driver, size_t in
   if (!made) return no_host_memory();
   *made = (Device){.cl = &driver->cl,
                    .id = driver->devices[index],
-                   .max_buffer_bytes = target->max_binding_bytes,
-                   .gives_binaries = !target->is_cpu};
+                   .max_buffer_bytes = target->max_binding_bytes};
   (void)pthread_mutex_init(&made->run_lock, NULL);
   const FritStatus status = source(driver, made);
   if (status == FRIT_OK) {
@@ -67,6 +66,7 @@ FritStatus opencl_device_open(const Driver *driver, size_t index, FritTarget *ta
 }
 
 void opencl_device_close(Device *device) {
+  if (device->timing_queue) (void)device->cl->clReleaseCommandQueue(device->timing_queue);
   if (device->queue) (void)device->cl->clReleaseCommandQueue(device->queue);
   if (device->context) (void)device->cl->clReleaseContext(device->context);
   (void)pthread_mutex_destroy(&device->run_lock);

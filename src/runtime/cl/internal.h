@@ -51,9 +51,7 @@ struct Device {
   uint64_t max_buffer_bytes;
   bool is_out_of_order;
   pthread_mutex_t run_lock; /* Keeps a run's kernels together, as operators may share scratch. */
-  /* A CPU driver compiles a kernel at its first launch, and caches that itself. Asking it for a
-   * binary would compile everything twice. */
-  bool gives_binaries;
+  cl_command_queue timing_queue; /* Made on demand, as profiling slows a queue's launches. */
 };
 
 /* The status for an error code, with a message that names the call. */
@@ -90,7 +88,11 @@ void opencl_program_destroy(Device *device, Program *program);
 FritStatus opencl_schedule_create(Device *device, const Plan *plan, Schedule **schedule);
 void opencl_schedule_destroy(Schedule *schedule);
 FritStatus opencl_schedule_run(Schedule *schedule);
-FritStatus opencl_schedule_profile(Schedule *schedule, uint64_t *kernel_ns);
+
+FritStatus opencl_queue_allow_timing(Device *device);
+FritStatus opencl_schedule_run_timed(Schedule *schedule, Stamps **stamps);
+FritStatus opencl_stamps_read(Device *device, const Stamps *stamps, Interval *intervals);
+void opencl_stamps_destroy(Device *device, Stamps *stamps);
 
 /* Makes what is enqueued next follow all before it, in any kind of queue. */
 FritStatus opencl_queue_order(Device *device);

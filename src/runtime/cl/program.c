@@ -4,6 +4,8 @@
 #include "runtime/cl/internal.h"
 #include "runtime/cl/nvidia.h"
 
+enum { MAX_CONTEXT_DEVICES = 64 };
+
 static FritStatus fail_with_log(const Device *device, cl_program program, FritStatus status) {
   const Functions *cl = device->cl;
   size_t size = 0;
@@ -46,16 +48,23 @@ static FritStatus build_binary(const Device *device, Binary binary, Program **pr
   return build(device, made, program);
 }
 
-/* The caller frees the bytes, even after a failure. */
+/* A program has a binary for each device of its cl_context, and a host's may have several. The
+ * caller frees the bytes, even after a failure. */
 static FritStatus read_binary(const Device *device, Program *program, Binary *binary) {
-  size_t size = 0;
-  TRY(CALL(device->cl, clGetProgramInfo, (cl_program)program, CL_PROGRAM_BINARY_SIZES, sizeof(size),
-           &size, NULL));
-  binary->bytes = calloc(size + 1, 1);
+  const Functions *cl = device->cl;
+  cl_program built = (cl_program)program;
+  cl_device_id devices[MAX_CONTEXT_DEVICES] = {0};
+  size_t sizes[MAX_CONTEXT_DEVICES] = {0};
+  char *places[MAX_CONTEXT_DEVICES] = {0};
+  size_t list_bytes = 0;
+  TRY(CALL(cl, clGetProgramInfo, built, CL_PROGRAM_DEVICES, sizeof(devices), devices, &list_bytes));
+  TRY(CALL(cl, clGetProgramInfo, built, CL_PROGRAM_BINARY_SIZES, list_bytes, sizes, NULL));
+  size_t own = 0;
+  while (own + 1 < MAX_CONTEXT_DEVICES && devices[own] != device->id) own++;
+  places[own] = binary->bytes = calloc(sizes[own] + 1, 1);
   if (!binary->bytes) return no_host_memory();
-  TRY(CALL(device->cl, clGetProgramInfo, (cl_program)program, CL_PROGRAM_BINARIES,
-           sizeof(binary->bytes), &binary->bytes, NULL));
-  binary->size = size;
+  TRY(CALL(cl, clGetProgramInfo, built, CL_PROGRAM_BINARIES, list_bytes, places, NULL));
+  binary->size = sizes[own];
   return FRIT_OK;
 }
 
@@ -92,7 +101,7 @@ FritStatus opencl_program_compile(Device *device, const FritKernelInfo *kernel, 
     return compile_through_ptx(device, kernel, binary, program);
   }
   TRY(build_source(device, kernel->source, program));
-  if (binary && device->gives_binaries) (void)read_binary(device, *program, binary);
+  if (binary) (void)read_binary(device, *program, binary);
   return FRIT_OK;
 }
 

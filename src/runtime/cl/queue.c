@@ -1,7 +1,7 @@
 /* Flushes the OpenCL queue and waits on it. */
+#include "core/base/clock.h"
 #include "frit/event.h"
 #include "runtime/cl/internal.h"
-#include "runtime/clock.h"
 
 enum { POLL_INTERVAL_NS = 20000 };
 

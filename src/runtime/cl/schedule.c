@@ -8,7 +8,6 @@
 typedef struct Step {
   cl_kernel kernel;
   Range *arguments; /* What each slot was last set to. */
-  cl_event event;   /* Only while profiling. */
 } Step;
 
 struct Schedule {
@@ -16,7 +15,11 @@ struct Schedule {
   const Plan *plan;
   Arena arena;
   Step *steps;
-  cl_command_queue profiling_queue; /* Apart from the device's, whose launches it would slow. */
+};
+
+struct Stamps {
+  size_t count;
+  cl_event events[];
 };
 
 static FritStatus create_steps(Schedule *schedule) {
@@ -53,7 +56,6 @@ void opencl_schedule_destroy(Schedule *schedule) {
   for (size_t i = 0; schedule->steps && i < schedule->plan->launch_count; i++) {
     if (schedule->steps[i].kernel) (void)cl->clReleaseKernel(schedule->steps[i].kernel);
   }
-  if (schedule->profiling_queue) (void)cl->clReleaseCommandQueue(schedule->profiling_queue);
   arena_release(&schedule->arena);
   free(schedule);
 }
@@ -70,69 +72,93 @@ static FritStatus set_changed_arguments(const Functions *cl, const Launch *launc
   return FRIT_OK;
 }
 
-static FritStatus enqueue_step(const Functions *cl, cl_command_queue queue, const Launch *launch,
-                               Step *step, cl_event *event) {
-  TRY(set_changed_arguments(cl, launch, step));
+static FritStatus enqueue_step(Schedule *schedule, size_t index, cl_command_queue queue,
+                               cl_event *event) {
+  const Functions *cl = schedule->device->cl;
+  const Launch *launch = &schedule->plan->launches[index];
   const FritKernelInfo *kernel = launch->kernel;
+  Step *step = &schedule->steps[index];
   const size_t group[] = {kernel->group_size, 1};
   const size_t threads[] = {(size_t)kernel->grid[0] * kernel->group_size, kernel->grid[1]};
-  return CALL(cl, clEnqueueNDRangeKernel, queue, step->kernel, 2, NULL, threads, group, 0, NULL,
-              event);
-}
-
-/* The caller holds the device's lock. */
-static FritStatus enqueue_steps(Schedule *schedule, bool is_profiled) {
-  Device *device = schedule->device;
-  cl_command_queue queue = is_profiled ? schedule->profiling_queue : device->queue;
-  for (size_t i = 0; i < schedule->plan->launch_count; i++) {
-    const Launch *launch = &schedule->plan->launches[i];
-    Step *step = &schedule->steps[i];
-    if (launch->needs_barrier && !is_profiled) TRY(opencl_queue_order(device));
-    const FritStatus status =
-        enqueue_step(device->cl, queue, launch, step, is_profiled ? &step->event : NULL);
-    if (status == FRIT_OK) continue;
-    return frit_fail(status, "kernel \"%s\": %s", launch->kernel->name, frit_last_error());
-  }
-  return FRIT_OK;
+  TRY(set_changed_arguments(cl, launch, step));
+  const FritStatus status = CALL(cl, clEnqueueNDRangeKernel, queue, step->kernel, 2, NULL, threads,
+                                 group, 0, NULL, event);
+  if (status == FRIT_OK) return FRIT_OK;
+  return frit_fail(status, "kernel \"%s\": %s", kernel->name, frit_last_error());
 }
 
 FritStatus opencl_schedule_run(Schedule *schedule) {
-  (void)pthread_mutex_lock(&schedule->device->run_lock);
-  const FritStatus status = enqueue_steps(schedule, false);
-  (void)pthread_mutex_unlock(&schedule->device->run_lock);
+  Device *device = schedule->device;
+  FritStatus status = FRIT_OK;
+  (void)pthread_mutex_lock(&device->run_lock);
+  for (size_t i = 0; status == FRIT_OK && i < schedule->plan->launch_count; i++) {
+    if (schedule->plan->launches[i].needs_barrier) status = opencl_queue_order(device);
+    if (status == FRIT_OK) status = enqueue_step(schedule, i, device->queue, NULL);
+  }
+  (void)pthread_mutex_unlock(&device->run_lock);
   return status;
 }
 
-static FritStatus read_duration(const Functions *cl, cl_event event, uint64_t *duration_ns) {
-  cl_ulong start = 0;
-  cl_ulong end = 0;
-  TRY(CALL(cl, clWaitForEvents, 1, &event));
-  TRY(CALL(cl, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START, sizeof(start), &start,
-           NULL));
-  TRY(CALL(cl, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END, sizeof(end), &end, NULL));
-  *duration_ns = end - start;
+FritStatus opencl_queue_allow_timing(Device *device) {
+  cl_int error = CL_SUCCESS;
+  (void)pthread_mutex_lock(&device->run_lock);
+  if (!device->timing_queue) {
+    device->timing_queue = device->cl->clCreateCommandQueue(device->context, device->id,
+                                                            CL_QUEUE_PROFILING_ENABLE, &error);
+  }
+  (void)pthread_mutex_unlock(&device->run_lock);
+  return opencl_status(error, "clCreateCommandQueue");
+}
+
+/* The launches take a detour through the timing queue, which events tie to the device's at both
+ * ends. The caller holds the device's lock. */
+static FritStatus enqueue_timed_steps(Schedule *schedule, Stamps *stamps) {
+  Device *device = schedule->device;
+  const Functions *cl = device->cl;
+  Marker *earlier_work = NULL;
+  TRY(opencl_queue_mark(device, &earlier_work));
+  const FritStatus status = CALL(cl, clEnqueueBarrierWithWaitList, device->timing_queue, 1,
+                                 &(cl_event){(cl_event)earlier_work}, NULL);
+  opencl_marker_destroy(device, earlier_work);
+  TRY(status);
+  for (; stamps->count < schedule->plan->launch_count; stamps->count++) {
+    TRY(enqueue_step(schedule, stamps->count, device->timing_queue,
+                     &stamps->events[stamps->count]));
+  }
+  TRY(CALL(cl, clFlush, device->timing_queue));
+  return CALL(cl, clEnqueueBarrierWithWaitList, device->queue, 1,
+              &stamps->events[stamps->count - 1], NULL);
+}
+
+FritStatus opencl_schedule_run_timed(Schedule *schedule, Stamps **stamps) {
+  Device *device = schedule->device;
+  Stamps *made = calloc(1, sizeof(*made) + schedule->plan->launch_count * sizeof(cl_event));
+  if (!made) return no_host_memory();
+  (void)pthread_mutex_lock(&device->run_lock);
+  const FritStatus status = enqueue_timed_steps(schedule, made);
+  if (status == FRIT_OK) {
+    *stamps = made;
+  } else {
+    (void)device->cl->clFinish(device->timing_queue); /* No later work waits for it. */
+    opencl_stamps_destroy(device, made);
+  }
+  (void)pthread_mutex_unlock(&device->run_lock);
+  return status;
+}
+
+FritStatus opencl_stamps_read(Device *device, const Stamps *stamps, Interval *intervals) {
+  const Functions *cl = device->cl;
+  TRY(CALL(cl, clWaitForEvents, (cl_uint)stamps->count, stamps->events));
+  for (size_t i = 0; i < stamps->count; i++) {
+    TRY(CALL(cl, clGetEventProfilingInfo, stamps->events[i], CL_PROFILING_COMMAND_START,
+             sizeof(cl_ulong), &intervals[i].start_ns, NULL));
+    TRY(CALL(cl, clGetEventProfilingInfo, stamps->events[i], CL_PROFILING_COMMAND_END,
+             sizeof(cl_ulong), &intervals[i].end_ns, NULL));
+  }
   return FRIT_OK;
 }
 
-FritStatus opencl_schedule_profile(Schedule *schedule, uint64_t *kernel_ns) {
-  Device *device = schedule->device;
-  const Functions *cl = device->cl;
-  if (!schedule->profiling_queue) {
-    cl_int error = CL_SUCCESS;
-    schedule->profiling_queue =
-        cl->clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &error);
-    TRY(opencl_status(error, "clCreateCommandQueue"));
-  }
-  (void)pthread_mutex_lock(&device->run_lock);
-  FritStatus status = opencl_queue_finish(device);
-  if (status == FRIT_OK) status = enqueue_steps(schedule, true);
-  (void)cl->clFinish(schedule->profiling_queue); /* Each event tells of its own failure. */
-  (void)pthread_mutex_unlock(&device->run_lock);
-  for (size_t i = 0; i < schedule->plan->launch_count; i++) {
-    Step *step = &schedule->steps[i];
-    if (status == FRIT_OK) status = read_duration(cl, step->event, &kernel_ns[i]);
-    if (step->event) (void)cl->clReleaseEvent(step->event);
-    step->event = NULL;
-  }
-  return status;
+void opencl_stamps_destroy(Device *device, Stamps *stamps) {
+  for (size_t i = 0; i < stamps->count; i++) (void)device->cl->clReleaseEvent(stamps->events[i]);
+  free(stamps);
 }

@@ -109,15 +109,15 @@ struct FritVulkanRecording {
   VkDescriptorPool descriptors;
 };
 
-static FritStatus record_schedule(Schedule *schedule, void *argument) {
+static FritStatus record_stage(const Stage *stage, void *argument) {
   FritVulkanRecording *recording = argument;
-  return vulkan_schedule_record(schedule, recording->commands, &recording->descriptors);
+  return vulkan_schedule_record(stage->schedule, recording->commands, &recording->descriptors);
 }
 
 static FritStatus fill_recording(FritVulkanRecording *recording, const FritTensorPack *tensors) {
   TRY(frit_tensor_pack_create(&recording->tensors));
   TRY(tensor_pack_add_all(recording->tensors, tensors));
-  return operator_use(recording->op, tensors, record_schedule, recording);
+  return operator_use(recording->op, tensors, record_stage, recording);
 }
 
 FritStatus frit_vulkan_record(FritCompositeOperator *op, const FritTensorPack *tensors,

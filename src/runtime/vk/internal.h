@@ -181,7 +181,11 @@ void vulkan_program_destroy(Device *device, Program *program);
 FritStatus vulkan_schedule_create(Device *device, const Plan *plan, Schedule **schedule);
 void vulkan_schedule_destroy(Schedule *schedule);
 FritStatus vulkan_schedule_run(Schedule *schedule);
-FritStatus vulkan_schedule_profile(Schedule *schedule, uint64_t *kernel_ns);
+
+FritStatus vulkan_queue_allow_timing(Device *device);
+FritStatus vulkan_schedule_run_timed(Schedule *schedule, Stamps **stamps);
+FritStatus vulkan_stamps_read(Device *device, const Stamps *stamps, Interval *intervals);
+void vulkan_stamps_destroy(Device *device, Stamps *stamps);
 
 /* Records a run into a host's command buffer. The caller destroys the pool, even after failure. */
 FritStatus vulkan_schedule_record(Schedule *schedule, VkCommandBuffer commands,

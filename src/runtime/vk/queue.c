@@ -1,8 +1,8 @@
 /* Submits command buffers, follows them by their fences, and destroys what they no longer use. */
 #include <stdlib.h>
 
+#include "core/base/clock.h"
 #include "frit/event.h"
-#include "runtime/clock.h"
 #include "runtime/vk/internal.h"
 
 /* A blocked thread wakes some 20 µs late, which matters only to waits shorter than this. */

@@ -8,13 +8,14 @@
 
 enum { MAX_RECORDINGS = 32, COMPUTE = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT };
 
-/* It never changes, so any number of its runs may be in flight. */
+/* It never changes, so any number of its runs may be in flight. `Stamps` are a timed one. */
 typedef struct Recording {
   Disposable disposable;
   Commands commands;
   VkDescriptorPool descriptors;
-  VkQueryPool timestamps; /* Only for profiling: one before the kernels, and one after each. */
-  Range externals[];      /* What it was recorded for. */
+  VkQueryPool timestamps; /* Only if it is timed: one before the kernels, and one after each. */
+  uint32_t launch_count;
+  Range externals[]; /* What it was recorded for. */
 } Recording;
 
 struct Schedule {
@@ -139,7 +140,8 @@ static FritStatus create_recording(const Schedule *schedule, Recorder *record,
   Recording *made = calloc(1, sizeof(*made) + key_bytes);
   if (!made) return no_host_memory();
   made->disposable.destroy = destroy_recording;
-  memcpy(made->externals, plan->externals, key_bytes);
+  made->launch_count = (uint32_t)plan->launch_count;
+  if (key_bytes) memcpy(made->externals, plan->externals, key_bytes);
   const FritStatus status = fill_recording(schedule->device, plan, record, made);
   if (status == FRIT_OK) {
     *recording = made;
@@ -203,30 +205,41 @@ FritStatus vulkan_schedule_record(Schedule *schedule, VkCommandBuffer commands,
   return FRIT_OK;
 }
 
-static FritStatus time_recording(const Schedule *schedule, const Recording *recording,
-                                 uint64_t *kernel_ns) {
-  Device *device = schedule->device;
-  TRY(vulkan_queue_hold(device, &recording->commands));
-  TRY(vulkan_queue_finish(device));
+FritStatus vulkan_queue_allow_timing(Device *device) {
+  if (device->abilities->timestamp_bits > 0) return FRIT_OK;
+  return frit_fail(FRIT_ERROR_UNSUPPORTED, "the device's queue has no timestamps");
+}
+
+FritStatus vulkan_schedule_run_timed(Schedule *schedule, Stamps **stamps) {
+  Recording *recording = NULL;
+  TRY(create_recording(schedule, record_timed_run, &recording));
+  const FritStatus status = vulkan_queue_hold(schedule->device, &recording->commands);
+  if (status == FRIT_OK) {
+    *stamps = (Stamps *)recording;
+  } else {
+    vulkan_queue_dispose(schedule->device, &recording->disposable);
+  }
+  return status;
+}
+
+/* A double cannot hold every timestamp, so only the first one's is rounded. */
+FritStatus vulkan_stamps_read(Device *device, const Stamps *stamps, Interval *intervals) {
+  const Recording *recording = (const Recording *)stamps;
+  const double period_ns = device->abilities->timestamp_period_ns;
   const uint64_t valid =
       UINT64_MAX >> (sizeof(valid) * CHAR_BIT - device->abilities->timestamp_bits);
-  for (uint32_t i = 0; i < schedule->plan->launch_count; i++) {
+  for (uint32_t i = 0; i < recording->launch_count; i++) {
     uint64_t ticks[2];
     TRY(CALL(device, vkGetQueryPoolResults, recording->timestamps, i, 2, sizeof(ticks), ticks,
              sizeof(ticks[0]), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
-    const double elapsed = (double)((ticks[1] - ticks[0]) & valid);
-    kernel_ns[i] = (uint64_t)(elapsed * device->abilities->timestamp_period_ns);
+    const uint64_t start_ns =
+        i ? intervals[i - 1].end_ns : (uint64_t)((double)(ticks[0] & valid) * period_ns);
+    const uint64_t elapsed_ns = (uint64_t)((double)((ticks[1] - ticks[0]) & valid) * period_ns);
+    intervals[i] = (Interval){start_ns, start_ns + elapsed_ns};
   }
   return FRIT_OK;
 }
 
-FritStatus vulkan_schedule_profile(Schedule *schedule, uint64_t *kernel_ns) {
-  if (schedule->device->abilities->timestamp_bits == 0) {
-    return frit_fail(FRIT_ERROR_UNSUPPORTED, "the device's queue has no timestamps");
-  }
-  Recording *recording = NULL;
-  TRY(create_recording(schedule, record_timed_run, &recording));
-  const FritStatus status = time_recording(schedule, recording, kernel_ns);
-  vulkan_queue_dispose(schedule->device, &recording->disposable);
-  return status;
+void vulkan_stamps_destroy(Device *device, Stamps *stamps) {
+  vulkan_queue_dispose(device, &((Recording *)stamps)->disposable);
 }

@@ -1,0 +1,61 @@
+/* Starts from the graph's constants, and follows them through the kernels of `prepare`. */
+#include "runtime/lineage.h"
+
+#include "runtime/backend.h"
+
+bool is_prepared_tensor(const FritTensorInfo *info) {
+  return (info->region == FRIT_REGION_CONSTANT || info->region == FRIT_REGION_STAGING) &&
+         frit_desc_bytes(info->desc) > 0;
+}
+
+size_t tensor_in_slot(const FritWorkload *workload, const FritKernelInfo *kernel, size_t slot) {
+  return (size_t)(frit_workload_find_tensor(workload, pack_slot_id(kernel->bindings, slot)) -
+                  frit_workload_tensor(workload, 0));
+}
+
+/* The ids of two graphs need not agree, so data that is still to come is known by its name, its
+ * layout and its place among such constants. */
+static Digest recipe_by_id(const FritTensorInfo *info, uint64_t place) {
+  char desc[FRIT_DESC_TEXT_SIZE];
+  Digest recipe = digest_add((Digest){0}, &place, sizeof(place));
+  recipe = digest_add_text(recipe, frit_desc_format(info->desc, desc));
+  return digest_add_text(recipe, info->name);
+}
+
+static void trace_kernel(const FritWorkload *workload, const FritKernelInfo *kernel,
+                         Lineage *lineages) {
+  const size_t source_count = frit_desc_pack_count(kernel->bindings, FRIT_SOURCE);
+  Lineage result = {.recipe = digest_add_text((Digest){0}, kernel->source)};
+  result.recipe = digest_add(result.recipe, kernel->grid, sizeof(kernel->grid));
+  for (size_t slot = 0; slot < source_count; slot++) {
+    const Lineage *source = &lineages[tensor_in_slot(workload, kernel, slot)];
+    result.recipe = digest_add(result.recipe, &source->recipe, sizeof(source->recipe));
+    result.can_change |= source->can_change;
+  }
+  for (size_t slot = 0; slot < pack_slot_count(kernel->bindings); slot++) {
+    Lineage *lineage = &lineages[tensor_in_slot(workload, kernel, slot)];
+    if (slot < source_count) {
+      lineage->feeds_change |= result.can_change;
+    } else {
+      *lineage = result;
+      lineage->recipe = digest_add(result.recipe, &slot, sizeof(slot));
+    }
+  }
+}
+
+Lineage *lineages_trace(Arena *arena, const FritWorkload *workload) {
+  Lineage *lineages = ARENA_NEW(arena, Lineage, frit_workload_tensor_count(workload));
+  uint64_t given_by_id = 0;
+  for (size_t i = 0; i < frit_workload_tensor_count(workload); i++) {
+    const FritTensorInfo *info = frit_workload_tensor(workload, i);
+    if (!info->is_constant || !is_prepared_tensor(info)) continue;
+    lineages[i].can_change = !info->data;
+    lineages[i].recipe = info->data
+                             ? digest_add((Digest){0}, info->data, frit_desc_bytes(info->desc))
+                             : recipe_by_id(info, given_by_id++);
+  }
+  for (size_t i = 0; i < frit_workload_kernel_count(workload, FRIT_STAGE_PREPARE); i++) {
+    trace_kernel(workload, frit_workload_kernel(workload, FRIT_STAGE_PREPARE, i), lineages);
+  }
+  return lineages;
+}

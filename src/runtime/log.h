@@ -1,0 +1,17 @@
+/* Messages for the host's log function. */
+#ifndef FRIT_RUNTIME_LOG_H
+#define FRIT_RUNTIME_LOG_H
+
+#include "frit/context.h"
+
+/* Zero is no log. */
+typedef struct Log {
+  FritLogFunction *function;
+  void *user;
+} Log;
+
+/* Leaves the thread's error message alone, which may be one of the arguments. */
+void log_write(Log log, FritLogLevel level, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif
