@@ -76,7 +76,8 @@ FRIT_API const FritTensorDesc *frit_value_desc(const FritOperatorGraph *graph, F
 FRIT_API bool frit_value_is_known(const FritOperatorGraph *graph, FritValue value);
 
 /* Computes a known value on the host, densely and in its own type, into `data`, which has room for
- * `bytes`. It is meant for shapes and other small values. A failure does not stick to the graph. */
+ * `bytes`. It is meant for shapes and other small values: more than a few seconds of work is
+ * FRIT_ERROR_UNSUPPORTED. A failure does not stick to the graph. */
 FRIT_API FritStatus frit_value_evaluate(FritOperatorGraph *graph, FritValue value, void *data,
                                         size_t bytes);
 

@@ -15,11 +15,13 @@ FritStatus device_open(Device *device, const FritContextOptions *options, FILE *
 
 FritStatus device_import_tuning(const Device *device, const char *path) {
   char *text;
-  TRY(file_read_text(path, &text));
+  TRY(file_diagnose(file_read_text(path, &text), path));
   size_t skipped;
   const FritStatus status = frit_tuning_import(device->tuning, text, &skipped);
   free(text);
-  if (status != FRIT_OK) return frit_fail(status, "\"%s\": %s", path, frit_last_error());
+  if (status != FRIT_OK) {
+    return file_diagnose(frit_fail(status, "\"%s\": %s", path, frit_last_error()), path);
+  }
   if (skipped) fprintf(stderr, "frit: \"%s\": %s (%zu in all)\n", path, frit_last_error(), skipped);
   return FRIT_OK;
 }

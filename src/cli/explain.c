@@ -1,8 +1,11 @@
 /* frit explain: a model's workload as text, JSON, a Graphviz graph, or kernel source. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/commands.h"
+
+enum { LONGEST_LABEL_LINE = 500 }; /* Graphviz refuses one of 16 KiB. */
 
 static void print_tensors(const char *title, const FritWorkload *workload,
                           const FritKernelInfo *kernel, FritRole role) {
@@ -64,7 +67,8 @@ static FritStatus print_json(const FritWorkload *workload) {
 
 /* One line inside a quoted label, where Graphviz would act on backslashes and entities. */
 static void print_label_line(const char *text) {
-  char *line = text_format("%s", text);
+  char *line = text_format("%.*s%s", LONGEST_LABEL_LINE, text,
+                           strlen(text) > LONGEST_LABEL_LINE ? "..." : "");
   text_make_utf8(line);
   for (const char *character = line; *character; character++) {
     switch (*character) {

@@ -9,9 +9,23 @@
 #include <unistd.h>
 
 #include "core/base/draft.h"
+#include "core/base/mistaken.h"
 
 FritStatus file_fail(const char *verb, const char *path) {
   return frit_fail(FRIT_ERROR_INVALID, "cannot %s \"%s\": %s", verb, path, strerror(errno));
+}
+
+FritStatus file_diagnose(FritStatus status, const char *path) {
+  struct stat about;
+  if (status != FRIT_ERROR_INVALID || stat(path, &about) != 0) return status;
+  if (S_ISDIR(about.st_mode)) return frit_fail(status, "\"%s\" is a folder, not a file", path);
+  FILE *file = S_ISREG(about.st_mode) ? fopen(path, "rb") : NULL;
+  if (!file) return status;
+  char start[MISTAKEN_START_BYTES];
+  const size_t size = fread(start, 1, sizeof start, file);
+  fclose(file);
+  if (refuse_mistaken_bytes(start, size) == FRIT_OK) return status;
+  return frit_fail(status, "\"%s\": %s", path, frit_last_error());
 }
 
 FritStatus file_read_text(const char *path, char **text) {
@@ -20,7 +34,10 @@ FritStatus file_read_text(const char *path, char **text) {
   char *buffer = NULL;
   size_t capacity = 0;
   const bool is_empty = getdelim(&buffer, &capacity, '\0', file) < 0;
-  const FritStatus status = ferror(file) ? file_fail("read", path) : FRIT_OK;
+  FritStatus status = ferror(file) ? file_fail("read", path) : FRIT_OK;
+  if (status == FRIT_OK && fgetc(file) != EOF) {
+    status = frit_fail(FRIT_ERROR_INVALID, "\"%s\" has a zero byte, so it is no text", path);
+  }
   if (status == FRIT_OK) *text = text_format("%s", is_empty ? "" : buffer);
   free(buffer);
   fclose(file);

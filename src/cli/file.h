@@ -12,6 +12,10 @@ typedef struct Bytes {
 /* Fails with errno's reason, as in `cannot read "x.npy": No such file or directory`. */
 FritStatus file_fail(const char *verb, const char *path);
 
+/* Passes on the status of reading a file. If that failed because the file is something else
+ * altogether, such as a Git LFS pointer, the message says so instead. */
+FritStatus file_diagnose(FritStatus status, const char *path);
+
 /* The caller frees `*text`. */
 FritStatus file_read_text(const char *path, char **text);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cli/data_graph.h"
+#include "cli/file.h"
 #include "cli/npy.h"
 
 static FritStatus list_saved_ports(const FritWorkload *workload, FritRole role, Port **ports,
@@ -56,9 +57,12 @@ static FritStatus open_onnx(Model *model, const char *path) {
 }
 
 FritStatus model_open(Model *model, const char *path, const char *entry_point) {
-  if (text_ends_with(path, ".spv")) return data_graph_open(model, path, entry_point);
+  if (text_ends_with(path, ".spv")) {
+    return file_diagnose(data_graph_open(model, path, entry_point), path);
+  }
   if (entry_point) return frit_fail(FRIT_ERROR_INVALID, "only a SPIR-V module has entry points");
-  return text_ends_with(path, SAVED_SUFFIX) ? open_saved(model, path) : open_onnx(model, path);
+  const bool is_saved = text_ends_with(path, SAVED_SUFFIX);
+  return file_diagnose((is_saved ? open_saved : open_onnx)(model, path), path);
 }
 
 static FritStatus read_tensor_proto(const char *path, Array *array) {
@@ -81,7 +85,8 @@ static void restore_bf16(Array *array) {
 }
 
 FritStatus model_read_array(const char *path, FritType type, Array *array) {
-  TRY(text_ends_with(path, ".pb") ? read_tensor_proto(path, array) : npy_read(path, array));
+  TRY(file_diagnose((text_ends_with(path, ".pb") ? read_tensor_proto : npy_read)(path, array),
+                    path));
   if (type == FRIT_BF16) restore_bf16(array);
   return FRIT_OK;
 }
@@ -97,18 +102,28 @@ static FritStatus fail_listing_inputs(const Model *model, bool only_missing) {
   return FRIT_ERROR_INVALID;
 }
 
-FritStatus model_load_input(Model *model, const char *name, const char *path) {
-  for (size_t i = 0; i < model->input_count; i++) {
-    Port *input = &model->inputs[i];
-    if (strcmp(input->name, name) != 0) continue;
-    if (input->array.data) {
-      return frit_fail(FRIT_ERROR_INVALID, "input \"%s\" is given twice", name);
-    }
-    return model_read_array(path, input->type, &input->array);
+/* A name may hold equals signs, and so may a path: the longest name that fits is meant. */
+static Port *input_named_in(const Model *model, const char *pair) {
+  Port *found = NULL;
+  for (Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
+    const size_t length = strlen(input->name);
+    if (strncmp(input->name, pair, length) != 0 || pair[length] != '=') continue;
+    if (!found || length > strlen(found->name)) found = input;
   }
-  frit_fail(FRIT_ERROR_INVALID, "the model has no input \"%s\"; it has%s", name,
-            model->input_count ? "" : " none");
-  return fail_listing_inputs(model, false);
+  return found;
+}
+
+FritStatus model_load_input(Model *model, const char *pair) {
+  Port *input = input_named_in(model, pair);
+  if (!input) {
+    frit_fail(FRIT_ERROR_INVALID, "the model has no input \"%.*s\"; it has%s",
+              (int)strcspn(pair, "="), pair, model->input_count ? "" : " none");
+    return fail_listing_inputs(model, false);
+  }
+  if (input->array.data) {
+    return frit_fail(FRIT_ERROR_INVALID, "input \"%s\" is given twice", input->name);
+  }
+  return model_read_array(pair + strlen(input->name) + 1, input->type, &input->array);
 }
 
 FritStatus model_load_constant(Model *model, const char *id, const char *path) {

@@ -36,8 +36,8 @@ FritStatus model_open(Model *model, const char *path, const char *entry_point);
 /* Gives the graph constant with this id the data of a .npy or .pb file. */
 FritStatus model_load_constant(Model *model, const char *id, const char *path);
 
-/* Gives an input the data of a .npy or .pb file. */
-FritStatus model_load_input(Model *model, const char *name, const char *path);
+/* Gives an input the data of a .npy or .pb file. `pair` is NAME=FILE. */
+FritStatus model_load_input(Model *model, const char *pair);
 
 /* Fails, naming them, if any inputs have no data. */
 FritStatus model_require_inputs(const Model *model);

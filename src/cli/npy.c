@@ -114,17 +114,23 @@ static void rearrange(const Header *header, Array *array) {
 }
 
 static FritStatus read_array(FILE *file, Array *array) {
+  *array = (Array){0};
   Header header = {.desc.size = sizeof(FritTensorDesc)};
   TRY(read_header(file, &header));
 
   /* Before allocating, since a damaged shape may be vast. */
   const uint64_t bytes = frit_desc_bytes(&header.desc);
   struct stat about;
-  if (fstat(fileno(file), &about) != 0 || (uint64_t)(about.st_size - ftello(file)) < bytes) {
-    return damaged("it has fewer elements than its shape");
+  const bool has_size = fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode);
+  if (!has_size || (uint64_t)(about.st_size - ftello(file)) >= bytes) {
+    *array = array_create(&header.desc);
   }
-  *array = array_create(&header.desc);
-  if (fread(array->data, 1, bytes, file) != bytes) return damaged("its elements cannot be read");
+  if (!array->data || fread(array->data, 1, bytes, file) != bytes) {
+    return damaged("it is cut short, with fewer elements than its shape");
+  }
+  /* NumPy takes any byte but zero for true. */
+  unsigned char *flags = array->data;
+  for (uint64_t i = 0; header.desc.type == FRIT_BOOL && i < bytes; i++) flags[i] = flags[i] != 0;
   if (header.is_big_endian || header.is_fortran_order) rearrange(&header, array);
   return FRIT_OK;
 }

@@ -121,10 +121,9 @@ static const char *split_pair(char *text) {
   return sign + 1;
 }
 
-static FritStatus add_input(Options *options, char *text) {
-  const char *path = split_pair(text);
-  options->inputs[options->input_count++] = (InputFile){text, path};
-  return path ? FRIT_OK : expected("NAME=FILE", text);
+static FritStatus add_input(Options *options, const char *text) {
+  options->inputs[options->input_count++] = text;
+  return *text && strchr(text + 1, '=') ? FRIT_OK : expected("NAME=FILE", text);
 }
 
 static FritStatus add_constant(Options *options, char *text) {
@@ -202,7 +201,7 @@ static FritStatus parse_flags(Options *options, int argc, char **argv, bool *giv
 }
 
 FritStatus options_parse(Options *options, int argc, char **argv) {
-  *options = (Options){.inputs = allocate((size_t)argc, sizeof(InputFile)),
+  *options = (Options){.inputs = allocate((size_t)argc, sizeof(char *)),
                        .constants = allocate((size_t)argc, sizeof(InputFile)),
                        .dimensions = allocate((size_t)argc, sizeof(FritOnnxDimension)),
                        .device.size = sizeof(FritContextOptions),
@@ -241,7 +240,7 @@ FritStatus options_open_model(const Options *options, Model *model) {
                      "a saved workload's target, precision and fusion are fixed");
   }
   for (size_t i = 0; i < options->input_count; i++) {
-    TRY(model_load_input(model, options->inputs[i].name, options->inputs[i].path));
+    TRY(model_load_input(model, options->inputs[i]));
   }
   return FRIT_OK;
 }

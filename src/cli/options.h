@@ -18,7 +18,7 @@ typedef struct Options {
   const char *stray_flag; /* The name of a flag that the command does not take, or NULL. */
   char **operands;
   size_t operand_count;
-  InputFile *inputs;
+  const char **inputs; /* Each is NAME=FILE. */
   size_t input_count;
   InputFile *constants;
   size_t constant_count;

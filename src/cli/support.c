@@ -7,6 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+enum { FAILURE_BYTES = 8192, LAST_CODE_POINT = 0x10ffff };
 
 ExitStatus exit_status(FritStatus status) {
   switch (status) {
@@ -17,11 +20,21 @@ ExitStatus exit_status(FritStatus status) {
   }
 }
 
+/* A name in it must not drive the terminal. A compiler's log keeps its lines. */
+static void print_failure(const char *message) {
+  char shown[FAILURE_BYTES];
+  snprintf(shown, sizeof shown, "%s", message);
+  for (char *at = shown; *at; at++) {
+    if (iscntrl((unsigned char)*at) && *at != '\n') *at = ' ';
+  }
+  fprintf(stderr, "frit: %s\n", shown);
+}
+
 ExitStatus conclude(FritStatus status) {
   if (status == FRIT_OK && (fflush(stdout) != 0 || ferror(stdout))) {
     status = frit_fail(FRIT_ERROR_INVALID, "cannot write to standard output");
   }
-  if (status != FRIT_OK) fprintf(stderr, "frit: %s\n", frit_last_error());
+  if (status != FRIT_OK) print_failure(frit_last_error());
   return exit_status(status);
 }
 
@@ -46,14 +59,15 @@ char *text_format(const char *format, ...) {
 
 bool text_ends_with(const char *text, const char *suffix) {
   const size_t length = strlen(text);
-  return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+  return length >= strlen(suffix) && strcasecmp(text + length - strlen(suffix), suffix) == 0;
 }
 
 void text_make_utf8(char *text) {
   setlocale(LC_CTYPE, "C.UTF-8");
   while (*text) {
-    const int length = mblen(text, MB_CUR_MAX);
-    if (length > 0) {
+    wchar_t code = 0;
+    const int length = mbtowc(&code, text, MB_CUR_MAX);
+    if (length > 0 && code <= LAST_CODE_POINT) {
       text += length;
     } else {
       *text++ = '?';

@@ -33,6 +33,7 @@ void *allocate(size_t count, size_t size);
 /* A new string, which the caller frees. */
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* In either case, as a file's extension may be. */
 bool text_ends_with(const char *text, const char *suffix);
 
 /* Replaces each byte that is not part of a UTF-8 character by a question mark. */

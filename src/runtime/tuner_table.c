@@ -11,6 +11,7 @@
 
 #define FORMAT_NAME "frit-tuning "
 #define FORMAT_VERSION "1"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* A line's fields, between tabs. Those up to the hash are the key. */
 enum { API, DEVICE, DRIVER, HASH, SEARCHED, RANK, TIME, TILE, FIELD_COUNT };
@@ -204,13 +205,16 @@ static bool supersedes(const Winner *winner, const Winner *old) {
 static char *take_line(char **rest) {
   char *line = *rest;
   if (!*line) return NULL;
-  const size_t length = strcspn(line, "\n");
-  *rest = line + length + (line[length] == '\n');
-  line[strcspn(line, "\r\n")] = '\0';
+  size_t length = strcspn(line, "\r\n");
+  *rest = line + length + (line[length] == '\r');
+  *rest += **rest == '\n';
+  while (length > 0 && line[length - 1] == ' ') length--;
+  line[length] = '\0';
   return line;
 }
 
 static FritStatus import_lines(FritTuning *tuning, char *rest, size_t *skipped) {
+  if (strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) rest += strlen(BYTE_ORDER_MARK);
   const char *header = take_line(&rest);
   if (!header || strncmp(header, FORMAT_NAME, strlen(FORMAT_NAME)) != 0) {
     return frit_fail(FRIT_ERROR_INVALID, "a tuning starts with \"" FORMAT_NAME "\"");

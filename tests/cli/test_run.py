@@ -89,7 +89,8 @@ def test_an_input_that_decides_a_shape(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda data: b"", "does not start"),
+        (lambda data: b"", "empty"),
+        (lambda data: data[1:], "does not start"),
         (lambda data: data[:20], "cut short"),
         (lambda data: data[:-1], "fewer elements"),
         (lambda data: data[:6] + b"\x09" + data[7:], "version"),

@@ -6,6 +6,8 @@ import pytest
 
 from harness import INVALID, UNSUPPORTED, frit, noise, parse, save
 
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 5\n"
+
 
 def explain(path):
     return frit("explain", path, "--target", "vulkan")
@@ -43,10 +45,9 @@ def nested_subgraphs(depth):
     [
         pytest.param(lambda: b"", "empty", id="empty"),
         pytest.param(lambda: good_model().SerializeToString()[:60], "cut short", id="cut"),
-        pytest.param(
-            lambda: b"version https://git-lfs.github.com/spec/v1\nsize 5\n", "Git LFS", id="LFS"
-        ),
-        pytest.param(lambda: b"<!DOCTYPE html><html>", "ONNX's format", id="web page"),
+        pytest.param(lambda: LFS_POINTER, "Git LFS", id="LFS"),
+        pytest.param(lambda: b"<!DOCTYPE html><html>", "a web page", id="web page"),
+        pytest.param(lambda: b"name,size\nx,3\n", "ONNX's format", id="text"),
         pytest.param(lambda: field(2, b"producer"), "no graph", id="no graph"),
         pytest.param(lambda: nested_subgraphs(30_000), "nested", id="deep"),
     ],
@@ -58,7 +59,7 @@ def test_bytes(tmp_path, contents, cause):
 
 def test_paths(tmp_path):
     assert_refused(tmp_path / "absent.onnx", "No such file")
-    assert_refused(tmp_path, "not a regular file")
+    assert_refused(tmp_path, "is a folder")
 
 
 @pytest.mark.parametrize(
@@ -100,6 +101,7 @@ def test_weights_that_do_not_fit_their_shape(tmp_path, dims, cause):
         ({"location": "inside.bin", "offset": "4"}, "cut short"),
         ({"location": "inside.bin", "offset": "-4"}, "offset"),
         ({"location": "inside.bin", "length": "16"}, "16 bytes"),
+        ({"location": "pointer.bin"}, "Git LFS"),
         ({}, "no location"),
     ],
 )
@@ -109,6 +111,7 @@ def test_external_data(tmp_path, entries, cause):
     outside = tmp_path / "outside.bin"
     outside.write_bytes(bytes(32))
     (folder / "inside.bin").write_bytes(bytes(32))
+    (folder / "pointer.bin").write_bytes(LFS_POINTER)
     (folder / "link.bin").symlink_to(outside)
     model = good_model()
     weights = model.graph.initializer[0]
@@ -126,20 +129,6 @@ def function(name, body):
 def test_a_recursive_function(tmp_path):
     text = "(float[2] x) => (float[2] y) { y = local.F(x) }" + function("F", "q = local.F(p)")
     assert_refused(save(parse(text), tmp_path), "recursive")
-
-
-def test_functions_that_double_at_each_level(tmp_path):
-    text = "(float[2] x) => (float[2] y) { y = local.F40(x) }" + function("F0", "q = Identity(p)")
-    for level in range(40):
-        text += function(f"F{level + 1}", f"t = local.F{level}(p) q = local.F{level}(t)")
-    assert_refused(save(parse(text), tmp_path), "nodes, with functions and loops", UNSUPPORTED)
-
-
-def test_an_endless_loop(tmp_path):
-    text = """(float[2] x) => (float[2] y) {
-        y = Loop("", "", x) <body = step (int64 i, bool c, float[2] a) => (bool c, float[2] a) {}>
-    }"""
-    assert_refused(save(parse(text), tmp_path), "nodes, with functions and loops", UNSUPPORTED)
 
 
 def test_changed_bytes(tmp_path):

@@ -59,6 +59,15 @@ TEST_LOOP(a_bad_line_is_skipped, ON_HOST, LENGTH(BAD_LINES)) {
   frit_tuning_destroy(tuning);
 }
 
+TEST(an_editor_may_have_saved_the_text, ON_HOST) {
+  FritTuning *tuning = new_tuning(
+      "\xef\xbb\xbf"
+      "frit-tuning 1 \r\n" KEY_A "\t1\t0\t1000\ttile  \r \n" KEY_B "\t1\t0\t1000\ttile");
+  ck_assert_str_eq(exported(tuning),
+                   HEADER KEY_A "\t1\t0\t1000\ttile\n" KEY_B "\t1\t0\t1000\ttile\n");
+  frit_tuning_destroy(tuning);
+}
+
 TEST(bad_arguments_are_named, ON_HOST) {
   FritTuning *tuning = new_tuning(HEADER);
   FritWorkload *workload = NULL;

@@ -10,7 +10,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 
-enum { BLOCK_BYTES = 64 << 10, FIRST_CAPACITY = 4 };
+enum { BLOCK_BYTES = 64 << 10, FIRST_CAPACITY = 4, MIB_BITS = 20 };
 
 typedef struct ArenaBlock {
   struct ArenaBlock *next;
@@ -19,19 +19,28 @@ typedef struct ArenaBlock {
   alignas(max_align_t) char bytes[];
 } ArenaBlock;
 
+static void require_room(Arena *arena, size_t bytes) {
+  if (arena->max_bytes == 0 || bytes <= arena->max_bytes - arena->bytes) return;
+  arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "%s needs more than the %zu MiB that it may use",
+             arena->purpose, arena->max_bytes >> MIB_BITS);
+}
+
 static ArenaBlock *add_block(Arena *arena, size_t bytes) {
   const size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+  require_room(arena, capacity);
   ArenaBlock *block = calloc(1, sizeof(ArenaBlock) + capacity);
   if (!block) arena_fail(arena, FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu bytes", bytes);
   block->capacity = capacity;
   block->next = arena->blocks;
   arena->blocks = block;
+  arena->bytes += capacity;
   return block;
 }
 
 void *arena_allocate(Arena *arena, size_t count, size_t size) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX) {
+    require_room(arena, SIZE_MAX);
     arena_fail(arena, FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu items", count);
   }
   bytes = (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
@@ -74,6 +83,7 @@ void arena_release(Arena *arena) {
     arena->blocks = block->next;
     free(block);
   }
+  arena->bytes = 0;
 }
 
 void *vector_reserve(Arena *arena, void *items, size_t count, size_t *capacity, size_t size) {

@@ -18,7 +18,21 @@ typedef struct Arena {
   struct ArenaBlock *blocks;
   jmp_buf escape;
   FritStatus status;
+  size_t bytes;        /* In its blocks. */
+  size_t max_bytes;    /* Zero means no limit. */
+  const char *purpose; /* Of one that has a limit. */
 } Arena;
+
+/* Far above what real models need, and reached within seconds by a file that expands without end.
+ */
+#ifndef ARENA_USUAL_LIMIT
+#define ARENA_USUAL_LIMIT (1 << 30)
+#endif
+
+/* An empty arena that fails with "`purpose` needs more than ...", as FRIT_ERROR_UNSUPPORTED. */
+static inline Arena arena_limited(const char *purpose) {
+  return (Arena){.max_bytes = ARENA_USUAL_LIMIT, .purpose = purpose};
+}
 
 /* Zeroed memory, aligned for any type. Never NULL. */
 void *arena_allocate(Arena *arena, size_t count, size_t size);

@@ -12,7 +12,9 @@
 
 Graph *frit_graph_create(void) {
   Graph *graph = calloc(1, sizeof(*graph));
-  if (graph) graph->program = (Program){.arena = &graph->arena, .indices.arena = &graph->arena};
+  if (!graph) return NULL;
+  graph->arena = arena_limited("the graph, without its constants,");
+  graph->program = (Program){.arena = &graph->arena, .indices.arena = &graph->arena};
   return graph;
 }
 

@@ -4,6 +4,9 @@
 
 #include "core/base/arithmetic.h"
 
+/* A few seconds of work, in at most 512 MiB. */
+enum { MAX_STEPS = ARENA_USUAL_LIMIT / 4, STEPS_PER_ELEMENT = 4 };
+
 /* A value and its computed elements, which are NULL if it is read in place. */
 typedef struct Tensor {
   Value value;
@@ -12,7 +15,8 @@ typedef struct Tensor {
 
 typedef struct Evaluator {
   Arena *arena;
-  Table tensors; /* By the value's id. */
+  Table tensors;         /* By the value's id. */
+  VECTOR(Tensor *) work; /* Each after its operands. */
 } Evaluator;
 
 static void locate(const Shape *shape, int64_t element, int64_t *coordinates) {
@@ -66,7 +70,7 @@ static Scalar view_element(Value value, const Tensor *operands, int64_t element)
   if (view->valid && !index_evaluate(view->valid, variables)) {
     return read_element(&operands[VIEW_OTHERWISE], element);
   }
-  const Shape *source = &value->operands[VIEW_SOURCE]->shape;
+  const Shape *source = &operands[VIEW_SOURCE].value->shape;
   int64_t offset = 0;
   for (int axis = 0; axis < source->rank; axis++) {
     offset = offset * source->extents[axis] + index_evaluate(view->point.at[axis], variables);
@@ -84,7 +88,7 @@ static Scalar apply_binary(FritOp op, FritType type, Scalar a, Scalar b) {
 }
 
 static Scalar reduce_element(Value reduction, const Tensor *source, int64_t element) {
-  const Shape *shape = &reduction->operands[0]->shape;
+  const Shape *shape = &source->value->shape;
   Shape folded = *shape;
   for (int axis = 0; axis < shape->rank; axis++) {
     if (!(reduction->axes >> axis & 1)) folded.extents[axis] = 1;
@@ -140,7 +144,7 @@ static const void **slot_of(Evaluator *evaluator, Value value) {
   return table_slot(evaluator->arena, &evaluator->tensors, &value->id, sizeof(value->id));
 }
 
-/* An operand that has not been computed yet, or NULL. */
+/* An operand that has not been listed yet, or NULL. */
 static Value missing_operand(Evaluator *evaluator, Value value) {
   for (int i = 0; i < MAX_OPERANDS; i++) {
     if (value->operands[i] && !*slot_of(evaluator, value->operands[i])) return value->operands[i];
@@ -148,15 +152,8 @@ static Value missing_operand(Evaluator *evaluator, Value value) {
   return NULL;
 }
 
-static const Tensor *compute(Evaluator *evaluator, Value value, bool is_wanted) {
-  if (value->kind == PRIMITIVE_INPUT || (value->kind == PRIMITIVE_CONSTANT && !value->port->data)) {
-    arena_fail(evaluator->arena, FRIT_ERROR_INVALID,
-               "the value depends on \"%s\", whose data the host does not have", value->port->name);
-  }
-  Tensor *tensor = ARENA_NEW(evaluator->arena, Tensor, 1);
-  tensor->value = value;
-  if (!value->operands[0] && !is_wanted) return tensor;
-
+static void compute(Evaluator *evaluator, Tensor *tensor) {
+  const Value value = tensor->value;
   Tensor operands[MAX_OPERANDS];
   for (int i = 0; i < MAX_OPERANDS; i++) {
     operands[i] =
@@ -165,24 +162,53 @@ static const Tensor *compute(Evaluator *evaluator, Value value, bool is_wanted) 
   const int64_t count = shape_elements(&value->shape);
   tensor->elements = ARENA_NEW(evaluator->arena, Scalar, (size_t)count);
   for (int64_t i = 0; i < count; i++) tensor->elements[i] = compute_element(value, operands, i);
-  return tensor;
 }
 
-/* The stack is explicit because a graph may be deeper than a thread's stack. */
-const Scalar *evaluate(Arena *arena, Value value) {
-  Evaluator evaluator = {.arena = arena};
+/* What computing a value costs, in the work of one term of a sum. */
+static double steps_of(Value value) {
+  const double stored = (double)shape_elements(&value->shape) * STEPS_PER_ELEMENT;
+  if (value->kind == PRIMITIVE_REDUCE) {
+    return stored + (double)shape_elements(&value->operands[0]->shape);
+  }
+  if (value->kind != PRIMITIVE_CONTRACT) return stored;
+  const ContractionSize size =
+      contraction_size(value->operands[0], value->operands[1], value->contraction);
+  return stored + (double)shape_elements(&value->shape) * (double)size.depth;
+}
+
+/* Lists all that `value` needs, and then itself. The stack is explicit because a graph may be
+ * deeper than a thread's stack. */
+static void list_work(Evaluator *evaluator, Value value) {
+  Arena *arena = evaluator->arena;
   VECTOR(Value) stack = {0};
   VECTOR_PUSH(arena, &stack, value);
-  for (;;) {
+  double steps = 0;
+  while (stack.count > 0) {
     const Value top = stack.items[stack.count - 1];
-    const Value missing = missing_operand(&evaluator, top);
+    const Value missing = missing_operand(evaluator, top);
     if (missing) {
       VECTOR_PUSH(arena, &stack, missing);
       continue;
     }
-    const Tensor *tensor = compute(&evaluator, top, top == value);
-    if (top == value) return tensor->elements;
-    *slot_of(&evaluator, top) = tensor;
     stack.count--;
+    if (top->kind == PRIMITIVE_INPUT || (top->kind == PRIMITIVE_CONSTANT && !top->port->data)) {
+      arena_fail(arena, FRIT_ERROR_INVALID,
+                 "the value depends on \"%s\", whose data the host does not have", top->port->name);
+    }
+    Tensor *tensor = arena_copy(arena, &(Tensor){.value = top}, 1, sizeof(Tensor));
+    *slot_of(evaluator, top) = tensor;
+    if (!top->operands[0] && top != value) continue;
+    VECTOR_PUSH(arena, &evaluator->work, tensor);
+    steps += steps_of(top);
   }
+  if (steps <= MAX_STEPS) return;
+  arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "a value takes the host %.3g steps, above its %.3g",
+             steps, (double)MAX_STEPS);
+}
+
+const Scalar *evaluate(Arena *arena, Value value) {
+  Evaluator evaluator = {.arena = arena};
+  list_work(&evaluator, value);
+  for (size_t i = 0; i < evaluator.work.count; i++) compute(&evaluator, evaluator.work.items[i]);
+  return ((const Tensor *)*slot_of(&evaluator, value))->elements;
 }

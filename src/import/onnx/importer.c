@@ -10,6 +10,7 @@ enum { MAX_FOLDED_ELEMENTS = 1024 };
 const Item REFUSED_ITEM = {.kind = ITEM_REFUSED};
 
 Importer importer_start(Arena *arena, const FritOnnxModel *model) {
+  *arena = arena_limited("expanding the model");
   return (Importer){.arena = arena,
                     .graph = frit_graph_create(),
                     .reader = {.arena = arena, .folder = model->folder, .files = model->files}};
@@ -105,7 +106,12 @@ const Item *item_from_value(Importer *importer, FritValue value, Items sources) 
   if (!frit_value_is_known(importer->graph, value)) {
     item->feed = choose_feed(sources);
   } else if (should_fold(importer, value, sources)) {
-    item->value = importer_constant(importer, NULL, &desc, importer_evaluate(importer, value));
+    const size_t bytes = frit_desc_bytes(&desc);
+    void *data = arena_allocate(importer->arena, 1, bytes);
+    const FritStatus status = frit_value_evaluate(importer->graph, value, data, bytes);
+    if (status == FRIT_ERROR_UNSUPPORTED) return item; /* Too much work lies beneath it. */
+    arena_require(importer->arena, status);
+    item->value = importer_constant(importer, NULL, &desc, data);
   }
   return item;
 }

@@ -57,7 +57,7 @@ typedef struct Importer {
   void *judge_context;
 } Importer;
 
-/* With a new graph, which the caller destroys. */
+/* With a new graph, which the caller destroys. `arena` is empty, and is given a limit. */
 Importer importer_start(Arena *arena, const FritOnnxModel *model);
 
 void importer_refuse(Importer *importer, const char *reason, const char *node);

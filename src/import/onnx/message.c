@@ -6,13 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/mistaken.h"
 #include "core/base/status.h"
 #include "import/onnx/file.h"
 
 enum { MAX_MESSAGE_DEPTH = 128, MAX_MESSAGE_BYTES = INT_MAX };
 enum { WIRE_TYPE_BITS = 3, VARINT_BITS = 7, VARINT_CONTINUES = 1 << VARINT_BITS };
-
-static const char LFS_POINTER[] = "version https://git-lfs";
 
 static _Noreturn void fail_as_damaged(Arena *arena) {
   arena_fail(arena, FRIT_ERROR_INVALID, "the file is damaged, or is not in ONNX's format");
@@ -84,7 +83,6 @@ static const void *unpack(Arena *arena, const ProtobufCMessageDescriptor *type, 
 }
 
 static FritStatus check_size(size_t size) {
-  if (size == 0) return frit_fail(FRIT_ERROR_INVALID, "the file is empty");
   if (size > MAX_MESSAGE_BYTES) {
     return frit_fail(FRIT_ERROR_INVALID, "the file is larger than the 2 GiB that ONNX allows");
   }
@@ -94,10 +92,10 @@ static FritStatus check_size(size_t size) {
 FritStatus message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes bytes,
                           const void **message) {
   TRY(check_size(bytes.size));
-  const size_t prefix = strlen(LFS_POINTER);
-  if (bytes.size > prefix && memcmp(bytes.data, LFS_POINTER, prefix) == 0) {
-    return frit_fail(FRIT_ERROR_INVALID, "the file is a Git LFS pointer: run `git lfs pull`");
-  }
+  TRY(refuse_mistaken_bytes(bytes.data, bytes.size));
+  *arena = arena_limited("unpacking the file");
+  arena->max_bytes +=
+      bytes.size * sizeof(int64_t); /* A byte can hold one of a tensor's integers. */
   if (setjmp(arena->escape)) return arena->status;
   *message = unpack(arena, type, bytes);
   return FRIT_OK;
@@ -106,7 +104,7 @@ FritStatus message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, 
 static FritStatus read_and_unpack(Arena *arena, const ProtobufCMessageDescriptor *type,
                                   const char *path, size_t size, const void **message) {
   TRY(check_size(size));
-  uint8_t *data = malloc(size);
+  uint8_t *data = malloc(size + 1);
   if (!data) return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu bytes", size);
   FritStatus status = file_read(path, 0, size, data);
   if (status == FRIT_OK) status = message_unpack(arena, type, (Bytes){data, size}, message);

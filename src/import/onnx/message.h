@@ -20,7 +20,8 @@ typedef struct Bytes {
   size_t size;
 } Bytes;
 
-/* Both arm `arena` themselves. The message keeps no pointer to the bytes that it came from. */
+/* Both take an empty `arena`, and arm it themselves. The message keeps no pointer to the bytes that
+ * it came from. */
 FritStatus message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes bytes,
                           const void **message);
 FritStatus message_load(Arena *arena, const ProtobufCMessageDescriptor *type, const char *path,

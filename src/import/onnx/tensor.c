@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/mistaken.h"
 #include "core/base/status.h"
 #include "frit/onnx.h"
 #include "import/onnx/file.h"
@@ -67,6 +68,8 @@ FritTensorDesc tensor_desc(Arena *arena, const TensorProto *tensor) {
 static void *reserve(TensorReader *reader, size_t bytes) {
   if (!reader->buffer || bytes > reader->capacity) {
     reader->capacity = bytes > 2 * reader->capacity ? bytes : 2 * reader->capacity;
+    /* The data is in a file, so it is no expansion. */
+    if (reader->arena->max_bytes) reader->arena->max_bytes += reader->capacity;
     reader->buffer = arena_allocate(reader->arena, 1, reader->capacity);
   }
   return reader->buffer;
@@ -124,6 +127,12 @@ static void *read_external(TensorReader *reader, const TensorProto *tensor, Stor
   size_t size = file ? file->size : 0;
   if (!file && (file_inside(reader->folder, location, path) || file_size(path, &size))) {
     arena_fail(arena, FRIT_ERROR_INVALID, "external data: %s", frit_last_error());
+  }
+  /* A pointer is longer than a small tensor, and would pass for its data. */
+  char start[MISTAKEN_START_BYTES];
+  if (size >= sizeof(start) && file_read(path, 0, sizeof(start), start) == FRIT_OK &&
+      refuse_lfs_pointer(start, sizeof(start)) != FRIT_OK) {
+    arena_fail(arena, FRIT_ERROR_INVALID, "external data \"%s\": %s", location, frit_last_error());
   }
   check_length(arena, storage, external_number(arena, tensor, "length", storage.bytes));
   const size_t offset = external_number(arena, tensor, "offset", 0);

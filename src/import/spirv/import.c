@@ -239,7 +239,7 @@ FritStatus frit_spirv_import(const FritSpirvModule *module, FritSpirvTensor *inp
   if (graph) *graph = NULL;
   if (!module || !graph)
     return frit_fail(FRIT_ERROR_INVALID, "the module or the place for its graph is NULL");
-  Arena arena = {0};
+  Arena arena = arena_limited("expanding the module");
   GraphReader reader = {{&arena, module}, frit_graph_create(), {inputs, constants, outputs}};
   if (!reader.graph) return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for a graph");
   const FritStatus status = read_graph(&reader);
