@@ -39,7 +39,16 @@ SANITIZERS = [
     "-fno-sanitize-recover=all",
     "-fno-omit-frame-pointer",
 ]
-VARIANT_FLAGS = {"release": ["-O2"], "debug": ["-O0"], "sanitize": ["-O1", *SANITIZERS]}
+# A low limit on arenas lets a fuzzer reach it without running slow. These flags need clang.
+FUZZING = ["-fsanitize=fuzzer-no-link", "-DARENA_USUAL_LIMIT=8000000"]
+VARIANT_FLAGS = {
+    "release": ["-O2"],
+    "debug": ["-O0"],
+    "sanitize": ["-O1", *SANITIZERS],
+    "fuzz": ["-O1", *SANITIZERS, *FUZZING, "-Wno-unknown-warning-option"],
+}
+# Files of src/core/base that the command has a copy of, since the library does not export them.
+COMMAND_PLUMBING = ["draft", "mistaken"]
 SHADERC_FILES = [
     "libshaderc.so.1",
     "libglslang.so.16",
@@ -228,15 +237,28 @@ def example_programs(base: Environment, library: Environment) -> list[object]:
     ]
 
 
-def command_programs(base: Environment) -> list[object]:
+def command_programs(base: Environment, objects: list[object]) -> list[object]:
     """The command, and the benchmark runner, which shares all of it but `main`."""
     env = base.Clone(LIBS=["frit", "cjson", "m"])
     env.Append(CPPPATH=["src", "tests"])
-    drafts = "$out/objects/src/core/base/draft.o"  # Which the library does not export.
-    parts = env.StaticLibrary("$out/objects/command", [*compile_folder(env, "src/cli"), drafts])
+    plumbing = [part for part in objects if Path(str(part)).stem in COMMAND_PLUMBING]
+    parts = env.StaticLibrary("$out/objects/command", compile_folder(env, "src/cli") + plumbing)
     return [
         env.Program("$out/bin/frit", parts),
         env.Program("$out/bin/frit-benchmark", [*compile_folder(env, "tests/benchmark"), parts]),
+    ]
+
+
+def fuzz_programs(library: Environment, objects: list[object]) -> list[object]:
+    """They link only in the fuzz variant, but are compiled in all."""
+    env = library.Clone()
+    env.Append(CPPPATH=["tests", "tests/validation"], LINKFLAGS=["-fsanitize=fuzzer"])
+    shared = compile_folder(env, "tests/fuzz", without=("tests/fuzz/targets",))
+    shared += ["$out/objects/tests/validation/harness/plan.o", *objects]
+    shared += ["$out/objects/libcommand.a"]
+    return [
+        env.Program(f"$out/bin/fuzz-{Path(str(target)).stem}", [target, *shared])
+        for target in compile_folder(env, "tests/fuzz/targets")
     ]
 
 
@@ -245,7 +267,7 @@ base = base_environment()
 library = library_environment(base)
 objects = library_objects(library)
 shared, static = libraries(library, objects)
-command, benchmark = command_programs(base)
+command, benchmark = command_programs(base, objects)
 Default(
     Alias("library", [shared, static]),
     Alias("command", command),
@@ -253,6 +275,7 @@ Default(
     Alias("benchmark", benchmark),
     Alias("validation", validation_program(library, objects)),
 )
+Alias("fuzzers", fuzz_programs(library, objects))
 database = base.CompilationDatabase("$out/compile_commands.json")
 Default(Alias("objects", database))
 products = {"bin": [command], "lib": [static], "lib/frit": library["bundled"]}
