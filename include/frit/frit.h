@@ -6,6 +6,7 @@
 #define FRIT_FRIT_H
 
 #include "frit/context.h"
+#include "frit/custom.h"
 #include "frit/descriptor.h"
 #include "frit/elementwise.h"
 #include "frit/event.h"

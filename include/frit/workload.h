@@ -90,7 +90,7 @@ typedef enum FritStage {
 
 typedef struct FritKernelInfo {
   const char *name;         /* An identifier, unique in the workload. */
-  const char *component;    /* "pointwise", "stencil", "row", "contraction" or "attention". */
+  const char *component;    /* Such as "pointwise", "row", "contraction" or "custom". */
   const char *tile;         /* The component's choices, for people. */
   uint32_t candidate_count; /* The tiles that it chose among. */
   const char *cut;          /* Why it is not part of an earlier kernel, for people. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/arithmetic.h"
+#include "core/codegen/custom.h"
 #include "core/codegen/spelling.h"
 #include "kernel_files.h"
 
@@ -30,6 +31,7 @@ static const struct {
     {"pointwise", emit_transpose},     {"pointwise", emit_pointwise},
     {"stencil", emit_stencil},         {"row", emit_row},
     {"contraction", emit_contraction}, {"attention", emit_attention},
+    {"custom", emit_custom_kernel},
 };
 
 void emit_macro(Emitter *emitter, const char *name, const char *text) {
@@ -187,6 +189,7 @@ Kernel generate_kernel(Arena *arena, Plan *plan, const Group *group, size_t cand
   for (size_t i = 0; !emitter.kernel.component && i < COUNT_OF(components); i++) {
     if (components[i].emit(&emitter)) emitter.kernel.component = components[i].name;
   }
+  emit_custom_functions(&emitter);
 
   emit_buffers(&emitter);
 

@@ -58,5 +58,6 @@ bool emit_stencil(Emitter *emitter);
 bool emit_row(Emitter *emitter);
 bool emit_contraction(Emitter *emitter);
 bool emit_attention(Emitter *emitter);
+bool emit_custom_kernel(Emitter *emitter);
 
 #endif

@@ -1,6 +1,7 @@
 /* Writes terms as statements, each once and after what it needs. */
 #include "core/codegen/site.h"
 
+#include "core/codegen/custom.h"
 #include "core/codegen/spelling.h"
 
 Site *site_create(Hook *hook) {
@@ -48,8 +49,7 @@ static const Index *write_lookup(Site *site, const Lookup *lookup) {
   return hook_variable(hook, index.text, lookup->extent, index.varies);
 }
 
-/* An expression of the group's variables, in the hook's. */
-static const Index *localize(Site *site, const Index *index) {
+const Index *site_index(Site *site, const Index *index) {
   const Emitter *emitter = site->hook->emitter;
   for (size_t i = 0; i < emitter->group->lookups.count; i++) {
     const size_t number = LOOKUP_VARIABLE + i;
@@ -61,8 +61,9 @@ static const Index *localize(Site *site, const Index *index) {
 
 Access site_access(Site *site, const Term *load) {
   IndexPool *pool = site->hook->emitter->pool;
-  const Index *offset = localize(site, tensor_offset(pool, load->tensor, &load->point));
-  return (Access){load->tensor, offset, index_and(pool, site->guard, localize(site, load->index))};
+  const Index *offset = site_index(site, tensor_offset(pool, load->tensor, &load->point));
+  return (Access){load->tensor, offset,
+                  index_and(pool, site->guard, site_index(site, load->index))};
 }
 
 static Operand spell_map(Site *site, const Term *map) {
@@ -83,7 +84,7 @@ static Operand spell_map(Site *site, const Term *map) {
 }
 
 static Operand spell_select(Site *site, const Term *select) {
-  const Index *condition = localize(site, select->index);
+  const Index *condition = site_index(site, select->index);
   if (index_is_constant(condition))
     return site_value(site, select->operands[condition->min ? 0 : 1]);
   const Operand holds = hook_condition(site->hook, condition);
@@ -96,7 +97,7 @@ static Operand spell_select(Site *site, const Term *select) {
 
 static Operand spell_position(Site *site, const Term *position) {
   Arena *arena = site->hook->emitter->arena;
-  const Operand index = hook_index(site->hook, localize(site, position->index));
+  const Operand index = hook_index(site->hook, site_index(site, position->index));
   const char *number = arena_format(arena, "int(%s)", index.text);
   return (Operand){spell_cast(arena, number, FRIT_I32, position->type), index.varies};
 }
@@ -115,6 +116,7 @@ static Operand write_term(Site *site, const Term *term) {
     case TERM_MAP:
       return hook_define(hook, type, scalar_op(term->value->op)->name, spell_map(site, term),
                          comment);
+    case TERM_CUSTOM: return hook_define(hook, type, "custom", custom_value(site, term), NULL);
     case TERM_LOAD: {
       const Access access = site_access(site, term);
       return access_load(hook, &access);
@@ -132,7 +134,7 @@ Operand site_value(Site *site, const Term *term) {
 
 void site_store(Site *site, const Store *store) {
   const Index *offset = tensor_offset(site->hook->emitter->pool, store->tensor, &store->point);
-  const Access access = {store->tensor, localize(site, offset), localize(site, store->guard)};
+  const Access access = {store->tensor, site_index(site, offset), site_index(site, store->guard)};
   access_store(site->hook, &access, site_value(site, store->term));
 }
 

@@ -24,6 +24,9 @@ void site_provide_result(Site *site, Value anchor, Operand result);
 
 Operand site_value(Site *site, const Term *term);
 
+/* An expression of the group's variables, in the hook's. */
+const Index *site_index(Site *site, const Index *index);
+
 /* Where a TERM_LOAD reads. */
 Access site_access(Site *site, const Term *load);
 

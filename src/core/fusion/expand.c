@@ -103,6 +103,19 @@ static const Term *expand_view(Expansion *expansion, Value value, const Point *p
                   (Term){.kind = TERM_SELECT, .index = valid, .operands = {source, fill}});
 }
 
+/* An accessor becomes a function of its own, which knows nothing of the caller's point. */
+static const Term *expand_custom(Expansion *expansion, Value value, const Point *point,
+                                 const Index *guard) {
+  const Index *always = index_constant(&expansion->plan->program.indices, 1);
+  Term term = {.kind = TERM_CUSTOM, .point = *point, .index = guard};
+  for (int i = 0; i < MAX_OPERANDS && value->operands[i]; i++) {
+    term.operands[i] = is_addressed(value->custom, i)
+                           ? expand(expansion, value->operands[i], &(Point){0}, always)
+                           : expand(expansion, value->operands[i], point, guard);
+  }
+  return add_term(expansion, value, term);
+}
+
 static const Term *expand_computed(Expansion *expansion, Value value, const Point *point,
                                    const Index *guard) {
   Term term = {.kind = TERM_RESULT};
@@ -114,6 +127,7 @@ static const Term *expand_computed(Expansion *expansion, Value value, const Poin
       term.index = index_substitute(&expansion->plan->program.indices, value->position, point->at);
       break;
     case PRIMITIVE_MAP:
+      if (is_custom(value)) return expand_custom(expansion, value, point, guard);
       term.kind = TERM_MAP;
       for (int i = 0; i < MAX_OPERANDS && value->operands[i]; i++) {
         term.operands[i] = expand(expansion, value->operands[i], point, guard);
@@ -213,6 +227,11 @@ static void expand_group(Plan *plan, Group *group) {
   }
   for (size_t i = 0; group->stores.count && i < group->anchors.count; i++) {
     expand_anchor(&expansion, group->anchors.items[i]);
+  }
+  if (group->stores.count && group->kind == GROUP_CUSTOM) {
+    const Index *always = index_constant(&plan->program.indices, 1);
+    const Term *call = expand(&expansion, group->members.items[0], &(Point){0}, always);
+    VECTOR_PUSH(plan->arena, &group->operands, call);
   }
 }
 

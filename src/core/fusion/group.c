@@ -10,6 +10,7 @@
 enum {
   FREE_ARITHMETIC = 8,       /* So much work on an element hides behind its load. */
   MAX_REREADS = 3,           /* Large tensors that a value may be computed from again. */
+  ACCESSOR_READS = 8,        /* Of each element, as a guess at a user's code. */
   WORK_PER_BYTE = 20,        /* Writing a byte and reading it back. */
   WORK_PER_LAUNCH = 1 << 19, /* On each unit. */
 };
@@ -48,13 +49,13 @@ typedef struct Burden {
 } Burden;
 
 /* The floating operand that takes the most of a kernel's length or else of its buffers. Scores
- * cannot be stored, so their own operands stand for them. */
+ * and accessors cannot be stored, so their own operands stand for them. */
 static Burden heaviest_operand(Grouping *grouping, Value value, bool is_long) {
   Burden heaviest = {NULL, -1};
   for (int i = 0; i < MAX_OPERANDS; i++) {
     Value operand = value->operands[i];
     Burden burden = {NULL, -1};
-    if (operand && operand->is_score) {
+    if (operand && (operand->is_score || is_accessor(operand))) {
       burden = heaviest_operand(grouping, operand, is_long);
     } else if (operand && floats(grouping, operand)) {
       const Survey part = survey_alone(grouping, operand);
@@ -135,7 +136,9 @@ static void settle_constants(Grouping *grouping, Value value) {
 static void weigh_repetition(Grouping *grouping, Value view) {
   Value source = view->operands[VIEW_SOURCE];
   const double elements = (double)shape_elements(&source->shape);
-  const double repeats = (double)shape_elements(&view->shape) - elements;
+  const double reads =
+      is_accessor(view) ? ACCESSOR_READS * elements : (double)shape_elements(&view->shape);
+  const double repeats = reads - elements;
   if (repeats <= 0) return;
   const double recomputing =
       repeats * (survey_alone(grouping, source).arithmetic - FREE_ARITHMETIC);
@@ -237,6 +240,11 @@ void form_groups(Plan *plan) {
       open_group(&grouping, value, "a contraction starts a kernel");
     } else if (value->kind == PRIMITIVE_REDUCE) {
       store(&grouping, value, "a reduction starts a kernel");
+    } else if (is_call(value)) {
+      make_fit(&grouping, value);
+      open_group(&grouping, value, "the component has a kernel of its own");
+    } else if (is_call_output(value)) {
+      join_call(&grouping, value);
     } else if (floats(&grouping, value)) {
       place_floating(&grouping, value);
     }

@@ -20,8 +20,8 @@ static int binding_limit(const Grouping *grouping) {
 }
 
 bool fits_alone(const Grouping *grouping, const Survey *survey) {
-  return survey->reads.count < binding_limit(grouping) && survey->work <= MAX_FLOATING_WORK &&
-         survey->lookups <= MAX_LOOKUPS;
+  return survey->reads.count + survey->more_stores < binding_limit(grouping) &&
+         survey->work <= MAX_FLOATING_WORK && survey->lookups <= MAX_LOOKUPS;
 }
 
 bool shares_a_read(const Group *group, const Survey *survey) {
@@ -148,6 +148,14 @@ static const char *admit(Grouping *grouping, OpenGroup *open, Value value, const
   return NULL;
 }
 
+static void require_admission(Grouping *grouping, Group *group, Value value, const Spot *spot) {
+  const Survey survey = survey_value(grouping, group, value, NULL);
+  const char *refusal = admit(grouping, (OpenGroup *)group, value, spot, &survey);
+  if (!refusal) return;
+  arena_fail(grouping->plan->arena, FRIT_ERROR_UNSUPPORTED, "cannot plan a kernel for \"%s\": %s",
+             value_name(value), refusal);
+}
+
 void open_group(Grouping *grouping, Value value, const char *cut) {
   Plan *plan = grouping->plan;
   Groups *groups = &plan->groups[stage_of(value)];
@@ -168,15 +176,22 @@ void open_group(Grouping *grouping, Value value, const char *cut) {
     group->kind = value->contraction.softmax ? GROUP_ATTENTION : GROUP_CONTRACTION;
     group->summed = axes_range(value->shape.rank, depth_rank);
     shape_append(&group->domain, operand, operand->rank - depth_rank, depth_rank);
+  } else if (is_call(value)) {
+    group->kind = GROUP_CUSTOM;
   }
   open->origin = value->origin;
   VECTOR_PUSH(plan->arena, groups, group);
 
   IndexPool *pool = &plan->program.indices;
   const Spot spot = {point_of_axes(pool, &group->domain), index_constant(pool, 1)};
-  const Survey survey = survey_value(grouping, group, value, NULL);
-  const char *refusal = admit(grouping, open, value, &spot, &survey);
-  if (refusal) arena_fail(plan->arena, FRIT_ERROR_UNSUPPORTED, "cannot plan a kernel: %s", refusal);
+  require_admission(grouping, group, value, &spot);
+}
+
+void join_call(Grouping *grouping, Value output) {
+  IndexPool *pool = &grouping->plan->program.indices;
+  const Spot spot = {call_output_point(pool, output), call_output_guard(pool, output)};
+  require_admission(grouping, grouping->plan->placements[output->operands[0]->id].group, output,
+                    &spot);
 }
 
 /* Whether a reduction of a source at `point` sums exactly what the group does. */
@@ -195,7 +210,8 @@ static bool reduces_alike(const Group *group, Value reduction, const Point *poin
 
 /* A value as large as the domain, such as a row less its mean, may follow it in row-major order. */
 static bool spread(Grouping *grouping, Value value, const Group *group, Spot *spot) {
-  if (has_products(group) || shape_elements(&value->shape) != shape_elements(&group->domain)) {
+  if (has_products(group) || group->kind == GROUP_CUSTOM ||
+      shape_elements(&value->shape) != shape_elements(&group->domain)) {
     return false;
   }
   IndexPool *pool = &grouping->plan->program.indices;

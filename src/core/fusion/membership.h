@@ -14,6 +14,9 @@ bool fits_alone(const Grouping *grouping, const Survey *survey);
 /* Starts a group with `value` as its first member, which must fit. */
 void open_group(Grouping *grouping, Value value, const char *cut);
 
+/* Makes an output of a user's kernel a member of that kernel's group. */
+void join_call(Grouping *grouping, Value output);
+
 /* Makes `value` a member of `group` and gives NULL, or gives the reason why not. */
 const char *try_join(Grouping *grouping, Value value, Group *group);
 

@@ -5,7 +5,7 @@
 #ifndef FRIT_CORE_FUSION_PLAN_H
 #define FRIT_CORE_FUSION_PLAN_H
 
-#include "core/ir/primitive.h"
+#include "core/ir/custom.h"
 #include "frit/workload.h"
 
 enum { MAX_LOOKUPS = 32 }; /* Of one group. */
@@ -32,6 +32,7 @@ typedef enum TermKind {
   TERM_INDEX,  /* `index` as a number. */
   TERM_LOAD,   /* `tensor` at `point`, or zero where the condition `index` fails. */
   TERM_MAP,    /* `value->op` of the operands. */
+  TERM_CUSTOM, /* A user's code on the operands, for the element at `point`, where `index` holds. */
   TERM_SELECT, /* The first operand where the condition `index` holds, else the second. */
   TERM_RESULT, /* What the group's template computed for the anchor `value`. */
 } TermKind;
@@ -77,6 +78,7 @@ typedef enum GroupKind {
   /* A contraction with a softmax, and then the one that makes its scores, whose depth axes end the
    * domain. */
   GROUP_ATTENTION,
+  GROUP_CUSTOM, /* A user's kernel. Its one operand is the call, which is its first member. */
 } GroupKind;
 
 /* The operands of an attention group. */

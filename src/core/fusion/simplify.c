@@ -1,5 +1,6 @@
 /* Copies a program, with less in it. The first time, that is into the build's own memory. */
 #include "core/fusion/rewrite.h"
+#include "core/ir/custom.h"
 
 static void copy_indices(Program *program, Primitive *draft) {
   IndexPool *pool = &program->indices;
@@ -66,7 +67,7 @@ static void fold(Primitive *draft) {
     become_literal(draft, (Scalar){0});
   } else if (draft->kind == PRIMITIVE_CONSTANT && elements == 1 && draft->port->data) {
     become_literal(draft, scalar_load(draft->type, draft->port->data->bytes, 0));
-  } else if (draft->kind == PRIMITIVE_MAP) {
+  } else if (draft->kind == PRIMITIVE_MAP && !is_custom(draft)) {
     fold_map(draft);
   } else if (draft->kind == PRIMITIVE_VIEW) {
     fold_view(draft);
@@ -91,7 +92,13 @@ static void sign_details(Signature *signature, const Primitive *draft) {
     case PRIMITIVE_CONSTANT: sign(signature, draft->port->id); break;
     case PRIMITIVE_LITERAL: sign(signature, draft->literal.integer); break;
     case PRIMITIVE_POSITION: sign(signature, draft->position->id); break;
-    case PRIMITIVE_MAP: sign(signature, draft->is_deferred); break;
+    case PRIMITIVE_MAP:
+    case PRIMITIVE_OPAQUE:
+      sign(signature, draft->is_deferred);
+      if (!is_custom(draft) && !is_call_output(draft)) break;
+      sign(signature, (intptr_t)draft->custom);
+      sign(signature, draft->output);
+      break;
     case PRIMITIVE_REDUCE: sign(signature, draft->axes); break;
     case PRIMITIVE_CONTRACT:
       sign(signature, draft->contraction.batch_rank);

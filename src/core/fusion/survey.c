@@ -46,13 +46,18 @@ static void walk(Grouping *grouping, Survey *survey, Value value, const Point *p
   } else if (placement->group) {
     const bool is_own = placement->group == survey->group;
     survey->is_misaligned |= !is_own || !point || !point_equal(point, placement->point);
+    /* A user's kernel has each of its outputs at another time. */
+    survey->is_misaligned |= placement->group->kind == GROUP_CUSTOM && survey->guard &&
+                             survey->guard != placement->guard;
+    survey->guard = placement->guard;
   } else if (value->kind == PRIMITIVE_VIEW) {
     walk_view(grouping, survey, value, point, visit);
   } else if (value->kind == PRIMITIVE_CONTRACT) { /* The scores of attention. */
     for (int i = 0; i < 2; i++)
       walk(grouping, survey, value->operands[i], NULL, ++grouping->visits);
   } else if (value->kind == PRIMITIVE_MAP) {
-    const int cost = scalar_op(value->op)->cost;
+    const int cost = is_custom(value) ? value->custom->cost : scalar_op(value->op)->cost;
+    if (is_call(value)) survey->more_stores = (int)value->custom->outputs.count - 1;
     survey->work += cost > 0 ? cost : 1;
     survey->arithmetic += cost > 0 ? cost : 1;
     for (int i = 0; i < MAX_OPERANDS && value->operands[i]; i++) {

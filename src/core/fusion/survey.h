@@ -49,6 +49,8 @@ typedef struct Survey {
   int work;
   int arithmetic; /* The part of `work` that is neither a load nor a plain view. */
   int lookups;
+  int more_stores;    /* Than one. */
+  const Index *guard; /* Of the last member of `group` that it needs. */
   bool is_misaligned; /* It needs a member of `group` at a point other than the member's own. */
 } Survey;
 
@@ -67,7 +69,7 @@ static inline bool is_anchor(Value value) {
 /* A view that reads one place or gives a literal, unlike a gather or a concatenation. */
 static inline bool is_plain_view(Value value) {
   Value otherwise = value->operands[VIEW_OTHERWISE];
-  return value->kind == PRIMITIVE_VIEW && !value->operands[VIEW_LOOKUP] &&
+  return value->kind == PRIMITIVE_VIEW && (!value->operands[VIEW_LOOKUP] || is_accessor(value)) &&
          (!otherwise || otherwise->kind == PRIMITIVE_LITERAL);
 }
 

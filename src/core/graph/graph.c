@@ -8,6 +8,7 @@
 #include "core/base/status.h"
 #include "core/graph/descriptor.h"
 #include "core/graph/lower.h"
+#include "core/ir/custom.h"
 #include "core/ir/evaluate.h"
 
 Graph *frit_graph_create(void) {
@@ -85,7 +86,8 @@ void graph_start_operator(Graph *graph, const char *kind) {
 static void note_known(Graph *graph) {
   while (graph->is_known.count < graph->program.primitives.count) {
     const Value value = graph->program.primitives.items[graph->is_known.count];
-    bool is_known = value->is_constant && (value->kind != PRIMITIVE_CONSTANT || value->port->data);
+    bool is_known = value->is_constant && !is_custom(value) &&
+                    (value->kind != PRIMITIVE_CONSTANT || value->port->data);
     for (int i = 0; i < MAX_OPERANDS; i++) {
       if (value->operands[i] && !graph->is_known.items[value->operands[i]->id]) is_known = false;
     }

@@ -1,6 +1,8 @@
 /* Each function names the rule that a primitive breaks, or gives NULL. */
 #include "core/ir/check.h"
 
+#include "core/ir/custom.h"
+
 static const int64_t max_elements = INT64_C(1) << 56;
 
 static bool same_arithmetic(Value a, Value b) {
@@ -70,7 +72,7 @@ static const char *check_contraction(Value value) {
 
 static const char *broken_rule(Value value) {
   switch (value->kind) {
-    case PRIMITIVE_MAP: return check_map(value);
+    case PRIMITIVE_MAP: return is_custom(value) ? NULL : check_map(value);
     case PRIMITIVE_VIEW: return check_view(value);
     case PRIMITIVE_CONTRACT: return check_contraction(value);
     case PRIMITIVE_REDUCE:

@@ -3,6 +3,7 @@
 #include "core/ir/evaluate.h"
 
 #include "core/base/arithmetic.h"
+#include "core/ir/custom.h"
 
 /* A few seconds of work, in at most 512 MiB. */
 enum { MAX_STEPS = ARENA_USUAL_LIMIT / 4, STEPS_PER_ELEMENT = 4 };
@@ -185,6 +186,10 @@ static void list_work(Evaluator *evaluator, Value value) {
   double steps = 0;
   while (stack.count > 0) {
     const Value top = stack.items[stack.count - 1];
+    if (is_custom(top)) {
+      arena_fail(arena, FRIT_ERROR_INVALID,
+                 "the value depends on \"%s\", which only a device can run", value_name(top));
+    }
     const Value missing = missing_operand(evaluator, top);
     if (missing) {
       VECTOR_PUSH(arena, &stack, missing);

@@ -37,10 +37,14 @@ typedef enum PrimitiveKind {
   PRIMITIVE_VIEW,     /* `valid` ? source[point] : otherwise */
   PRIMITIVE_REDUCE,   /* `op` folded over `axes`, which stay with extent 1. */
   PRIMITIVE_CONTRACT, /* [batch, rows, depth] × [batch, columns, depth] → [batch, rows, columns] */
+  PRIMITIVE_OPAQUE,   /* Numbers that a user's code gives: see custom.h. */
 } PrimitiveKind;
 
+/* Of a user's map. No other primitive has more than three. */
+enum { MAX_OPERANDS = 16 };
+
 /* A view's operands. `otherwise` and `lookup` have the view's shape, and may be NULL. */
-enum { VIEW_SOURCE, VIEW_OTHERWISE, VIEW_LOOKUP, MAX_OPERANDS };
+enum { VIEW_SOURCE, VIEW_OTHERWISE, VIEW_LOOKUP };
 
 typedef struct View {
   Point point;        /* In the source, and in its bounds wherever `valid` holds. */
@@ -72,6 +76,7 @@ typedef struct Contraction {
   bool widens; /* Its operands are i8, and its sums i32. */
 } Contraction;
 
+typedef struct Custom Custom;
 typedef struct Primitive Primitive;
 typedef const Primitive *Value;
 
@@ -95,6 +100,10 @@ struct Primitive {
     const View *view;
     Axes axes;
     Contraction contraction;
+    struct {
+      const Custom *custom;
+      int output; /* Which of that component's this is. */
+    };
   };
 };
 

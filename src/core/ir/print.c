@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/ir/custom.h"
+
 static void print_index(Text *text, const Index *index);
 
 /* An expression that is part of a product or a quotient. */
@@ -113,7 +115,11 @@ static void print_definition(Text *text, Value value) {
     case PRIMITIVE_CONSTANT: text_append(text, "constant \"%s\"", value->port->name); break;
     case PRIMITIVE_LITERAL: print_literal(text, value); break;
     case PRIMITIVE_POSITION: print_index(text, value->position); break;
-    case PRIMITIVE_MAP: print_operands(text, scalar_op(value->op)->name, value); break;
+    case PRIMITIVE_MAP:
+      print_operands(text, is_custom(value) ? value->custom->name : scalar_op(value->op)->name,
+                     value);
+      break;
+    case PRIMITIVE_OPAQUE: print_operands(text, "opaque", value); break;
     case PRIMITIVE_VIEW: print_view(text, value); break;
     case PRIMITIVE_REDUCE: print_reduction(text, value); break;
     case PRIMITIVE_CONTRACT:

@@ -8,6 +8,7 @@ enum { MAX_STEPS = 14, MAX_ELEMENTS = 12000, MAX_RANK = 5 };
 typedef struct Generator {
   Case *test;
   Random *random;
+  Filter *filter;
   FritType type; /* Of every value below. */
   bool has_empties;
   bool prefers_vectors; /* Most extents are multiples of 8, as the fast paths need. */
@@ -390,7 +391,7 @@ static void grow(Generator *generator) {
   Twin *result = step(generator, x);
   if (!result) return;
   generator->is_read[from] = true;
-  generator->values[generator->count++] = result;
+  generator->values[generator->count++] = generator->filter ? generator->filter(result) : result;
 }
 
 /* Few rows, so long that a planner splits their sums. */
@@ -412,10 +413,14 @@ static Sizes first_shape(Generator *generator) {
 }
 
 Case *generate_case(uint64_t seed, bool is_planned) {
+  return generate_filtered_case(seed, is_planned, NULL);
+}
+
+Case *generate_filtered_case(uint64_t seed, bool is_planned, Filter *filter) {
   static const FritType TYPES[] = {FRIT_F32, FRIT_F32, FRIT_F32,  FRIT_F32, FRIT_F16,
                                    FRIT_F16, FRIT_F16, FRIT_BF16, FRIT_I32, FRIT_I8};
   Case *test = case_open((Setup){.seed = seed, .is_planned = is_planned, .may_be_loose = true});
-  Generator generator = {.test = test, .random = &test->random};
+  Generator generator = {.test = test, .random = &test->random, .filter = filter};
   generator.type = RANDOM_ITEM(generator.random, TYPES);
   test->setup.narrows = generator.type == FRIT_F32 && one_in(&generator, 4);
   generator.has_empties = one_in(&generator, 16);

@@ -7,4 +7,8 @@
 /* The same seed gives the same case. */
 Case *generate_case(uint64_t seed, bool is_planned);
 
+/* The result of each step passes through `filter`, which keeps its type and shape. */
+typedef Twin *Filter(Twin *x);
+Case *generate_filtered_case(uint64_t seed, bool is_planned, Filter *filter);
+
 #endif
