@@ -1,6 +1,7 @@
 """Builds Frit. `scons --help` lists the options, and docs/building.md explains them."""
 
 import os
+import re
 from pathlib import Path
 
 from SCons.Script import (
@@ -18,6 +19,7 @@ from SCons.Script import (
 
 import embed
 import installation
+import python_package
 
 WARNINGS = [
     "-Wall",
@@ -65,6 +67,7 @@ def read_options() -> Variables:
         BoolVariable("vulkan", "Build the Vulkan back end", True),
         ("out", "The output folder: build, or build/VARIANT", ""),
         ("vulkan_prefix", "Newer shaderc and Vulkan headers, used if present", ".deps/vulkan"),
+        ("onnxruntime_prefix", "A prefix with ONNX Runtime's headers", ".deps/onnxruntime"),
         ("volk", "volk's source file", "/usr/include/volk.c"),
         ("onnx_proto", "ONNX's message definitions", "/usr/include/onnx/onnx.proto"),
         ("prefix", "Where `scons install` installs", "/usr/local"),
@@ -262,15 +265,35 @@ def fuzz_programs(library: Environment, objects: list[object]) -> list[object]:
     ]
 
 
+def provider_library(base: Environment, objects: list[object]) -> list[object]:
+    """ONNX Runtime's plug-in, if its headers are there. It calls the public API, and has its own
+    copy of the arena and of ONNX's messages. GPU drivers do not survive being unloaded."""
+    headers = sorted(Path(base["onnxruntime_prefix"]).glob("include/**/onnxruntime_ep_c_api.h"))
+    if not headers:
+        return []
+    env = base.Clone(LIBS=["frit", "protobuf-c"])
+    env.Append(CPPPATH=["src", "$out/generated"], CFLAGS=["-isystem", str(headers[0].parent)])
+    borrowed = re.compile(r"base/(arena|table|text)\.o|onnx\.pb-c\.o")
+    parts = [part for part in env.Flatten(objects) if borrowed.search(str(part))]
+    library: list[object] = env.SharedLibrary(
+        "$out/lib/libfrit_onnxruntime",
+        compile_folder(env, "bindings/onnxruntime") + parts,
+        SHLINKFLAGS=["$SHLINKFLAGS", "-Wl,-z,defs,-z,nodelete"],
+    )
+    return library
+
+
 SetOption("num_jobs", len(os.sched_getaffinity(0)))
 base = base_environment()
 library = library_environment(base)
 objects = library_objects(library)
 shared, static = libraries(library, objects)
 command, benchmark = command_programs(base, objects)
+provider = provider_library(base, objects)
 Default(
     Alias("library", [shared, static]),
     Alias("command", command),
+    Alias("provider", provider),
     Alias("examples", example_programs(base, library)),
     Alias("benchmark", benchmark),
     Alias("validation", validation_program(library, objects)),
@@ -278,5 +301,6 @@ Default(
 Alias("fuzzers", fuzz_programs(library, objects))
 database = base.CompilationDatabase("$out/compile_commands.json")
 Default(Alias("objects", database))
-products = {"bin": [command], "lib": [static], "lib/frit": library["bundled"]}
-Alias("install", installation.install(library, shared, products))
+products = {"bin": [command], "lib": provider, "lib/frit": library["bundled"]}
+Alias("install", installation.install(library, shared, products | {"lib": [static, provider]}))
+Alias("python", python_package.assemble(library, shared, products))

@@ -1,0 +1,76 @@
+"""Calling the C library: its errors, its structs and its objects. Every call releases the GIL."""
+
+import ctypes
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+NATIVE = Path(__file__).parent / "native"
+
+_library = ctypes.CDLL(str(max(NATIVE.glob("lib/libfrit.so.*"))))
+
+
+class Error(RuntimeError):
+    """A failure of Frit's, or of the device."""
+
+
+class InvalidError(Error, ValueError):
+    """A wrong argument, graph or file."""
+
+
+class UnsupportedError(Error):
+    """Valid, but beyond Frit or beyond this device."""
+
+
+def declare(name: str, result: Any, *parameters: Any) -> Any:
+    function = _library[name]
+    function.restype = result
+    function.argtypes = parameters
+    return function
+
+
+def to_text(text: bytes | None) -> str:
+    return (text or b"").decode(errors="replace")
+
+
+def raise_failure(status: int, function: object, arguments: object) -> int:
+    if not status:
+        return status
+    from frit import c  # That module is made of this one's functions.
+
+    kinds = {
+        c.FritStatus.ERROR_INVALID: InvalidError,
+        c.FritStatus.ERROR_UNSUPPORTED: UnsupportedError,
+    }
+    raise kinds.get(c.FritStatus(status), Error)(to_text(c.frit_last_error()))
+
+
+class Struct(ctypes.Structure):
+    """One that starts with its size has that filled in."""
+
+    def __init__(self, **fields: object) -> None:
+        super().__init__(**fields)
+        if self._fields_[0][0] == "size":
+            self.size = ctypes.sizeof(self)
+
+
+class Handle:
+    """Owns a C object, and stands for it in calls. The handles in `needs` outlive it."""
+
+    def __init__(self, pointer: int | None, destroy: Callable[..., None], *needs: "Handle") -> None:
+        self._as_parameter_ = ctypes.c_void_p(pointer)
+        weakref.finalize(self, lambda _: destroy(pointer), needs)
+
+    @staticmethod
+    def create(
+        function: Callable[..., int], destroy: Callable[..., None], *arguments: object
+    ) -> "Handle":
+        """For a function whose last parameter receives the object."""
+        pointer = ctypes.c_void_p()
+        function(*arguments, pointer)
+        return Handle(pointer.value, destroy, *(a for a in arguments if isinstance(a, Handle)))
+
+    @property
+    def pointer(self) -> ctypes.c_void_p:
+        return self._as_parameter_
