@@ -3,7 +3,7 @@
 #include "frit/custom.h"
 
 #include "harness/device.h"
-#include "harness/generator.h"
+#include "generator/generator.h"
 
 #define ADDRESSED FRIT_CUSTOM_DEFINITIONS_ONLY
 
@@ -330,14 +330,19 @@ static Twin *sometimes_copied(Twin *x) {
                                       .group_size = {2 * height, height}));
 }
 
+static Case *random_case(int round, bool is_planned, Run *run) {
+  const uint64_t seed = test_settings()->first_seed + round;
+  return generate_case((Recipe){seed, seed % 2 ? FRIT_F32 : ANY_TYPE, is_planned, sometimes_copied}, run);
+}
+
 TEST_LOOP(random_graphs, ON_DEVICES | SEEDED | SAMPLED, 20) {
-  Case *test = generate_filtered_case(test_settings()->first_seed + _i, false, sometimes_copied);
-  const Variant variant = (Variant)random_integer(&test->random, AS_IT_IS, AS_MINIMUM);
-  case_finish(test, (Run){.no_fusion = random_one_in(&test->random, 8), .variant = variant});
+  Run run;
+  Case *test = random_case(_i, false, &run);
+  case_finish(test, run);
 }
 
 TEST_LOOP(random_plans, ON_HOST | SEEDED, 60) {
-  Case *test = generate_filtered_case(test_settings()->first_seed + _i, true, sometimes_copied);
+  Case *test = random_case(_i, true, &(Run){0});
   for (size_t i = 0; frit_target_preset_name(i); i++) {
     const FritTarget *target = frit_target_preset(frit_target_preset_name(i));
     frit_workload_destroy(case_plan(test, target, (Run){0}));

@@ -3,6 +3,7 @@
 
 #include "harness/case.h"
 #include "harness/device.h"
+#include "harness/german.h"
 
 #define F32(test, ...) INPUT(test, FRIT_F32, __VA_ARGS__)
 
@@ -201,6 +202,45 @@ TEST(a_view_is_not_aligned, ON_ALL) {
   case_finish(test, (Run){0});
 }
 
+/* The driver compiles in the host's locale too. */
+TEST(a_comma_for_the_decimal_point, ON_ALL) {
+  enter_german_locale();
+  Case *test = case_open((Setup){0});
+  EXPECT(twin_elementwise_with(FRIT_OP_LEAKY_RELU, F32(test, SIZES(2), VALUES(-10, 2)), 0.1, 0), -1,
+         2);
+  case_finish(test, (Run){0});
+  leave_german_locale();
+}
+
+TEST(a_factor_of_zero_keeps_nan, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *x = F32(test, SIZES(3), VALUES(NAN, -INFINITY, 5));
+  EXPECT(twin_times(x, 0), NAN, NAN, 0);
+  EXPECT(twin_sub(x, x), NAN, NAN, 0);
+  case_finish(test, (Run){0});
+}
+
+TEST(f64_is_made_whole_at_any_size, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *x =
+      INPUT(test, FRIT_F64, SIZES(99), .domain = {-1e12, 1e12},
+            VALUES(0x1p24 + 0.5, 0x1p24 + 1.5, -0x1p31 - 0.75, 0x1p32 + 0.25, 0x1p52 - 0.5,
+                   -0x1p52 + 1.5, 0x1p52 + 1, 1e300, 0.5 - 0x1p-54, -0.5, 1e-300, NAN, -INFINITY));
+  for (FritOp op = FRIT_OP_FLOOR; op <= FRIT_OP_TRUNC; op++) case_output(twin_unary(op, x));
+  case_finish(test, (Run){0});
+}
+
+TEST_LOOP(a_widened_integer_keeps_its_sign, ON_ALL, 2) {
+  Case *test = case_open((Setup){0});
+  Twin *wide =
+      twin_cast(INPUT(test, _i ? FRIT_I8 : FRIT_I32, SIZES(4), VALUES(-128, -1, 0, 127)), FRIT_I64);
+  EXPECT(twin_elementwise_with(FRIT_OP_LESS, wide, 5, 0), 1, 1, 1, 0);
+  EXPECT(twin_elementwise_with(FRIT_OP_EQUAL, wide, -1, 0), 0, 1, 0, 0);
+  EXPECT(twin_elementwise_with(FRIT_OP_CLAMP, wide, -100, 100), -100, -1, 0, 100);
+  EXPECT(twin_elementwise_with(FRIT_OP_CLAMP, wide, -0x1p31, 0x1p31), -128, -1, 0, 127);
+  case_finish(test, (Run){0});
+}
+
 /* The rest are too large for the reference. Runs a graph that has no input and one output. */
 static FritStatus run_alone(FritOperatorGraph *graph, FritValue value, const FritTarget *target,
                             void *result, size_t bytes) {
@@ -238,7 +278,7 @@ TEST(more_than_65535_groups, ON_DEVICES) {
   ck_assert_int_eq(written, COUNT);
 }
 
-TEST(an_index_past_32_bits_is_right_or_refused, ON_DEVICES | ONLY_HEAVY) {
+TEST(an_index_past_32_bits_is_right_or_refused, ON_DEVICES) {
   enum { SIDE = 46341 };
   FritOperatorGraph *graph = frit_graph_create();
   const FritValue row = frit_iota(graph, FRIT_F32, SIDE);

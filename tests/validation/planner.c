@@ -1,9 +1,9 @@
 /* The planner on preset targets, with no device: kernel counts, stages, memory and limits. */
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "frit/frit.h"
+#include "harness/german.h"
 #include "harness/plan.h"
 #include "harness/runner.h"
 
@@ -134,22 +134,11 @@ TEST(work_on_constants_is_done_in_prepare, ON_HOST) {
   frit_workload_destroy(workload);
 }
 
-/* Compiles a locale with a decimal comma, since few machines have one installed. */
-static void enter_german_locale(void) {
-  char folder[] = "/tmp/frit-locale-XXXXXX";
-  ck_assert_ptr_nonnull(mkdtemp(folder));
-  ck_assert_int_eq(setenv("LOCPATH", folder, 1), 0);
-  ck_assert_int_eq(system("localedef -i de_DE -f ISO-8859-1 \"$LOCPATH/de_DE\""), 0);
-  const char *entered = setlocale(LC_NUMERIC, "de_DE");
-  ck_assert_int_eq(system("rm -r \"$LOCPATH\""), 0);
-  ck_assert_ptr_nonnull(entered);
-}
-
 TEST(source_does_not_depend_on_the_locale, ON_HOST) {
   FritWorkload *plain = build(scaled_by_constant(4, 0.1), "opencl", NULL);
   enter_german_locale();
   FritWorkload *local = build(scaled_by_constant(4, 0.1), "opencl", NULL);
-  (void)setlocale(LC_NUMERIC, "C");
+  leave_german_locale();
   ck_assert_str_eq(kernel_at(plain, 0)->source, kernel_at(local, 0)->source);
   frit_workload_destroy(plain);
   frit_workload_destroy(local);

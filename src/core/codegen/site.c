@@ -66,6 +66,11 @@ Access site_access(Site *site, const Term *load) {
                   index_and(pool, site->guard, site_index(site, load->index))};
 }
 
+static bool is_real_zero(const Term *term) {
+  return term && term->kind == TERM_LITERAL && frit_type_is_float(term->type) &&
+         term->value->literal.real == 0;
+}
+
 static Operand spell_map(Site *site, const Term *map) {
   Arena *arena = site->hook->emitter->arena;
   const char *operands[MAX_OPERANDS] = {0};
@@ -78,6 +83,10 @@ static Operand spell_map(Site *site, const Term *map) {
     varies |= operand.varies;
   }
   const FritOp op = map->value->op;
+  /* Lavapipe folds a product with a literal zero to zero, even if the other factor is NaN. */
+  if (op == FRIT_OP_MUL && (is_real_zero(map->operands[0]) || is_real_zero(map->operands[1]))) {
+    return (Operand){arena_format(arena, "zero_product(%s, %s)", operands[0], operands[1]), varies};
+  }
   return (Operand){op == FRIT_OP_CAST ? spell_cast(arena, operands[0], type, map->value->type)
                                       : spell_operation(arena, op, type, operands),
                    varies};

@@ -130,7 +130,7 @@ static void *read_external(TensorReader *reader, const TensorProto *tensor, Stor
   }
   /* A pointer is longer than a small tensor, and would pass for its data. */
   char start[MISTAKEN_START_BYTES];
-  if (size >= sizeof(start) && file_read(path, 0, sizeof(start), start) == FRIT_OK &&
+  if (!file && size >= sizeof(start) && file_read(path, 0, sizeof(start), start) == FRIT_OK &&
       refuse_lfs_pointer(start, sizeof(start)) != FRIT_OK) {
     arena_fail(arena, FRIT_ERROR_INVALID, "external data \"%s\": %s", location, frit_last_error());
   }

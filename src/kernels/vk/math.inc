@@ -24,6 +24,21 @@ float with_sign_of(float x, float magnitude) {
 DEFINE_FMOD(float)
 #if HAS_FLOAT64
 DEFINE_FMOD(double)
+
+// Mesa 22's lavapipe rounds and truncates a double only below 2^24. Its floor is right.
+float whole_part(float x) { return trunc(x); }
+double whole_part(double x) { return x < 0 ? ceil(x) : floor(x); }
+
+float nearest_whole(float x) { return roundEven(x); }
+double nearest_whole(double x) {
+  const double whole = whole_part(x);
+  const double rest = abs(x - whole);
+  const bool is_odd = whole != 2 * floor(whole / 2);
+  return rest > 0.5 || (rest == 0.5 && is_odd) ? whole + sign(x) : whole;
+}
+
+#define trunc whole_part
+#define roundEven nearest_whole
 #endif
 
 // The series 1 + y/3 + y²/5 + … of atanh(s) / s for y = s², and of atan(s) / s for y = -s².

@@ -1,6 +1,7 @@
 /* Stating a case: its memory, its log, its leaves and its outputs. */
 #include "harness/case.h"
 
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -40,6 +41,25 @@ void case_log(Case *test, const char *format, ...) {
   va_end(arguments);
   (void)fflush(test->log);
   if (test_settings()->is_verbose) printf("%s", test->log_text + start);
+}
+
+static jmp_buf *catcher;
+static const char *caught;
+
+void case_fail(Case *test, const char *message) {
+  caught = case_format(test, "%s\n%s", message, test->log_text);
+  if (catcher) longjmp(*catcher, 1);
+  ck_abort_msg("%s", caught);
+  abort();
+}
+
+const char *case_failure(void (*body)(void *), void *context) {
+  jmp_buf escape;
+  caught = NULL;
+  catcher = &escape;
+  if (!setjmp(escape)) body(context);
+  catcher = NULL;
+  return caught;
 }
 
 Case *case_open(Setup setup) {
@@ -107,6 +127,11 @@ Twin *case_leaf(Case *test, Leaf leaf) {
     const Number number =
         i < leaf.value_count ? leaf.values[i] : random_element(&test->random, &leaf);
     twin->elements[i] = exactly(number_as(leaf.type, number));
+  }
+  for (int i = 0; i < leaf.non_finite_count && is_real(leaf.type) && twin->count > 1; i++) {
+    static const Number NON_FINITE[] = {NAN, INFINITY, -INFINITY};
+    const int position = random_integer(&test->random, 0, (int)twin->count - 1);
+    twin->elements[position] = exactly(RANDOM_ITEM(&test->random, NON_FINITE));
   }
   /* The host evaluator computes only what depends on no input. */
   const bool is_evaluated = test_settings()->place == ON_HOST && !test->setup.is_planned;

@@ -43,6 +43,7 @@ typedef struct Leaf {
   bool is_coarse;       /* They are multiples of COARSE_STEP. */
   const Number *values; /* In place of the first `value_count` of them. */
   int64_t value_count;
+  int non_finite_count; /* So many of a float's elements, anywhere, are NaN or infinite. */
 } Leaf;
 
 #define VALUES(...) \
@@ -117,7 +118,12 @@ typedef struct Run {
   Variant variant;
   int kernels;       /* If not zero, the most that a run may have before splits. */
   uint32_t features; /* Some kernel must use each of these that the target has. */
+  uint32_t kept_features; /* The variant leaves these alone. */
+  int tile; /* The rank of each kernel's candidate, counting on from the first after the last. */
 } Run;
+
+/* The device's target, as the run's variant has it. */
+FritTarget case_target(const Case *test, Run run);
 
 /* Builds the graph and checks its plan. NULL if it is refused for a type that the target lacks. */
 FritWorkload *case_plan(Case *test, const FritTarget *target, Run run);
@@ -143,7 +149,11 @@ char *case_format(Case *test, const char *format, ...) __attribute__((format(pri
 void case_log(Case *test, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void case_use_type(Case *test, FritType type);
 
-#define CASE_FAIL(test, ...) \
-  ck_abort_msg("%s\n%s", case_format(test, __VA_ARGS__), (test)->log_text)
+_Noreturn void case_fail(Case *test, const char *message);
+#define CASE_FAIL(test, ...) case_fail(test, case_format(test, __VA_ARGS__))
+
+/* Runs `body`, and gives the message of a case that fails in it, or NULL. The test goes on, and
+ * what that case held is lost. */
+const char *case_failure(void (*body)(void *), void *context);
 
 #endif

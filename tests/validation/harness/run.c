@@ -54,7 +54,8 @@ static uint32_t feature_left_out(Variant variant) {
   return variant < WITHOUT_FIRST_FEATURE ? 0 : 1U << (variant - WITHOUT_FIRST_FEATURE);
 }
 
-static FritTarget target_for(const Case *test, Variant variant) {
+FritTarget case_target(const Case *test, Run run) {
+  const Variant variant = run.variant;
   const FritTarget *own = frit_context_target(test_context());
   FritTarget target = *own;
   if (variant == AS_MINIMUM) {
@@ -66,7 +67,7 @@ static FritTarget target_for(const Case *test, Variant variant) {
     target.max_binding_bytes = SMALL_BINDING_BYTES;
   }
   target.features &= ~(variant == WITHOUT_MATRICES ? MATRIX_FEATURES : feature_left_out(variant));
-  target.features |= own->features & test->needed_features;
+  target.features |= own->features & (test->needed_features | run.kept_features);
   return target;
 }
 
@@ -92,8 +93,18 @@ static void check_plan(Case *test, const FritWorkload *workload, Run run) {
   if (unused) CASE_FAIL(test, "no kernel uses %s", frit_feature_name(unused & -unused));
 }
 
+static void choose_tiles(Case *test, const FritWorkload *plain, int tile,
+                         FritBuildOptions *options) {
+  options->candidate_count = frit_workload_kernel_count(plain, FRIT_STAGE_RUN);
+  uint32_t *ranks = case_allocate(test, (int64_t)options->candidate_count, sizeof *ranks);
+  for (size_t i = 0; i < options->candidate_count; i++) {
+    ranks[i] = tile % frit_workload_kernel(plain, FRIT_STAGE_RUN, i)->candidate_count;
+  }
+  options->candidates = ranks;
+}
+
 FritWorkload *case_plan(Case *test, const FritTarget *target, Run run) {
-  const FritBuildOptions *options =
+  FritBuildOptions *options =
       FRIT_BUILD_OPTIONS(.precision =
                              test->setup.narrows ? FRIT_PRECISION_F16 : FRIT_PRECISION_EXACT,
                          .no_fusion = run.no_fusion);
@@ -104,6 +115,11 @@ FritWorkload *case_plan(Case *test, const FritTarget *target, Run run) {
   const FritStatus status = frit_workload_build(test->graph, target, options, &workload);
   if (status == FRIT_ERROR_UNSUPPORTED && (test->needed_features & ~target->features)) return NULL;
   REQUIRE(test, status);
+  if (run.tile) {
+    choose_tiles(test, workload, run.tile, options);
+    frit_workload_destroy(workload);
+    REQUIRE(test, frit_workload_build(test->graph, target, options, &workload));
+  }
   check_plan(test, workload, run);
   return workload;
 }
@@ -184,7 +200,7 @@ void case_run(Case *test, Run run) {
     evaluate(test);
     return;
   }
-  const FritTarget target = target_for(test, run.variant);
+  const FritTarget target = case_target(test, run);
   FritWorkload *workload = case_plan(test, &target, run);
   if (!workload) return;
   FritCompositeOperator *op = NULL;
