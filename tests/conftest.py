@@ -1,18 +1,23 @@
-"""The option that adds the slow tests."""
+"""The options that add the slow tests."""
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
+OPTIONS = {"full": "also run the slow tests", "sweep": "also run the whole catalogue of models"}
+
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="also run the slow tests")
+    for mark, purpose in OPTIONS.items():
+        parser.addoption(f"--{mark}", action="store_true", help=purpose)
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "full: runs only with --full")
+    for mark in OPTIONS:
+        config.addinivalue_line("markers", f"{mark}: runs only with --{mark}")
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full", default=False):
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    for mark in OPTIONS:
+        if not config.getoption(f"--{mark}", default=False):
+            items[:] = [item for item in items if not item.get_closest_marker(mark)]

@@ -91,6 +91,8 @@ typedef enum FritOp {
   FRIT_OP_HARD_SIGMOID = 68,     /* clamp(a × b + c, 0, 1) */
   FRIT_OP_HARD_SWISH = 69,       /* a × clamp(a / 6 + 1 / 2, 0, 1) */
   FRIT_OP_THRESHOLDED_RELU = 70, /* a <= b ? 0 : a */
+
+  FRIT_OP_BIT_CAST = 71, /* Through `frit_bit_cast`, which takes the type. */
 } FritOp;
 
 /* A name such as "leaky_relu", and the number of operands. NULL and 0 past the last operation. */

@@ -37,13 +37,17 @@ FRIT_API void frit_onnx_destroy(FritOnnxModel *model);
 /* A rank or an extent that the model leaves open. */
 #define FRIT_ONNX_UNKNOWN (-1)
 
-/* An input or output, as the model declares it. It lives as long as the model. */
+/* An input or output, as the model declares it. It lives as long as the model.
+ *
+ * An element of a type that Frit lacks, with 8 bits or fewer, takes a byte: an integer's value as
+ * FRIT_I8 or FRIT_U8, or a float's bits as FRIT_U8. */
 typedef struct FritOnnxPort {
   const char *name;
   FritType type;
   int32_t rank;                          /* Or FRIT_ONNX_UNKNOWN. */
   int64_t extents[FRIT_MAX_RANK];        /* Each may be FRIT_ONNX_UNKNOWN. */
   const char *dimensions[FRIT_MAX_RANK]; /* An unknown extent's name, such as "batch", or NULL. */
+  int32_t data_type;                     /* ONNX's `DataType` number. */
 } FritOnnxPort;
 
 /* In the model's order, and NULL past the last. An input that has an initializer is a constant, and
@@ -97,10 +101,11 @@ typedef void FritOnnxRefusalHandler(size_t node, const char *reason, void *user_
 FRIT_API FritStatus frit_onnx_survey(const FritOnnxModel *model, const FritTarget *target,
                                      FritOnnxRefusalHandler *on_refusal, void *user_data);
 
-/* The type for one of ONNX's `DataType` numbers, or FRIT_ERROR_UNSUPPORTED if no input has it. */
+/* The type for one of ONNX's `DataType` numbers, or FRIT_ERROR_UNSUPPORTED if Frit lacks it. */
 FRIT_API FritStatus frit_onnx_type(int32_t data_type, FritType *type);
 
-/* A dense tensor on the host, from a TensorProto file such as a test folder's `input_0.pb`. */
+/* A dense tensor on the host, from a TensorProto file such as a test folder's `input_0.pb`.
+ * Narrow elements are bytes, as a port's are. */
 typedef struct FritOnnxTensor FritOnnxTensor;
 
 FRIT_API FritStatus frit_onnx_tensor_load(const char *path, FritOnnxTensor **tensor);

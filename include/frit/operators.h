@@ -7,6 +7,7 @@
 #define FRIT_OPERATORS_H
 
 #include "frit/elementwise.h"
+#include "frit/operators/encoding.h"
 #include "frit/operators/movement.h"
 #include "frit/operators/network.h"
 #include "frit/operators/ordering.h"

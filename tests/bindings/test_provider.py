@@ -236,13 +236,14 @@ def test_no_driver_is_no_device(tmp_path):
     [
         ("pretrained_vision", ("resnet18.a1_in1k", "dynamo")),
         ("random_vision", ("torchvision/mobilenet_v2", "torchscript", 64)),
-        ("pretrained_transformer", ("sentence-transformers/all-MiniLM-L6-v2", "torchscript", 2)),
+        ("pretrained", ("Xenova/all-MiniLM-L6-v2", "published")),
     ],
     ids=["resnet", "mobilenet", "minilm"],
 )
 def test_a_network_is_one_piece(kind, arguments):
     import exports
+    import families
 
-    folder = getattr(exports, f"{kind}_folder")(*arguments)
+    folder = getattr(families if kind == "pretrained" else exports, f"{kind}_folder")(*arguments)
     inputs, _ = read_data_set(folder)
     assert len(check(folder / "model.onnx", inputs, tolerance=NETWORK_TOLERANCE)) == 1

@@ -1,5 +1,7 @@
 """The back ends that tests run on."""
 
+import importlib
+
 import pytest
 
 
@@ -9,9 +11,12 @@ def device(request):
     return ("--device", request.param)
 
 
+# These are imported late, so that the quick tests need no PyTorch.
 @pytest.fixture
 def exports():
-    """Imported late, so that the quick tests need no PyTorch."""
-    import exports
+    return importlib.import_module("exports")
 
-    return exports
+
+@pytest.fixture
+def folders():
+    return importlib.import_module("folders")

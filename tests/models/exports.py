@@ -8,31 +8,23 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 import timm
 import torch
 import torchvision
-import transformers
 
 from harness import ROOT, reference, write_data_set
 
 CACHE = ROOT / "build" / "models"
-TORCHSCRIPT_OPSET = 17
+USUAL_OPSETS = {"torchscript": 17, "dynamo": None}
 VOCABULARY = 100
-SMALL_TRANSFORMER = {
-    "hidden_size": 64,
-    "intermediate_size": 96,
-    "num_attention_heads": 4,
-    "num_hidden_layers": 2,
-    "pad_token_id": 1,
-    "vocab_size": VOCABULARY,
-}
 
 
 def randomise(network):
     """Default weights often shrink the signal to nothing, or switch whole branches off."""
     with torch.no_grad():
         for name, parameter in network.named_parameters():
-            is_vector = parameter.numel() == max(parameter.shape, default=1)
+            is_vector = parameter.numel() <= max(parameter.shape, default=1)
             if not is_vector:
                 parameter.normal_(0, 1 / math.sqrt(parameter[0].numel()))
             elif "bias" in name:
@@ -60,20 +52,23 @@ def calibrate(network, *inputs):
     return network
 
 
-class FirstOutput(torch.nn.Module):
-    """Calls a network with named inputs, and keeps the first of what it returns."""
+class Outputs(torch.nn.Module):
+    """Calls a network with named inputs, and keeps the tensors among what it returns."""
 
     def __init__(self, network, names=None):
         super().__init__()
         self.network = network
         self.names = names
+        self.eval()
 
     def forward(self, *inputs):
         if self.names:
             result = self.network(**dict(zip(self.names, inputs, strict=True)))
         else:
             result = self.network(*inputs)
-        return next(iter(result.values())) if isinstance(result, dict) else result
+        if isinstance(result, dict):
+            return tuple(part for part in result.values() if isinstance(part, torch.Tensor))
+        return result
 
 
 def vision_network(name, size):
@@ -86,7 +81,7 @@ def vision_network(name, size):
     else:
         options = {"init_weights": False} if model in ("googlenet", "inception_v3") else {}
         network = torchvision.models.get_model(model, num_classes=40, **options)
-    return calibrate(FirstOutput(randomise(network)).eval(), pictures(4, size))
+    return calibrate(Outputs(randomise(network)), pictures(4, size))
 
 
 def pictures(count, size):
@@ -98,13 +93,17 @@ def pictures(count, size):
 
 
 def export(network, inputs, path, exporter, dynamic_axes):
-    """`inputs` maps names to examples. `dynamic_axes` maps some of them to {axis: name}."""
+    """`inputs` maps names to examples. `dynamic_axes` maps some of them to {axis: name}.
+
+    The exporter's name may end in an opset, as "dynamo-23" does.
+    """
+    exporter, _, opset = exporter.partition("-")
     if exporter == "dynamo":
         shapes = tuple(dynamic_axes.get(name) for name in inputs)
         options = {"dynamo": True, "dynamic_shapes": {"inputs": shapes} if dynamic_axes else None}
     else:
         options = {"dynamo": False, "dynamic_axes": dynamic_axes}
-        options["opset_version"] = TORCHSCRIPT_OPSET
+    options["opset_version"] = int(opset) if opset else USUAL_OPSETS[exporter]
     torch.onnx.export(
         network, tuple(inputs.values()), path, input_names=list(inputs), verbose=False, **options
     )
@@ -126,7 +125,9 @@ def cached(name, write):
 
 
 def record(folder, inputs):
-    arrays = {name: np.asarray(tensor) for name, tensor in inputs.items()}
+    """An exporter may have dropped an input that nothing reads."""
+    ports = onnx.load(folder / "model.onnx", load_external_data=False).graph.input
+    arrays = {port.name: np.asarray(inputs[port.name]) for port in ports if port.name in inputs}
     write_data_set(folder, arrays, reference(folder / "model.onnx", arrays))
 
 
@@ -144,7 +145,7 @@ def random_vision_folder(name, exporter, size):
 
 def pretrained_vision_folder(name, exporter):
     def write(folder):
-        network = FirstOutput(timm.create_model(name, pretrained=True)).eval()
+        network = Outputs(timm.create_model(name, pretrained=True))
         inputs = {"image": pictures(1, 224)}
         export(network, inputs, folder / "model.onnx", exporter, {})
         record(folder, inputs)
@@ -159,51 +160,3 @@ def tokens(batch, length):
         "input_ids": torch.randint(5, VOCABULARY, (batch, length)),
         "attention_mask": (torch.arange(length) < lengths).long(),
     }
-
-
-def transformer_inputs(network, batch, length):
-    config = network.config
-    match network.main_input_name:
-        case "pixel_values":
-            inputs = {"pixel_values": pictures(batch, config.image_size)}
-        case "input_features":
-            frames = 2 * config.max_source_positions
-            inputs = {"input_features": torch.randn(batch, config.num_mel_bins, frames)}
-        case "input_values":
-            inputs = {"input_values": torch.randn(batch, 200 * length)}
-        case _:
-            inputs = tokens(batch, length)
-    if config.is_encoder_decoder:
-        inputs["decoder_input_ids"] = tokens(batch, 5)["input_ids"]
-    return inputs
-
-
-def write_transformer(folder, network, exporter, batch):
-    """Exported with dynamic axes, and run with other extents than the exporter saw."""
-    network.config.use_cache = False
-    example = transformer_inputs(network, 3, 12)
-    axes = {name: {0: "batch"} for name in example}
-    for name in example.keys() & {"input_ids", "attention_mask", "input_values"}:
-        axes[name][1] = "length"
-    wrapped = FirstOutput(network, list(example)).eval()
-    export(wrapped, example, folder / "model.onnx", exporter, axes)
-    record(folder, transformer_inputs(network, batch, 9))
-
-
-def pretrained_transformer_folder(name, exporter, batch):
-    def write(folder):
-        write_transformer(folder, transformers.AutoModel.from_pretrained(name), exporter, batch)
-
-    return cached(f"{name}-{exporter}", write)
-
-
-def random_transformer_folder(family, exporter, **settings):
-    """A small model of one of the transformers library's families, such as "llama"."""
-
-    def write(folder):
-        config = transformers.AutoConfig.for_model(family, **SMALL_TRANSFORMER | settings)
-        write_transformer(
-            folder, randomise(transformers.AutoModel.from_config(config)), exporter, 2
-        )
-
-    return cached(f"{family}-{exporter}", write)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
+from onnxruntime.quantization import CalibrationDataReader
 
 ROOT = Path(__file__).resolve().parents[2]
 FRIT = os.environ.get("FRIT", ROOT / "build" / "bin" / "frit")
@@ -88,6 +89,14 @@ def check_folder(folder, tolerance, *options):
     actual = run(folder / "model.onnx", inputs, *options)
     assert_close(actual, expected, tolerance)
     return actual, expected
+
+
+class Calibration(CalibrationDataReader):
+    def __init__(self, inputs):
+        self.remaining = [inputs]
+
+    def get_next(self):
+        return self.remaining.pop() if self.remaining else None
 
 
 def parse(text, opset=21, **initializers):

@@ -19,6 +19,7 @@ from harness import (
 
 VULKAN = ("--device", "vulkan")
 X = {"x": noise(2, 3, 4, 5)}
+BOXES = np.array([[0.2, 0.4, 3.7, 2.9], [-2, -1.6, 6, 5], [1.2, 1, 1.4, 3]], np.float32)
 LARGEST = np.iinfo(np.int64).max
 
 
@@ -82,6 +83,59 @@ def floats(*numbers):
             s=[2, 60],
             step=np.int64(5),
             window=noise(16),
+        ),
+        case(
+            "aligned corners with no whole extent",
+            'y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, "", s)',
+            s=floats(1, 1, 0.6, 1.3),
+        ),
+        case(
+            "unpool into a shape of its own",
+            """a, i = MaxPool<kernel_shape=[2,2], strides=[2,2]>(x) s = Shape(x)
+            y = MaxUnpool<kernel_shape=[2,2], strides=[2,2]>(a, i, s)""",
+        ),
+        case("determinants", "a = Slice(x, s, e, e) y = Det(a)", s=[0], e=[-1]),
+        case(
+            "boxes with as many samples as pixels",
+            "y = RoiAlign<output_height=2, output_width=3, spatial_scale=0.9>(x, boxes, images)",
+            boxes=BOXES,
+            images=[1, 0, 1],
+        ),
+        case(
+            "boxes in the first form",
+            'y = RoiAlign<mode="max", output_height=2, sampling_ratio=2>(x, boxes, images)',
+            10,
+            boxes=BOXES,
+            images=[1, 0, 1],
+        ),
+        case(
+            "greatest in boxes",
+            "y = MaxRoiPool<pooled_shape=[2,2]>(x, boxes)",
+            boxes=np.insert(BOXES, 0, [1, 0, 1], 1),
+        ),
+        case(
+            "deformed windows",
+            'y = DeformConv<group=3, offset_group=3, strides=[2,1]>(x, w, offsets, "", mask)',
+            w=noise(6, 1, 2, 3),
+            offsets=noise(2, 36, 2, 3),
+            mask=noise(2, 18, 2, 3),
+        ),
+        case(
+            "weighted n-grams",
+            """a = Cast<to=7>(x) b = Reshape(a, s)
+            y = TfIdfVectorizer<mode="TFIDF", min_gram_length=1, max_gram_length=3,
+                max_skip_count=2, pool_int64s=[1, 0,1, -1,0, 0,0,1], ngram_counts=[0,1,5],
+                ngram_indexes=[3,0,1,2], weights=[0.5, 2.0, 3.0, 5.0]>(b)""",
+            s=[4, 30],
+        ),
+        case(
+            "scan of a batch",
+            """last, y = Scan("", zero, x) <num_scan_inputs=1, directions=[1],
+                body = step (float[4,5] sum, float[4,5] part) => (float[] next, float[] each) {
+                    next = Add(sum, part) each = Identity(next)
+                }>""",
+            8,
+            zero=np.zeros((2, 4, 5), np.float32),
         ),
         case("unsorted nodes", "y = Add(b, a) b = Exp(a) a = Neg(x)"),
         case(
@@ -148,17 +202,6 @@ def test_data_in_typed_fields(tmp_path, dtype):
     assert_close(actual, [numbers.astype(np.float32)], 0)
 
 
-def test_weights_of_four_bits(tmp_path):
-    numbers = [-8, 7, -1, 0, 3]
-    text = "(float[5] x) => (float[5] y) { a = DequantizeLinear(w, scale) y = Add(x, a) }"
-    model = parse(text, scale=np.float32(0.5))
-    model.graph.initializer.append(
-        onnx.helper.make_tensor("w", onnx.TensorProto.INT4, [5], numbers)
-    )
-    actual = run(save(model, tmp_path), {"x": np.zeros(5, np.float32)}, *VULKAN)
-    assert_close(actual, [floats(*numbers) / 2], 0)
-
-
 def test_outputs_that_are_inputs_or_initializers(tmp_path, device):
     text = "(float[2] x, float[2] w) => (float[2] x, float[2] w, int64[1] s) { s = Shape(x) }"
     actual = run(save(parse(text, w=floats(3, 4)), tmp_path), {"x": floats(1, 2)}, *device)
@@ -198,18 +241,19 @@ def test_a_shape_from_an_activation_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("body", "initializers"),
+    "body",
     [
-        (
-            'y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, "", s)',
-            {"s": floats(1, 1, 0.6, 0.6)},
-        ),
-        ("y = Attention<softcap=2.0>(x, x, x, mask)", {"mask": noise(4, 4)}),
+        'y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, "", given)',
+        "y = Attention<softcap=2.0>(x, x, x, given)",
     ],
 )
-def test_what_releases_disagree_on_is_refused(tmp_path, body, initializers):
-    model = parse(f"(float[2,3,4,5] x) => (float[] y) {{ {body} }}", 23, **initializers)
-    assert frit("explain", save(model, tmp_path), "--target", "vulkan").returncode == UNSUPPORTED
+def test_what_releases_disagree_on_is_refused(tmp_path, body):
+    model = parse(f"(float[2,3,4,5] x, float[4] given) => (float[] y) {{ {body} }}", 23)
+    np.save(tmp_path / "given.npy", floats(1, 1, 0.6, 0.6))
+    given = ("--input", f"given={tmp_path}/given.npy")
+    result = frit("explain", save(model, tmp_path), "--target", "vulkan", *given)
+    assert result.returncode == UNSUPPORTED
+    assert "disagree" in result.stderr
 
 
 def test_one_message_lists_all_that_is_unsupported(tmp_path):

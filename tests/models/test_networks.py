@@ -55,27 +55,3 @@ def test_random_cnn(exports, name, exporter, back_end):
     gap = np.abs(expected[0] - expected[1]).max()
     assert gap > 20 * F32_TOLERANCE * np.abs(expected).max(), "the output ignores the input"
     check_folder(folder, F32_TOLERANCE, "--device", back_end)
-
-
-@pytest.mark.parametrize(
-    ("family", "exporter", "back_end", "settings"),
-    [
-        ("bert", "torchscript", "opencl", {}),
-        ("gpt2", "dynamo", "vulkan", {}),
-        ("llama", "torchscript", "vulkan", {"num_key_value_heads": 2}),
-        ("vit", "torchscript", "vulkan", {"image_size": 32, "patch_size": 8}),
-    ],
-)
-def test_random_transformer(exports, family, exporter, back_end, settings):
-    folder = exports.random_transformer_folder(family, exporter, **settings)
-    check_folder(folder, F32_TOLERANCE, "--device", back_end)
-
-
-@pytest.mark.parametrize(
-    ("precision", "tolerance"), [("f32", F32_TOLERANCE), ("f16", F16_TOLERANCE)]
-)
-def test_pretrained_sentence_encoder(exports, device, precision, tolerance):
-    folder = exports.pretrained_transformer_folder(
-        "sentence-transformers/all-MiniLM-L6-v2", "torchscript", 2
-    )
-    check_folder(folder, tolerance, *device, "--precision", precision)

@@ -29,6 +29,9 @@ def test_onnx_operators(tmp_path):
     model = parse("(float[2] x) => (float[2] y) { y = local.Unknown(x) }")
     for name in supported | unsupported:
         model.graph.node.append(onnx.helper.make_node(name, ["y"], [name]))
+    for domain, names in re.findall(r"^\| (\w+\.[\w.]+) \|([^|]+)", PAGE, re.MULTILINE):
+        for name in re.findall(r"\w+", names):
+            model.graph.node.append(onnx.helper.make_node(name, ["y"], [f"_{name}"], domain=domain))
     result = frit("explain", save(model, tmp_path), "--target", "vulkan")
     assert result.returncode == UNSUPPORTED
     assert set(re.findall(r'node "(\w+)"', result.stderr)) == unsupported | {"y"}

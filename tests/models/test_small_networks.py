@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from onnxruntime import quantization
 
-from harness import assert_close, kernels, noise, parse, reference, run, save
+from harness import Calibration, assert_close, kernels, noise, parse, reference, run, save
 
 
 def weights(*shape):
@@ -92,14 +92,6 @@ def test_network(tmp_path, device, network, precision, tolerance):
     path = save(model, tmp_path)
     actual = run(path, inputs, *device, "--precision", precision)
     assert_close(actual, reference(path, inputs), tolerance)
-
-
-class Calibration(quantization.CalibrationDataReader):
-    def __init__(self, inputs):
-        self.remaining = [inputs]
-
-    def get_next(self):
-        return self.remaining.pop() if self.remaining else None
 
 
 @pytest.mark.parametrize("form", ["QDQ", "QOperator", "dynamic"])

@@ -85,7 +85,7 @@ TEST_LOOP(integer_operations, ON_ALL | SAMPLED, INTEGER_TYPES *INTEGER_CASES) {
 TEST(the_reference_has_every_operation, ON_HOST) {
   int op = 0;
   for (; frit_op_name((FritOp)op); op++) {
-    if (op == FRIT_OP_CAST) continue;
+    if (op == FRIT_OP_CAST || op == FRIT_OP_BIT_CAST) continue;
     const Operation *real = operation_of((FritOp)op, FRIT_F32);
     const Operation *integer = operation_of((FritOp)op, FRIT_I32);
     ck_assert_msg(real || integer, "%s has no row", frit_op_name((FritOp)op));

@@ -25,4 +25,7 @@ FRIT_API FritValue frit_gemm(FritOperatorGraph *graph, FritValue a, FritValue b,
 FRIT_API FritValue frit_einsum(FritOperatorGraph *graph, const char *equation,
                                const FritValue *operands, size_t count);
 
+/* […, M, M] floats → […]. The M steps of the elimination are unrolled, so M is at most 256. */
+FRIT_API FritValue frit_determinant(FritOperatorGraph *graph, FritValue x);
+
 #endif

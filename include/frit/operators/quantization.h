@@ -17,7 +17,8 @@ typedef struct FritQuantizeOptions {
 #define FRIT_QUANTIZE_OPTIONS(...) \
   (&(FritQuantizeOptions){.size = sizeof(FritQuantizeOptions), __VA_ARGS__})
 
-/* Rounds to nearest even and saturates, into an integer `type` of 8 or 16 bits. */
+/* Rounds to nearest even and saturates, into an integer `type` of 8 or 16 bits. A float `type`
+ * leaves both to `frit_encode`. */
 FRIT_API FritValue frit_quantize(FritOperatorGraph *graph, FritValue x, FritValue scale,
                                  FritValue zero_point, FritType type,
                                  const FritQuantizeOptions *options);
@@ -27,7 +28,7 @@ FRIT_API FritValue frit_quantize(FritOperatorGraph *graph, FritValue x, FritValu
 FRIT_API FritValue frit_unpack(FritOperatorGraph *graph, FritValue bytes, FritType type,
                                int64_t bits, FritInts extents);
 
-/* The result has the float `type`. */
+/* x has integers, or floats from `frit_decode`. The result has the float `type`. */
 FRIT_API FritValue frit_dequantize(FritOperatorGraph *graph, FritValue x, FritValue scale,
                                    FritValue zero_point, FritType type,
                                    const FritQuantizeOptions *options);

@@ -39,6 +39,15 @@ FRIT_API FritValue frit_conv(FritOperatorGraph *graph, FritValue x, FritValue we
 FRIT_API FritValue frit_conv_transpose(FritOperatorGraph *graph, FritValue x, FritValue weights,
                                        FritValue bias, const FritConvOptions *options);
 
+/* A convolution of floats whose taps move by `offsets` and are then scaled by `mask`, if there is
+ * one. A tap between elements is interpolated, with zeros outside x.
+ *
+ * The channels make R equal runs, each with its own offsets. For T taps in a window, `offsets` is
+ * [N, R × T × S, the result's spatial axes], and `mask` is [N, R × T, those axes]. */
+FRIT_API FritValue frit_deform_conv(FritOperatorGraph *graph, FritValue x, FritValue weights,
+                                    FritValue bias, FritValue offsets, FritValue mask,
+                                    const FritConvOptions *options);
+
 typedef enum FritPool {
   FRIT_POOL_MAX = 0,
   FRIT_POOL_AVERAGE = 1,

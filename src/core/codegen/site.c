@@ -87,6 +87,9 @@ static Operand spell_map(Site *site, const Term *map) {
   if (op == FRIT_OP_MUL && (is_real_zero(map->operands[0]) || is_real_zero(map->operands[1]))) {
     return (Operand){arena_format(arena, "zero_product(%s, %s)", operands[0], operands[1]), varies};
   }
+  if (op == FRIT_OP_BIT_CAST) {
+    return (Operand){spell_bit_cast(arena, operands[0], type, map->value->type), varies};
+  }
   return (Operand){op == FRIT_OP_CAST ? spell_cast(arena, operands[0], type, map->value->type)
                                       : spell_operation(arena, op, type, operands),
                    varies};

@@ -86,6 +86,11 @@ const char *spell_cast(Arena *arena, const char *operand, FritType from, FritTyp
   return spell_result(arena, to, operand);
 }
 
+const char *spell_bit_cast(Arena *arena, const char *operand, FritType from, FritType to) {
+  return arena_format(arena, "decode_%s(encode_%s(%s))", frit_type_name(register_type(to)),
+                      frit_type_name(register_type(from)), operand);
+}
+
 void require_32_bits(Arena *arena, int64_t number) {
   if (number >= -INT32_MAX && number <= INT32_MAX) return;
   arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "an index reaches %lld, but kernels count in 32 bits",

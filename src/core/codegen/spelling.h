@@ -14,6 +14,7 @@ const char *spell_literal(Arena *arena, FritType type, Scalar number);
 /* The operands are names, or need no parentheses. `type` is the last operand's. */
 const char *spell_operation(Arena *arena, FritOp op, FritType type, const char *const *operands);
 const char *spell_cast(Arena *arena, const char *operand, FritType from, FritType to);
+const char *spell_bit_cast(Arena *arena, const char *operand, FritType from, FritType to);
 
 /* Kernels count in 32 bits. Fails as unsupported for a number that they could not hold. */
 void require_32_bits(Arena *arena, int64_t number);

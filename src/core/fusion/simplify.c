@@ -36,8 +36,8 @@ static void fold_map(Primitive *map) {
     numbers[i] = map->operands[i]->literal;
     type = map->operands[i]->type;
   }
-  become_literal(map, map->op == FRIT_OP_CAST ? scalar_cast(numbers[0], type, map->type)
-                                              : scalar_apply(map->op, type, numbers));
+  become_literal(map, op_converts(map->op) ? scalar_convert(map->op, numbers[0], type, map->type)
+                                           : scalar_apply(map->op, type, numbers));
 }
 
 static void fold_view(Primitive *view) {

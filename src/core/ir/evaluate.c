@@ -50,7 +50,7 @@ static Scalar map_element(Value map, const Tensor *operands, int64_t element) {
   const FritType type = map->operands[arity - 1]->type;
   Scalar numbers[MAX_OPERANDS] = {0};
   for (int i = 0; i < arity; i++) numbers[i] = read_element(&operands[i], element);
-  if (map->op == FRIT_OP_CAST) return scalar_cast(numbers[0], type, map->type);
+  if (op_converts(map->op)) return scalar_convert(map->op, numbers[0], type, map->type);
   return scalar_apply(map->op, type, numbers);
 }
 

@@ -76,6 +76,10 @@ Value ir_cast(Program *program, Value value, FritType type) {
   return add_map(program, FRIT_OP_CAST, type, value, NULL, NULL);
 }
 
+Value ir_bit_cast(Program *program, Value value, FritType type) {
+  return add_map(program, FRIT_OP_BIT_CAST, type, value, NULL, NULL);
+}
+
 Value ir_reduce(Program *program, FritOp op, Value source, Axes axes) {
   Primitive added = {.kind = PRIMITIVE_REDUCE,
                      .type = type_widened(source->type),

@@ -147,6 +147,9 @@ Value ir_store_as(Program *program, Value value, FritType type);
 /* Converts, and rounds even in registers. */
 Value ir_cast(Program *program, Value value, FritType type);
 
+/* Between f32 and u32, or f64 and u64. */
+Value ir_bit_cast(Program *program, Value value, FritType type);
+
 /* The general view, which has its source's type. */
 Value ir_view(Program *program, const Shape *shape, const View *view, Value source, Value otherwise,
               Value lookup);

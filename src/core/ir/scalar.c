@@ -77,6 +77,13 @@ static int64_t apply_unsigned(FritOp op, uint64_t a, uint64_t b, uint64_t c) {
 }
 /* NOLINTEND(readability-*, bugprone-branch-clone) */
 
+Scalar scalar_convert(FritOp op, Scalar value, FritType from, FritType to) {
+  if (op == FRIT_OP_CAST) return scalar_cast(value, from, to);
+  uint64_t bits = 0;
+  scalar_store(type_widened(from), &bits, 0, value);
+  return scalar_load(type_widened(to), &bits, 0);
+}
+
 Scalar scalar_apply(FritOp op, FritType type, const Scalar *operands) {
   if (op == FRIT_OP_SELECT) return operands[operands[0].integer ? 1 : 2];
   const ScalarOp *row = scalar_op(op);

@@ -35,7 +35,13 @@ typedef struct ScalarOp {
 /* NULL for a number that is no operation. */
 const ScalarOp *scalar_op(FritOp op);
 
-/* Applies any operation but FRIT_OP_CAST. `type` is the last operand's. */
+/* Whether the operation's result has a type that its operand's does not settle. */
+static inline bool op_converts(FritOp op) { return op == FRIT_OP_CAST || op == FRIT_OP_BIT_CAST; }
+
+/* Applies such an operation. */
+Scalar scalar_convert(FritOp op, Scalar value, FritType from, FritType to);
+
+/* Applies any other. `type` is the last operand's. */
 Scalar scalar_apply(FritOp op, FritType type, const Scalar *operands);
 
 /* The reduction of no elements. */

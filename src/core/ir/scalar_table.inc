@@ -75,4 +75,5 @@ ROW(CELU, "celu", 2, FLOATS, SERIES, 34, a < 0 ? b * expm1(a / b) : a, 0)
 ROW(HARD_SIGMOID, "hard_sigmoid", 3, FLOATS, PLAIN, 5, real_saturate(a * b + c), 0)
 ROW(HARD_SWISH, "hard_swish", 1, FLOATS, PLAIN, 7, a * real_saturate((a + 3) / 6), 0)
 ROW(THRESHOLDED_RELU, "thresholded_relu", 2, FLOATS, PLAIN, 2, a <= b ? 0 : a, 0)
+ROW(BIT_CAST, "bit_cast", 1, ALL, PLAIN, 0, a, a)
 /* clang-format on */

@@ -24,11 +24,11 @@ static Items add_inputs(const Import *import, Importer *importer) {
 
 /* A declared shape is only a hint, which exporters often get wrong. */
 static FritTensorId add_output(Importer *importer, const FritOnnxPort *port, const Item *item) {
-  const bool is_tensor = item->kind == ITEM_TENSOR && !item->is_packed;
-  if (!is_tensor || importer_desc(importer, item->value)->type != port->type) {
+  const DataType *type = data_type_find(importer->arena, port->data_type);
+  if (item->kind != ITEM_TENSOR || item_type(importer, item) != type) {
     arena_fail(importer->arena, FRIT_ERROR_INVALID,
                "output \"%s\" is not the tensor of %s that the model declares", port->name,
-               frit_type_name(port->type));
+               type->name);
   }
   return frit_output(importer->graph, port->name, item->value);
 }

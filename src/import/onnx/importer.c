@@ -1,6 +1,7 @@
 /* Items, the folding of shape arithmetic, and the list of what is unsupported. */
 #include "import/onnx/importer.h"
 
+#include "core/base/arithmetic.h"
 #include "core/base/text.h"
 #include "import/onnx/attempt.h"
 
@@ -116,11 +117,25 @@ const Item *item_from_value(Importer *importer, FritValue value, Items sources) 
   return item;
 }
 
+const DataType *item_type(Importer *importer, const Item *item) {
+  return item->narrow ? item->narrow : data_type_of(importer_desc(importer, item->value)->type);
+}
+
+static const DataType *find_narrow(Importer *importer, int32_t number) {
+  const DataType *type = data_type_find(importer->arena, number);
+  return data_type_is_narrow(type) ? type : NULL;
+}
+
 Item item_from_feed(Importer *importer, Feed *feed) {
   const char *name = feed->port->name;
-  return feed->is_constant
-             ? (Item){.value = frit_constant(importer->graph, name, &feed->desc, feed->data)}
-             : (Item){.value = frit_input(importer->graph, name, &feed->desc), .feed = feed};
+  Item item = {.narrow = find_narrow(importer, feed->port->data_type), .is_input = true};
+  if (feed->is_constant) {
+    item.value = frit_constant(importer->graph, name, &feed->desc, feed->data);
+  } else {
+    item.value = frit_input(importer->graph, name, &feed->desc);
+    item.feed = feed;
+  }
+  return item;
 }
 
 const Item *item_from_elements(Importer *importer, Items elements) {
@@ -135,13 +150,25 @@ typedef struct ProtoWork {
   Item item;
 } ProtoWork;
 
+/* Large weights of less than a byte stay packed. */
+static FritValue constant_from_proto(Importer *importer, const TensorProto *tensor) {
+  const FritTensorDesc desc = tensor_desc(importer->arena, tensor);
+  const int bits = data_type_find(importer->arena, tensor->data_type)->bits;
+  const int64_t count = frit_desc_elements(&desc);
+  if (bits >= CHAR_BIT || count <= MAX_FOLDED_ELEMENTS) {
+    return importer_constant(importer, tensor->name, &desc, tensor_read(&importer->reader, tensor));
+  }
+  const FritValue bytes = frit_constant(importer->graph, tensor->name,
+                                        &FRIT_DESC(FRIT_U8, ceil_divide(count, CHAR_BIT / bits)),
+                                        tensor_read_stored(&importer->reader, tensor));
+  return frit_unpack(importer->graph, bytes, desc.type, bits, (FritInts){desc.extents, desc.rank});
+}
+
 static void read_proto(void *context) {
   ProtoWork *work = context;
   Importer *importer = work->importer;
-  const FritTensorDesc desc = tensor_desc(importer->arena, work->tensor);
-  const void *data = tensor_read(&importer->reader, work->tensor);
-  work->item.value = importer_constant(importer, work->tensor->name, &desc, data);
-  work->item.is_packed = tensor_is_packed(work->tensor);
+  work->item.value = constant_from_proto(importer, work->tensor);
+  work->item.narrow = find_narrow(importer, work->tensor->data_type);
   arena_require(importer->arena, frit_graph_status(importer->graph));
 }
 

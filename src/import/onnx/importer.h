@@ -28,7 +28,8 @@ struct Item {
   Items elements;
   Feed *feed;                     /* An input that it depends on, if the host cannot compute it. */
   const TensorProto *initializer; /* Where its data is, until a node first needs it. */
-  bool is_packed;                 /* Its bytes stand for narrower integers. */
+  const DataType *narrow;         /* The type that its bytes stand for, or NULL. */
+  bool is_input; /* It is one of the model's, even if that has become a constant. */
 };
 
 extern const Item REFUSED_ITEM;
@@ -72,6 +73,9 @@ FritValue importer_constant(Importer *importer, const char *name, const FritTens
 
 /* The dense elements of a known value, in the arena. */
 const void *importer_evaluate(Importer *importer, FritValue value);
+
+/* A tensor's type. */
+const DataType *item_type(Importer *importer, const Item *item);
 
 Item item_from_feed(Importer *importer, Feed *feed);
 

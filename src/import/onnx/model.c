@@ -39,7 +39,8 @@ static void describe_port(void *context) {
   if (type->value_case != ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE) {
     arena_fail(work->arena, FRIT_ERROR_UNSUPPORTED, "a sequence, map, optional or sparse tensor");
   }
-  work->port.type = type_from_onnx(work->arena, type->tensor_type->elem_type);
+  work->port.data_type = type->tensor_type->elem_type;
+  work->port.type = data_type_find(work->arena, work->port.data_type)->type;
   if (type->tensor_type->shape) describe_shape(work->arena, type->tensor_type->shape, &work->port);
 }
 

@@ -17,7 +17,7 @@ const Item *node_item(Node *node, size_t index) {
 
 FritValue node_tensor(Node *node, const Item *item) {
   if (item->kind != ITEM_TENSOR) NODE_INVALID(node, "it needs a tensor, but has something else");
-  if (item->is_packed) NODE_UNSUPPORTED(node, "integers of less than 8 bits");
+  if (item->narrow) NODE_UNSUPPORTED(node, "type %s", item->narrow->name);
   return item->value;
 }
 
@@ -88,6 +88,14 @@ double node_real(Node *node, size_t index) {
 
 FritInts node_list(Node *node, const char *attribute, size_t index) {
   return node_has(node, index) ? node_ints(node, index) : attribute_ints(node, attribute);
+}
+
+void node_dispute(Node *node, size_t index, const char *point) {
+  if (!node_item(node, index)->is_input) return;
+  NODE_UNSUPPORTED(
+      node,
+      "%s, on which ONNX 1.21 and onnxruntime disagree, unless input %zu is stored in the model",
+      point, index);
 }
 
 bool node_wants(const Node *node, size_t index) {

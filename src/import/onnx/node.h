@@ -60,6 +60,11 @@ double node_real(Node *node, size_t index);
  * it is neither. */
 FritInts node_list(Node *node, const char *attribute, size_t index);
 
+/* For a point on which ONNX 1.21's reference code and onnxruntime disagree. A model that stores
+ * the operand was made for runtimes, and gets their result. One that takes it as an input, as
+ * ONNX's own cases do, is refused. */
+void node_dispute(Node *node, size_t index, const char *point);
+
 /* Outputs. One that the node leaves out may still be set. */
 bool node_wants(const Node *node, size_t index);
 void node_set(Node *node, size_t index, FritValue value);

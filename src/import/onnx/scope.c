@@ -160,7 +160,9 @@ static _Noreturn void survey_subgraphs(Node *node) {
 static void apply_operator(Node *node, const Operator *row) {
   if (!row) NODE_UNSUPPORTED(node, "no such operator");
   if (row->refusal) NODE_UNSUPPORTED(node, "%s", row->refusal);
-  if (node->opset < 1) NODE_INVALID(node, "the model does not say which opset it uses");
+  const bool has_domain = !is_onnx_domain(node->proto->domain);
+  if (node->opset < 1 && !has_domain)
+    NODE_INVALID(node, "the model does not say which opset it uses");
   if (node->opset > LAST_OPSET) {
     NODE_UNSUPPORTED(node, "opset %" PRId64 ", above %d", node->opset, LAST_OPSET);
   }

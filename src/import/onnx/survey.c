@@ -84,6 +84,10 @@ static FritStatus check_types(const Survey *survey, const Node *node, Items item
       return frit_fail(FRIT_ERROR_UNSUPPORTED, "a tensor that Frit or this device cannot hold");
     }
     if (!item || item->kind != ITEM_TENSOR) continue;
+    if (item->narrow && !frit_value_is_known(node->graph, item->value)) {
+      return frit_fail(FRIT_ERROR_UNSUPPORTED, "type %s, unless it is constant",
+                       item->narrow->name);
+    }
     const FritType type = frit_value_desc(node->graph, item->value)->type;
     const bool has_f64 =
         (target->features & FRIT_FEATURE_FLOAT64) && target->dialect != FRIT_DIALECT_GLSL;

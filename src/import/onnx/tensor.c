@@ -10,52 +10,65 @@
 #include "frit/onnx.h"
 #include "import/onnx/file.h"
 
-typedef struct DataType {
-  const char *name;
-  FritType type;
-  int bits; /* Zero for a type that Frit cannot hold. */
-} DataType;
+#define SMALL_FLOAT(name, bits, format) \
+  { name, FRIT_U8, bits, true, FRIT_FLOAT_##format }
 
 /* By ONNX's number, since the build's `onnx.proto` may not name the later ones. */
 static const DataType DATA_TYPES[] = {
-    [1] = {"float", FRIT_F32, 32},   [2] = {"uint8", FRIT_U8, 8},
-    [3] = {"int8", FRIT_I8, 8},      [4] = {"uint16", FRIT_U16, 16},
-    [5] = {"int16", FRIT_I16, 16},   [6] = {"int32", FRIT_I32, 32},
-    [7] = {"int64", FRIT_I64, 64},   [8] = {.name = "string"},
-    [9] = {"bool", FRIT_BOOL, 8},    [10] = {"float16", FRIT_F16, 16},
-    [11] = {"double", FRIT_F64, 64}, [12] = {"uint32", FRIT_U32, 32},
-    [13] = {"uint64", FRIT_U64, 64}, [14] = {.name = "complex64"},
-    [15] = {.name = "complex128"},   [16] = {"bfloat16", FRIT_BF16, 16},
-    [17] = {.name = "float8e4m3fn"}, [18] = {.name = "float8e4m3fnuz"},
-    [19] = {.name = "float8e5m2"},   [20] = {.name = "float8e5m2fnuz"},
-    [21] = {"uint4", FRIT_U8, 4},    [22] = {"int4", FRIT_I8, 4},
-    [23] = {.name = "float4e2m1"},   [24] = {.name = "float8e8m0"},
-    [25] = {"uint2", FRIT_U8, 2},    [26] = {"int2", FRIT_I8, 2},
+    [1] = {"float", FRIT_F32, 32},
+    [2] = {"uint8", FRIT_U8, 8},
+    [3] = {"int8", FRIT_I8, 8},
+    [4] = {"uint16", FRIT_U16, 16},
+    [5] = {"int16", FRIT_I16, 16},
+    [6] = {"int32", FRIT_I32, 32},
+    [7] = {"int64", FRIT_I64, 64},
+    [8] = {.name = "string"},
+    [9] = {"bool", FRIT_BOOL, 8},
+    [10] = {"float16", FRIT_F16, 16},
+    [11] = {"double", FRIT_F64, 64},
+    [12] = {"uint32", FRIT_U32, 32},
+    [13] = {"uint64", FRIT_U64, 64},
+    [14] = {.name = "complex64"},
+    [15] = {.name = "complex128"},
+    [16] = {"bfloat16", FRIT_BF16, 16},
+    [17] = SMALL_FLOAT("float8e4m3fn", 8, E4M3),
+    [18] = SMALL_FLOAT("float8e4m3fnuz", 8, E4M3_UZ),
+    [19] = SMALL_FLOAT("float8e5m2", 8, E5M2),
+    [20] = SMALL_FLOAT("float8e5m2fnuz", 8, E5M2_UZ),
+    [21] = {"uint4", FRIT_U8, 4},
+    [22] = {"int4", FRIT_I8, 4},
+    [23] = SMALL_FLOAT("float4e2m1", 4, E2M1),
+    [24] = SMALL_FLOAT("float8e8m0", 8, E8M0),
+    [25] = {"uint2", FRIT_U8, 2},
+    [26] = {"int2", FRIT_I8, 2},
 };
 
-/* Refuses a type that has fewer than `least_bits`. */
-static const DataType *find_type(Arena *arena, int64_t number, int least_bits) {
+/* The types that are not narrow come first. */
+const DataType *data_type_of(FritType type) {
+  const DataType *row = DATA_TYPES;
+  while (!row->bits || row->type != type) row++;
+  return row;
+}
+
+const DataType *data_type_find(Arena *arena, int64_t number) {
   if (number <= 0) arena_fail(arena, FRIT_ERROR_INVALID, "the element type is not given");
   if (number >= (int64_t)COUNT_OF(DATA_TYPES)) {
     arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "element type %" PRId64, number);
   }
   const DataType *type = &DATA_TYPES[number];
-  if (type->bits < least_bits) arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "type %s", type->name);
+  if (!type->bits) arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "type %s", type->name);
   return type;
 }
 
-FritType type_from_onnx(Arena *arena, int64_t data_type) {
-  return find_type(arena, data_type, CHAR_BIT)->type;
-}
-
-bool tensor_is_packed(const TensorProto *tensor) {
-  const size_t number = (size_t)tensor->data_type;
-  return number < COUNT_OF(DATA_TYPES) && DATA_TYPES[number].bits % CHAR_BIT != 0;
+FritType type_from_onnx(Arena *arena, int64_t number) {
+  const DataType *type = data_type_find(arena, number);
+  if (data_type_is_narrow(type)) arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "type %s", type->name);
+  return type->type;
 }
 
 FritTensorDesc tensor_desc(Arena *arena, const TensorProto *tensor) {
   FritTensorDesc desc = {.size = sizeof(desc),
-                         .type = find_type(arena, tensor->data_type, 1)->type};
+                         .type = data_type_find(arena, tensor->data_type)->type};
   if (tensor->segment) arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "a tensor in segments");
   if (tensor->n_dims > FRIT_MAX_RANK) {
     arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "rank %zu, above %d", tensor->n_dims, FRIT_MAX_RANK);
@@ -191,16 +204,22 @@ static void unpack(uint8_t *data, size_t count, const DataType *type) {
   }
 }
 
+void *tensor_read_stored(TensorReader *reader, const TensorProto *tensor) {
+  const FritTensorDesc desc = tensor_desc(reader->arena, tensor);
+  const DataType *type = &DATA_TYPES[tensor->data_type];
+  Storage storage = {frit_desc_bytes(&desc), frit_desc_bytes(&desc)};
+  if (type->bits < CHAR_BIT) storage.bytes = (storage.bytes * type->bits + CHAR_BIT - 1) / CHAR_BIT;
+  return tensor->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL
+             ? read_external(reader, tensor, storage)
+             : read_internal(reader, tensor, desc.type, storage);
+}
+
 const void *tensor_read(TensorReader *reader, const TensorProto *tensor) {
+  uint8_t *data = tensor_read_stored(reader, tensor);
   const FritTensorDesc desc = tensor_desc(reader->arena, tensor);
   const DataType *type = &DATA_TYPES[tensor->data_type];
   const size_t count = (size_t)frit_desc_elements(&desc);
-  Storage storage = {frit_desc_bytes(&desc), frit_desc_bytes(&desc)};
-  if (tensor_is_packed(tensor)) storage.bytes = (count * type->bits + CHAR_BIT - 1) / CHAR_BIT;
-  uint8_t *data = tensor->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL
-                      ? read_external(reader, tensor, storage)
-                      : read_internal(reader, tensor, desc.type, storage);
-  if (tensor_is_packed(tensor)) unpack(data, count, type);
+  if (type->bits < CHAR_BIT) unpack(data, count, type);
   for (size_t i = 0; desc.type == FRIT_BOOL && i < count; i++) data[i] = data[i] != 0;
   return data;
 }

@@ -2,17 +2,35 @@
 #ifndef FRIT_IMPORT_ONNX_TENSOR_H
 #define FRIT_IMPORT_ONNX_TENSOR_H
 
+#include <limits.h>
+
 #include "frit/onnx.h"
+#include "frit/operators/encoding.h"
 #include "import/onnx/message.h"
+
+/* An element type. A narrow one is none of Frit's own, and each element is held as a byte: an
+ * integer's value, or a float's bits. */
+typedef struct DataType {
+  const char *name;
+  FritType type;
+  int bits; /* Zero for a type that Frit cannot hold. */
+  bool is_small_float;
+  FritSmallFloat format;
+} DataType;
+
+static inline bool data_type_is_narrow(const DataType *type) {
+  return type->is_small_float || type->bits < CHAR_BIT;
+}
+
+const DataType *data_type_of(FritType type);
 
 /* These leave by the arena on failure. */
 
-/* The type for one of ONNX's `DataType` numbers. */
-FritType type_from_onnx(Arena *arena, int64_t data_type);
+/* By ONNX's `DataType` number. The second refuses a narrow type. */
+const DataType *data_type_find(Arena *arena, int64_t number);
+FritType type_from_onnx(Arena *arena, int64_t number);
 
-/* A tensor of 4-bit or 2-bit integers is described, and read, as one of bytes. */
 FritTensorDesc tensor_desc(Arena *arena, const TensorProto *tensor);
-bool tensor_is_packed(const TensorProto *tensor);
 
 typedef struct MemoryFiles {
   const FritOnnxFile *items;
@@ -28,7 +46,9 @@ typedef struct TensorReader {
   size_t capacity;
 } TensorReader;
 
-/* Dense elements, valid until the reader's next use. */
+/* Dense elements, valid until the reader's next use. The first leaves several in a byte, if they
+ * are stored so. */
+void *tensor_read_stored(TensorReader *reader, const TensorProto *tensor);
 const void *tensor_read(TensorReader *reader, const TensorProto *tensor);
 
 #endif

@@ -1,5 +1,6 @@
 /* Convolutions: one contraction, whose batch is the groups, whose rows are the windows, whose
  * columns are the output channels, and whose depth is the taps and then the input channels. */
+#include "core/graph/operators/grid_sample.h"
 #include "core/graph/operators/window.h"
 
 enum { GROUP_AXIS, SAMPLE_AXIS };
@@ -74,22 +75,98 @@ static Value grouped_weights(Graph *graph, const Convolution *conv) {
                     extent_of(conv->weights, 0) / conv->groups);
 }
 
+static Convolution read_forward(Graph *graph, FritValue x, FritValue weights, FritValue bias,
+                                const FritConvOptions *options) {
+  Convolution conv = read_convolution(graph, x, weights, bias, options);
+  require_channels(graph, &conv, multiply_extents(graph, extent_of(conv.weights, 1), conv.groups),
+                   extent_of(conv.weights, 0));
+  fit_window(graph, &conv.window, options->padding, false);
+  return conv;
+}
+
+static FritValue finish_forward(Graph *graph, const Convolution *conv, Value patches) {
+  const Value filters =
+      move_axis(graph, grouped_weights(graph, conv), 2, conv->weights->shape.rank);
+  return finish_with_bias(graph, conv, apply_filters(graph, conv, patches, filters));
+}
+
 FritValue frit_conv(Graph *graph, FritValue x, FritValue weights, FritValue bias,
                     const FritConvOptions *given) {
   BEGIN_OPERATOR(graph, "Conv");
   READ_OPTIONS(graph, FritConvOptions, options, given);
-  Convolution conv = read_convolution(graph, x, weights, bias, &options);
-  require_channels(graph, &conv, multiply_extents(graph, extent_of(conv.weights, 1), conv.groups),
-                   extent_of(conv.weights, 0));
-  fit_window(graph, &conv.window, options.padding, false);
-
+  const Convolution conv = read_forward(graph, x, weights, bias, &options);
   Shape shape = SHAPE(conv.groups, extent_of(conv.x, BATCH_AXIS));
   View view = {0};
   append_window(graph, &conv.window, &shape, &view);
-  const Value patches = view_patches(graph, &conv, &shape, &view);
-  const Value filters =
-      move_axis(graph, grouped_weights(graph, &conv), 2, conv.weights->shape.rank);
-  return finish_with_bias(graph, &conv, apply_filters(graph, &conv, patches, filters));
+  return finish_forward(graph, &conv, view_patches(graph, &conv, &shape, &view));
+}
+
+/* Offsets or a mask, which have `depth` numbers for each tap, as [sample and run, depth, window,
+ * tap]. `all` is [group, sample, windows…, taps…]. */
+static Value read_deformation(Graph *graph, const Shape *all, Value given, const char *role,
+                              int64_t runs, int64_t depth) {
+  const int rank = (all->rank - FIRST_SPATIAL_AXIS) / 2;
+  const int64_t samples = all->extents[SAMPLE_AXIS];
+  const int64_t taps = shape_product(all, FIRST_SPATIAL_AXIS + rank, rank);
+  Shape shape = SHAPE(samples, runs * taps * depth);
+  shape_append(&shape, all, FIRST_SPATIAL_AXIS, rank);
+  require_shape(graph, given, role, &shape);
+  const Shape apart =
+      SHAPE(samples * runs, taps, depth, shape_product(all, FIRST_SPATIAL_AXIS, rank));
+  return move_axis(graph, reshape(graph, given, &apart), 1, apart.rank - 1);
+}
+
+/* Each run of channels has its own offsets, and is sampled as if it were another image. */
+static Value deformed_patches(Graph *graph, const Convolution *conv, Value offsets, Value mask) {
+  const Value x = conv->x;
+  const int rank = conv->window.rank;
+  const int64_t channels = extent_of(x, CHANNEL_AXIS);
+  Shape all = SHAPE(1, extent_of(x, BATCH_AXIS));
+  View view = {0};
+  append_window(graph, &conv->window, &all, &view);
+  const int64_t windows = shape_product(&all, FIRST_SPATIAL_AXIS, rank);
+  const int64_t taps = shape_product(&all, FIRST_SPATIAL_AXIS + rank, rank);
+  const int64_t runs = larger(extent_of(offsets, CHANNEL_AXIS) / taps / rank, 1);
+  REQUIRE(graph, channels % runs == 0,
+          "%" PRId64 " sets of offsets do not divide %" PRId64 " channels", runs, channels);
+  offsets = read_deformation(graph, &all, offsets, "offsets", runs, rank);
+
+  Shape one = all;
+  one.extents[SAMPLE_AXIS] = 1;
+  Value places[FRIT_MAX_SPATIAL_RANK] = {0};
+  for (int i = 0; i < rank; i++) {
+    const Value usual = ir_position(&graph->program, type_widened(x->type), &one,
+                                    view.point.at[FIRST_SPATIAL_AXIS + i]);
+    places[i] = map2(graph, FRIT_OP_ADD, reshape(graph, usual, &SHAPE(windows, taps)),
+                     slice(graph, offsets, 1, i, 1, 1));
+  }
+  const Value images =
+      merge_axes(graph, split_axis(graph, x, CHANNEL_AXIS, runs, channels / runs), BATCH_AXIS);
+  Value sampled = sample_at(graph, images, places,
+                            FRIT_GRID_SAMPLE_OPTIONS(.interpolation = FRIT_INTERPOLATE_LINEAR));
+  if (mask) {
+    sampled =
+        map2(graph, FRIT_OP_MUL, sampled, read_deformation(graph, &all, mask, "mask", runs, 1));
+  }
+
+  const Shape grouped =
+      SHAPE(extent_of(x, BATCH_AXIS), conv->groups, channels / conv->groups, windows * taps);
+  all.extents[GROUP_AXIS] = conv->groups;
+  all.extents[all.rank++] = channels / conv->groups;
+  const Value stored = reshape(graph, stored_as(graph, sampled, x->type), &grouped);
+  return reshape(graph, transpose(graph, stored, (const int[]){1, 0, 3, 2}), &all);
+}
+
+FritValue frit_deform_conv(Graph *graph, FritValue x, FritValue weights, FritValue bias,
+                           FritValue offsets_id, FritValue mask_id, const FritConvOptions *given) {
+  BEGIN_OPERATOR(graph, "DeformConv");
+  READ_OPTIONS(graph, FritConvOptions, options, given);
+  const Convolution conv = read_forward(graph, x, weights, bias, &options);
+  require_type(graph, conv.x->type, "input", DOMAIN_FLOATS);
+  const Value offsets = operand_of(graph, offsets_id, "offsets", conv.x->type);
+  const Value mask = optional_operand_of(graph, mask_id, "mask", conv.x->type);
+  require_rank(graph, offsets, "offsets", conv.x->shape.rank, conv.x->shape.rank);
+  return finish_forward(graph, &conv, deformed_patches(graph, &conv, offsets, mask));
 }
 
 /* In a transposed convolution, output o takes element i through tap t where

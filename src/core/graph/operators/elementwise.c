@@ -17,7 +17,7 @@ static const ScalarOp *start_operation(Graph *graph, FritOp op) {
   const ScalarOp *row = scalar_op(op);
   REQUIRE(graph, row, "%d is not an elementwise operation", (int)op);
   graph_start_operator(graph, kind_of(graph, row));
-  REQUIRE(graph, op != FRIT_OP_CAST, "a cast needs a type: use frit_cast");
+  REQUIRE(graph, !op_converts(op), "a cast needs a type: use frit_%s", row->name);
   return row;
 }
 

@@ -1,6 +1,8 @@
 /* Grid sampling: a look-up of every tap of every point, and a weighted sum over the taps.
  *
  * Values here are [N, 1 or C, the grid's axes…, an axis of taps for each spatial axis…]. */
+#include "core/graph/operators/grid_sample.h"
+
 #include "core/graph/operators/gather.h"
 
 static const double cubic_coefficient = -0.75;
@@ -69,11 +71,8 @@ static Value place_taps(Graph *graph, const Sampler *sampler, Value place, int t
   return taps;
 }
 
-static void sample_axis(Graph *graph, const Sampler *sampler, Value coordinate, int tap_axis,
+static void sample_axis(Graph *graph, const Sampler *sampler, Value place, int tap_axis,
                         Samples *samples) {
-  const double length = sampler->extent - (sampler->options->align_corners ? 1 : 0);
-  const Value place = map_with(graph, FRIT_OP_ADD, scaled(graph, coordinate, length / 2),
-                               (sampler->extent - 1) / 2);
   const Value taps = place_taps(graph, sampler, place, tap_axis, samples);
   const Value inside = bring_inside(graph, sampler, taps);
   if (sampler->options->border == FRIT_BORDER_ZEROS) {
@@ -86,20 +85,31 @@ static void sample_axis(Graph *graph, const Sampler *sampler, Value coordinate, 
       map2(graph, FRIT_OP_ADD, scaled(graph, samples->position, sampler->extent), index);
 }
 
-static Samples plan_samples(Graph *graph, Value x, Value grid,
-                            const FritGridSampleOptions *options) {
+Value sample_at(Graph *graph, Value x, const Value *places, const FritGridSampleOptions *options) {
   const int rank = x->shape.rank - FIRST_SPATIAL_AXIS;
-  const int last = grid->shape.rank - 1;
+  const int first_tap_axis = places[0]->shape.rank;
+  const Axes tap_axes = axes_range(first_tap_axis, rank);
+  const int64_t pixels = shape_product(&x->shape, FIRST_SPATIAL_AXIS, rank);
+  if (position_type(pixels) != FRIT_I32) UNSUPPORTED(graph, "the input has 2^31 pixels or more");
   Samples samples = {
       .position = ir_literal(&graph->program, FRIT_I32, &(Shape){0}, (Scalar){.integer = 0})};
   for (int i = 0; i < rank; i++) {
     const Sampler sampler = {options, (double)extent_of(x, FIRST_SPATIAL_AXIS + i)};
-    const Value own = slice(graph, grid, last, rank - 1 - i, 1, 1);
-    const Value coordinate =
-        unsqueeze(graph, own, one_axis(CHANNEL_AXIS) | axes_range(x->shape.rank, rank - 1));
-    sample_axis(graph, &sampler, coordinate, x->shape.rank + i, &samples);
+    const Value place = unsqueeze(graph, places[i], tap_axes);
+    sample_axis(graph, &sampler, place, first_tap_axis + i, &samples);
   }
-  return samples;
+
+  Shape shape = samples.position->shape;
+  shape.extents[CHANNEL_AXIS] = extent_of(x, CHANNEL_AXIS);
+  const Value flat =
+      reshape(graph, x, &SHAPE(extent_of(x, BATCH_AXIS), extent_of(x, CHANNEL_AXIS), pixels));
+  const Point point =
+      point_around(graph, &shape, FIRST_SPATIAL_AXIS, shape.rank - FIRST_SPATIAL_AXIS);
+  Value taps =
+      look_up(graph, flat, point, FIRST_SPATIAL_AXIS, broadcast(graph, samples.position, &shape));
+  taps = scale_and_shift(graph, taps, convert(graph, samples.weight, x->type), NULL);
+  if (samples.is_inside) taps = select_or(graph, samples.is_inside, taps, 0);
+  return squeeze(graph, reduce(graph, FRIT_OP_ADD, taps, samples.weight ? tap_axes : 0), tap_axes);
 }
 
 FritValue frit_grid_sample(Graph *graph, FritValue x_id, FritValue grid_id,
@@ -119,22 +129,14 @@ FritValue frit_grid_sample(Graph *graph, FritValue x_id, FritValue grid_id,
   points.extents[BATCH_AXIS] = extent_of(x, BATCH_AXIS);
   points.extents[points.rank - 1] = rank;
   require_shape(graph, grid, "grid", &points);
-  const int64_t pixels = shape_product(&x->shape, FIRST_SPATIAL_AXIS, rank);
-  if (position_type(pixels) != FRIT_I32) UNSUPPORTED(graph, "the input has 2^31 pixels or more");
 
-  const Samples samples = plan_samples(graph, x, grid, &options);
-  Shape shape = samples.position->shape;
-  shape.extents[CHANNEL_AXIS] = extent_of(x, CHANNEL_AXIS);
-  const Value flat =
-      reshape(graph, x, &SHAPE(extent_of(x, BATCH_AXIS), extent_of(x, CHANNEL_AXIS), pixels));
-  const Point point = point_around(graph, &shape, FIRST_SPATIAL_AXIS, 2 * rank);
-  Value taps =
-      look_up(graph, flat, point, FIRST_SPATIAL_AXIS, broadcast(graph, samples.position, &shape));
-  const Axes tap_axes = axes_range(x->shape.rank, rank);
-  taps = scale_and_shift(graph, taps, convert(graph, samples.weight, x->type), NULL);
-  if (samples.is_inside) taps = select_or(graph, samples.is_inside, taps, 0);
-  return finish(
-      graph,
-      squeeze(graph, reduce(graph, FRIT_OP_ADD, taps, samples.weight ? tap_axes : 0), tap_axes),
-      x->type);
+  Value places[FRIT_MAX_SPATIAL_RANK] = {0};
+  for (int i = 0; i < rank; i++) {
+    const double extent = (double)extent_of(x, FIRST_SPATIAL_AXIS + i);
+    const Value own = slice(graph, grid, points.rank - 1, rank - 1 - i, 1, 1);
+    const Value from_centre = scaled(graph, own, (extent - options.align_corners) / 2);
+    places[i] = move_axis(graph, map_with(graph, FRIT_OP_ADD, from_centre, (extent - 1) / 2),
+                          points.rank - 1, CHANNEL_AXIS);
+  }
+  return finish(graph, sample_at(graph, x, places, &options), x->type);
 }

@@ -26,8 +26,9 @@ FritValue frit_quantize(Graph *graph, FritValue x_id, FritValue scale_id, FritVa
                         FritType type, const FritQuantizeOptions *given) {
   BEGIN_OPERATOR(graph, "Quantize");
   READ_OPTIONS(graph, FritQuantizeOptions, options, given);
-  require_type(graph, type, "the result", DOMAIN_INTEGERS);
-  if (frit_type_size(type) > sizeof(int16_t))
+  require_type(graph, type, "the result", DOMAIN_NUMBERS);
+  const bool is_whole = !frit_type_is_float(type);
+  if (is_whole && frit_type_size(type) > sizeof(int16_t))
     UNSUPPORTED(graph, "%s is wider than 16 bits", frit_type_name(type));
   const int width = CHAR_BIT * (int)frit_type_size(type);
   const int bits = (int)read_number(graph, options.bits ? options.bits : width, "bits", 1, width);
@@ -36,10 +37,11 @@ FritValue frit_quantize(Graph *graph, FritValue x_id, FritValue scale_id, FritVa
   const Value zero =
       convert(graph, optional_operand_of(graph, zero_point_id, "zero point", type), x->type);
 
-  const Value steps = map1(graph, FRIT_OP_ROUND,
-                           map2(graph, FRIT_OP_DIV, x, spread(graph, scale, "scale", x, &options)));
+  Value steps = map2(graph, FRIT_OP_DIV, x, spread(graph, scale, "scale", x, &options));
+  if (is_whole) steps = map1(graph, FRIT_OP_ROUND, steps);
   const Value level =
       scale_and_shift(graph, steps, NULL, spread(graph, zero, "zero point", x, &options));
+  if (!is_whole) return finish(graph, convert(graph, level, type), type);
   const double levels = ldexp(1, bits);
   const double least = type_is_signed(type) ? -levels / 2 : 0;
   return finish(graph, convert(graph, clamp(graph, level, least, least + levels - 1), type), type);
@@ -50,7 +52,7 @@ FritValue frit_dequantize(Graph *graph, FritValue x_id, FritValue scale_id, Frit
   BEGIN_OPERATOR(graph, "Dequantize");
   READ_OPTIONS(graph, FritQuantizeOptions, options, given);
   require_type(graph, type, "the result", DOMAIN_FLOATS);
-  const Value x = operand(graph, x_id, "input", DOMAIN_INTEGERS);
+  const Value x = operand(graph, x_id, "input", DOMAIN_NUMBERS);
   const Value scale = convert(graph, operand(graph, scale_id, "scale", DOMAIN_FLOATS), type);
   const Value zero =
       convert(graph, optional_operand_of(graph, zero_point_id, "zero point", x->type), type);

@@ -124,10 +124,9 @@ static void read_activations(Graph *graph, Layer *layer) {
     const bool is_gate = which == GATE_ACTIVATION && layer->cell != FRIT_CELL_RNN;
     if (*op == FRIT_OP_IDENTITY) *op = is_gate ? FRIT_OP_SIGMOID : FRIT_OP_TANH;
     const ScalarOp *row = scalar_op(*op);
-    REQUIRE(
-        graph,
-        row && row->real_formula && !row->is_test && *op != FRIT_OP_CAST && *op != FRIT_OP_SELECT,
-        "activation %d is no operation from floats to floats", which);
+    REQUIRE(graph,
+            row && row->real_formula && !row->is_test && !op_converts(*op) && *op != FRIT_OP_SELECT,
+            "activation %d is no operation from floats to floats", which);
   }
 }
 

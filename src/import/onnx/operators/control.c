@@ -101,6 +101,11 @@ static int64_t scan_length(Node *node, size_t first, size_t index) {
                    scan_setting(node, "scan_input_axes", index));
 }
 
+static const Item *slice_at(Node *node, FritValue x, int64_t axis, int64_t at) {
+  const FritValue slice = frit_slice(node->graph, x, axis, at, at + 1, 1);
+  return item_of(node, frit_squeeze(node->graph, slice, FRIT_INTS(axis)));
+}
+
 static Items scan_slices(Node *node, size_t first, int64_t step) {
   const int64_t length = scan_length(node, first, 0);
   Items slices = {0};
@@ -108,10 +113,7 @@ static Items scan_slices(Node *node, size_t first, int64_t step) {
     if (scan_length(node, first, i) != length) NODE_INVALID(node, "its inputs differ in length");
     const int64_t axis = scan_setting(node, "scan_input_axes", i);
     const int64_t at = scan_setting(node, "scan_input_directions", i) ? length - 1 - step : step;
-    const FritValue slice =
-        frit_slice(node->graph, node_input(node, first + i), axis, at, at + 1, 1);
-    VECTOR_PUSH(node->arena, &slices,
-                item_of(node, frit_squeeze(node->graph, slice, FRIT_INTS(axis))));
+    VECTOR_PUSH(node->arena, &slices, slice_at(node, node_input(node, first + i), axis, at));
   }
   return slices;
 }
@@ -124,8 +126,7 @@ static void reverse(Items *list) {
   }
 }
 
-static FritValue import_scan(Node *node) {
-  if (node->opset < UNBATCHED_SCAN_OPSET) NODE_UNSUPPORTED(node, "its form before opset 9");
+static void run_scan(Node *node) {
   const int64_t scanned = attribute_required_int(node, "num_scan_inputs");
   if (scanned < 1 || scanned > (int64_t)node->inputs.count) {
     NODE_INVALID(node, "num_scan_inputs is %" PRId64, scanned);
@@ -145,6 +146,36 @@ static FritValue import_scan(Node *node) {
     const int64_t axis = scan_setting(node, "scan_output_axes", i);
     node_set_item(node, state_count + i, join_items(node, scan.lists[i], axis, true));
   }
+}
+
+/* The first Scan has an optional input of lengths, and then a batch in each tensor. */
+static void run_batched_scan(Node *node) {
+  if (node->inputs.count < 2) NODE_INVALID(node, "it has nothing to scan");
+  const AttributeProto *directions = attribute_find(node, "directions");
+  if (directions)
+    VECTOR_PUSH(node->arena, &node->attributes, {"scan_input_directions", directions, true});
+  const int64_t batch = extent_of(node, node_input(node, 1), 0);
+  Items *results = ARENA_NEW(node->arena, Items, node->outputs.count);
+  for (int64_t sample = 0; sample < batch; sample++) {
+    Node one = *node;
+    one.inputs = (Items){0};
+    one.is_input_read = ARENA_NEW(node->arena, bool, node->inputs.count);
+    for (size_t i = 1; i < node->inputs.count; i++) {
+      VECTOR_PUSH(node->arena, &one.inputs, slice_at(node, node_input(node, i), 0, sample));
+    }
+    run_scan(&one);
+    for (size_t i = 0; i < node->outputs.count; i++) {
+      if (!node->outputs.items[i]) NODE_INVALID(node, "its body has too few outputs");
+      VECTOR_PUSH(node->arena, &results[i], node->outputs.items[i]);
+    }
+  }
+  for (size_t i = 0; i < node->outputs.count; i++) {
+    node_set_item(node, i, join_items(node, results[i], 0, true));
+  }
+}
+
+static FritValue import_scan(Node *node) {
+  (node->opset < UNBATCHED_SCAN_OPSET ? run_batched_scan : run_scan)(node);
   return FRIT_NONE;
 }
 

@@ -1,4 +1,4 @@
-/* Arithmetic, comparisons, logic, activations and casts. */
+/* Arithmetic, comparisons, logic and activations. */
 #include <math.h>
 
 #include "import/onnx/operators/operators.h"
@@ -142,21 +142,6 @@ static FritValue import_where(Node *node) {
   return frit_select(node->graph, node_input(node, 0), node_input(node, 1), node_input(node, 2));
 }
 
-static FritValue cast_to(Node *node, FritType type) {
-  /* These concern only 8-bit floats. */
-  attribute_find(node, "saturate");
-  attribute_find(node, "round_mode");
-  return frit_cast(node->graph, node_input(node, 0), type);
-}
-
-static FritValue import_cast(Node *node) {
-  return cast_to(node, type_from_onnx(node->arena, attribute_required_int(node, "to")));
-}
-
-static FritValue import_cast_like(Node *node) {
-  return cast_to(node, type_of(node, node_input(node, 1)));
-}
-
 static FritValue import_identity(Node *node) {
   node_set_item(node, 0, node_item(node, 0));
   return FRIT_NONE;
@@ -193,8 +178,6 @@ const Operator ELEMENTWISE_OPERATORS[] = {
     OPERATOR("BitwiseNot", import_unary, FRIT_OP_COMPLEMENT),
     OPERATOR("BitwiseOr", import_binary, FRIT_OP_OR),
     OPERATOR("BitwiseXor", import_binary, FRIT_OP_XOR),
-    OPERATOR("Cast", import_cast, 0),
-    OPERATOR("CastLike", import_cast_like, 0),
     OPERATOR("Ceil", import_unary, FRIT_OP_CEIL),
     OPERATOR("Celu", import_activation, FRIT_OP_CELU),
     OPERATOR("Clip", import_clip, 0),

@@ -60,6 +60,41 @@ static FritValue import_concat(Node *node) {
   return quantize(node, apply_to(node, "Concat", operands), 0, RESULT_INPUTS);
 }
 
+static FritValue import_where(Node *node) {
+  enum {
+    IF_TRUE = 1,
+    IF_FALSE = IF_TRUE + OPERAND_INPUTS,
+    RESULT_SCALE = IF_FALSE + OPERAND_INPUTS
+  };
+  const FritValue y = frit_select(node->graph, node_input(node, 0), dequantize(node, IF_TRUE, 0),
+                                  dequantize(node, IF_FALSE, 0));
+  return quantize(node, y, RESULT_SCALE, IF_TRUE);
+}
+
+/* The weights come as [directions, inputs, gates], and their parameters have no axis of inputs. */
+static FritValue dequantize_gates(Node *node, size_t weights, size_t scale) {
+  FritOperatorGraph *graph = node->graph;
+  const FritValue levels = swap_axes(node, node_input(node, weights), 1, 2);
+  const FritValue zero = align_to_axis(node, node_input(node, scale + 1), 0, rank_of(node, levels));
+  const FritValue steps =
+      frit_sub(graph, frit_cast(graph, levels, FRIT_F32), frit_cast(graph, zero, FRIT_F32));
+  return frit_mul(graph, steps,
+                  align_to_axis(node, node_input(node, scale), 0, rank_of(node, levels)));
+}
+
+/* The activations stay floats. */
+static FritValue import_lstm(Node *node) {
+  enum { WEIGHTS = 1, RECURRENCE, WEIGHT_SCALE = 8, RECURRENCE_SCALE = 10 };
+  Items operands = {0};
+  VECTOR_PUSH(node->arena, &operands, node_item(node, 0));
+  push(node, &operands, dequantize_gates(node, WEIGHTS, WEIGHT_SCALE));
+  push(node, &operands, dequantize_gates(node, RECURRENCE, RECURRENCE_SCALE));
+  for (size_t i = operands.count; i < WEIGHT_SCALE; i++) {
+    VECTOR_PUSH(node->arena, &operands, node_has(node, i) ? node_item(node, i) : NULL);
+  }
+  return apply_to(node, "LSTM", operands);
+}
+
 /* The bias is in units of the product, so that alpha scales it too. */
 static FritValue import_gemm(Node *node) {
   enum { RIGHT = OPERAND_INPUTS, BIAS = 2 * OPERAND_INPUTS, RESULT_SCALE };
@@ -79,6 +114,7 @@ static FritValue import_gemm(Node *node) {
 
 const Operator MICROSOFT_OPERATORS[] = {
     OPERATOR(MICROSOFT "DequantizeLinear", import_alias, 0),
+    OPERATOR(MICROSOFT "DynamicQuantizeLSTM", import_lstm, 0),
     OPERATOR(MICROSOFT "QGemm", import_gemm, 0),
     OPERATOR(QUANTIZED "Add", import_quantized, 2),
     OPERATOR(QUANTIZED "AveragePool", import_quantized, 1),
@@ -88,6 +124,7 @@ const Operator MICROSOFT_OPERATORS[] = {
     OPERATOR(QUANTIZED "Mul", import_quantized, 2),
     OPERATOR(QUANTIZED "Sigmoid", import_quantized, 1),
     OPERATOR(QUANTIZED "Softmax", import_quantized, 1),
+    OPERATOR(QUANTIZED "Where", import_where, 0),
     OPERATOR(MICROSOFT "QuantizeLinear", import_alias, 0),
     {0},
 };

@@ -14,10 +14,12 @@ typedef struct Operator {
 
 /* Each ends with a row that has no name. */
 extern const Operator ATTENTION_OPERATORS[];
+extern const Operator CAST_OPERATORS[];
 extern const Operator COLUMN_OPERATORS[];
 extern const Operator CONSTANT_OPERATORS[];
 extern const Operator CONTROL_OPERATORS[];
 extern const Operator ELEMENTWISE_OPERATORS[];
+extern const Operator FEATURE_OPERATORS[];
 extern const Operator INDEXING_OPERATORS[];
 extern const Operator MICROSOFT_OPERATORS[];
 extern const Operator MOVEMENT_OPERATORS[];
@@ -29,6 +31,7 @@ extern const Operator REDUCTION_OPERATORS[];
 extern const Operator SAMPLING_OPERATORS[];
 extern const Operator SEQUENCE_OPERATORS[];
 extern const Operator SIGNAL_OPERATORS[];
+extern const Operator WEIGHT_OPERATORS[];
 extern const Operator WINDOW_OPERATORS[];
 
 #define OPERATOR(onnx_name, function, its_variant) \

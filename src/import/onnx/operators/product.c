@@ -1,4 +1,4 @@
-/* Matrix products. */
+/* Matrix products and determinants. */
 #include "import/onnx/operators/operators.h"
 
 static FritValue import_matmul(Node *node) {
@@ -19,7 +19,12 @@ static FritValue import_einsum(Node *node) {
                      node->inputs.count);
 }
 
+static FritValue import_determinant(Node *node) {
+  return frit_determinant(node->graph, node_input(node, 0));
+}
+
 const Operator PRODUCT_OPERATORS[] = {
+    OPERATOR("Det", import_determinant, 0),
     OPERATOR("Einsum", import_einsum, 0),
     OPERATOR("Gemm", import_gemm, 0),
     OPERATOR("MatMul", import_matmul, 0),

@@ -1,4 +1,5 @@
 /* Quantised models: conversions, and products of integers. */
+#include "import/onnx/operators/cast.h"
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 #include "import/onnx/operators/window.h"
@@ -12,30 +13,35 @@ static FritQuantizeOptions read_layout(Node *node) {
                                .block = attribute_int(node, "block_size", 0)};
 }
 
-static FritValue import_quantize(Node *node) {
-  const FritQuantizeOptions options = read_layout(node);
-  const FritValue scale = node_input(node, SCALE);
-  const FritValue zero_point = node_optional(node, ZERO_POINT);
-  const FritType usual_type = zero_point ? type_of(node, zero_point) : FRIT_U8;
-  attribute_find(node, "saturate");
-  const FritType precision = attribute_type(node, "precision", type_of(node, scale));
-  return frit_quantize(node->graph, as_type(node, node_input(node, 0), precision),
-                       as_type(node, scale, precision), zero_point,
-                       attribute_type(node, "output_dtype", usual_type), &options);
+static FritValue read_zero_point(Node *node) {
+  return node_has(node, ZERO_POINT) ? node_numbers(node, ZERO_POINT) : FRIT_NONE;
 }
 
-/* Integers of less than 8 bits have the same values in bytes. */
-static FritValue unpacked_input(Node *node, size_t index) {
-  if (!node_has(node, index) || !node_item(node, index)->is_packed)
-    return node_optional(node, index);
-  return node_item(node, index)->value;
+/* Later opsets allow a scale of integers. */
+static FritValue read_scale(Node *node) {
+  const FritValue scale = node_numbers(node, SCALE);
+  return frit_type_is_float(type_of(node, scale)) ? scale : as_type(node, scale, FRIT_F32);
+}
+
+static FritValue import_quantize(Node *node) {
+  const int64_t number = attribute_int(node, "output_dtype", 0);
+  const DataType *type = node_has(node, ZERO_POINT) ? node_input_type(node, ZERO_POINT)
+                         : number                   ? data_type_find(node->arena, number)
+                                                    : data_type_of(FRIT_U8);
+  FritQuantizeOptions options = read_layout(node);
+  options.bits = type->bits;
+  const FritValue scale = read_scale(node);
+  const FritType precision = attribute_type(node, "precision", type_of(node, scale));
+  const FritValue levels = frit_quantize(node->graph, as_type(node, node_input(node, 0), precision),
+                                         as_type(node, scale, precision), read_zero_point(node),
+                                         type->is_small_float ? FRIT_F32 : type->type, &options);
+  return node_set_numbers(node, levels, type);
 }
 
 static FritValue import_dequantize(Node *node) {
   const FritQuantizeOptions options = read_layout(node);
-  const FritValue scale = node_input(node, SCALE);
-  return frit_dequantize(node->graph, unpacked_input(node, INTEGERS), scale,
-                         unpacked_input(node, ZERO_POINT),
+  const FritValue scale = read_scale(node);
+  return frit_dequantize(node->graph, node_numbers(node, INTEGERS), scale, read_zero_point(node),
                          attribute_type(node, "output_dtype", type_of(node, scale)), &options);
 }
 
@@ -109,9 +115,8 @@ static FritValue import_linear_product(Node *node) {
       frit_div(graph, frit_mul(graph, left_scale, right_scale),
                along(node, as_wide(node, node_input(node, RESULT_SCALE)), sums, -2));
   const FritValue zero_point = node_input(node, RESULT_ZERO);
-  /* ONNX 1.21's own cases wrap these round, and later releases saturate them. */
   if (!is_convolution && type_of(node, zero_point) == FRIT_I8) {
-    NODE_UNSUPPORTED(node, "int8 results, on whose overflow ONNX's releases disagree");
+    node_dispute(node, RESULT_SCALE, "the overflow of an int8 result");
   }
   return frit_quantize(graph, frit_mul(graph, frit_cast(graph, sums, FRIT_F32), scale),
                        frit_scalar(graph, FRIT_F32, 1), zero_point, type_of(node, zero_point),

@@ -1,10 +1,14 @@
-/* Resizing in all of its forms, and sampling on a grid. */
+/* Resizing in all of its forms, and sampling on a grid or in boxes. */
 #include <math.h>
 
+#include "core/base/arithmetic.h"
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 
 enum { COORDINATE_MODES_OPSET = 11 };
+
+/* The inputs of Resize from that opset on. */
+enum { REGION = 1, SCALES, SIZES };
 
 static const Choice INTERPOLATIONS[] = {{"nearest", FRIT_INTERPOLATE_NEAREST},
                                         {"linear", FRIT_INTERPOLATE_LINEAR},
@@ -60,7 +64,9 @@ static void set_axis(Resize *resize, int axis, double scale, double extent) {
   static const double MOST_EXTENT = 0x1p53;
   if (!(scale > 0 && extent <= MOST_EXTENT))
     NODE_INVALID(resize->node, "it has the scale %g", scale);
-  resize->options.scales[axis] = scale;
+  if (resize->options.coordinates != FRIT_COORDINATES_ALIGN_CORNERS) {
+    resize->options.scales[axis] = scale;
+  }
   resize->extents[axis] = (int64_t)extent;
 }
 
@@ -74,7 +80,7 @@ static void apply_scales(Resize *resize, Reals scales) {
     const double extent = exact == floor(exact) ? exact : (float)exact;
     /* ONNX 1.21 aligns the corner with the extent before it is rounded, and runtimes after. */
     if (extent != floor(extent) && resize->options.coordinates == FRIT_COORDINATES_ALIGN_CORNERS) {
-      NODE_UNSUPPORTED(resize->node, "align_corners with a scale that gives no whole extent");
+      node_dispute(resize->node, SCALES, "align_corners with a scale that gives no whole extent");
     }
     set_axis(resize, axis, scale, floor(extent));
   }
@@ -137,7 +143,6 @@ static bool has_numbers(Node *node, size_t index) {
 }
 
 static FritValue import_resize(Node *node) {
-  enum { REGION = 1, SCALES, SIZES };
   static const double DEFAULT_CUBIC_COEFFICIENT = -0.75;
   if (node->opset < COORDINATE_MODES_OPSET) return import_upsample(node);
   Resize resize = start_resize(node);
@@ -210,10 +215,44 @@ static FritValue import_affine_grid(Node *node) {
   return as_type(node, grid, type_of(node, node_input(node, 0)));
 }
 
+static double read_spatial_scale(Node *node) {
+  const double scale = attribute_real(node, "spatial_scale", 1);
+  if (!(scale > 0)) NODE_INVALID(node, "its spatial_scale is %g", scale);
+  return scale;
+}
+
+static FritValue import_roi_align(Node *node) {
+  enum { HALF_PIXEL_OPSET = 16 };
+  static const Choice POOLS[] = {{"avg", FRIT_REGION_AVERAGE}, {"max", FRIT_REGION_MAX_TAP}, {0}};
+  static const Choice ORIGINS[] = {{"half_pixel", true}, {"output_half_pixel", false}, {0}};
+  const bool half_pixel = node->opset >= HALF_PIXEL_OPSET &&
+                          attribute_choice(node, "coordinate_transformation_mode", ORIGINS);
+  return frit_region_pool(
+      node->graph, attribute_choice(node, "mode", POOLS), node_input(node, 0), node_input(node, 1),
+      node_input(node, 2),
+      FRIT_INTS(attribute_int(node, "output_height", 1), attribute_int(node, "output_width", 1)),
+      FRIT_REGION_OPTIONS(.scale = read_spatial_scale(node),
+                          .samples = larger(attribute_int(node, "sampling_ratio", 0), 0),
+                          .half_pixel = half_pixel));
+}
+
+/* A box begins with the index of its image. */
+static FritValue import_max_roi_pool(Node *node) {
+  FritOperatorGraph *graph = node->graph;
+  const FritValue boxes = node_input(node, 1);
+  const FritValue images = frit_gather(graph, boxes, constant_int(node, 0), 1);
+  return frit_region_pool(graph, FRIT_REGION_MAX, node_input(node, 0),
+                          frit_slice(graph, boxes, 1, 1, INT64_MAX, 1),
+                          frit_cast(graph, images, FRIT_I32), attribute_ints(node, "pooled_shape"),
+                          FRIT_REGION_OPTIONS(.scale = read_spatial_scale(node)));
+}
+
 const Operator SAMPLING_OPERATORS[] = {
     OPERATOR("AffineGrid", import_affine_grid, 0),
     OPERATOR("GridSample", import_grid_sample, 0),
+    OPERATOR("MaxRoiPool", import_max_roi_pool, 0),
     OPERATOR("Resize", import_resize, 0),
+    OPERATOR("RoiAlign", import_roi_align, 0),
     OPERATOR("Upsample", import_upsample, 0),
     {0},
 };

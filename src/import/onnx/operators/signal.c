@@ -35,6 +35,39 @@ static FritValue import_window(Node *node) {
                         numbers);
 }
 
+/* A frequency f is at 2595 log10(1 + f / 700) mel. */
+static const double MEL_CORNER_HERTZ = 700;
+
+/* Each band is a triangle from the middle of the band below it to that of the band above. */
+static FritValue import_mel_weights(Node *node) {
+  enum { BANDS, LENGTH, SAMPLE_RATE, LOWEST, HIGHEST };
+  const int64_t bands = checked_length(node, node_int(node, BANDS), MAX_TRANSFORM_LENGTH);
+  const int64_t length =
+      checked_length(node, node_int(node, LENGTH), MAX_WINDOW_LENGTH / bands * 2);
+  const int64_t bins = length / 2 + 1;
+  const double rate = node_real(node, SAMPLE_RATE);
+  const double lowest = log1p(node_real(node, LOWEST) / MEL_CORNER_HERTZ);
+  const double highest = log1p(node_real(node, HIGHEST) / MEL_CORNER_HERTZ);
+  double *edges = ARENA_NEW(node->arena, double, bands + 2);
+  for (int64_t i = 0; i < bands + 2; i++) {
+    const double pitch = lowest + (highest - lowest) * (double)i / (double)(bands + 2);
+    edges[i] = floor((double)(length + 1) * MEL_CORNER_HERTZ * expm1(pitch) / rate);
+  }
+  double *numbers = ARENA_NEW(node->arena, double, bins *bands);
+  for (int64_t bin = 0; bin < bins; bin++) {
+    for (int64_t band = 0; band < bands; band++) {
+      const double middle = edges[band + 1];
+      const double distance = (double)bin - middle;
+      const double reach = edges[distance < 0 ? band : band + 2] - middle;
+      numbers[bin * bands + band] = distance == 0 ? 1
+                                    : reach == 0  ? 0
+                                                  : fmax(1 - distance / reach, 0);
+    }
+  }
+  return constant_reals(node, attribute_type(node, "output_datatype", FRIT_F32),
+                        FRIT_INTS(bins, bands), numbers);
+}
+
 typedef struct Transform {
   int64_t length;
   bool is_inverse;
@@ -134,6 +167,7 @@ const Operator SIGNAL_OPERATORS[] = {
     OPERATOR("DFT", import_dft, 0),
     OPERATOR("HammingWindow", import_window, HAMMING),
     OPERATOR("HannWindow", import_window, HANN),
+    OPERATOR("MelWeightMatrix", import_mel_weights, 0),
     OPERATOR("STFT", import_stft, 0),
     {0},
 };

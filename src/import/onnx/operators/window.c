@@ -66,6 +66,15 @@ static FritValue import_conv(Node *node) {
   return frit_conv(node->graph, node_input(node, 0), weights, node_optional(node, 2), &options);
 }
 
+static FritValue import_deform_conv(Node *node) {
+  enum { WEIGHTS = 1, OFFSETS, BIAS, MASK };
+  const FritValue weights = node_input(node, WEIGHTS);
+  const FritConvOptions options = read_conv_options(node, weights);
+  attribute_find(node, "offset_group"); /* The shape of the offsets says as much. */
+  return frit_deform_conv(node->graph, node_input(node, 0), weights, node_optional(node, BIAS),
+                          node_input(node, OFFSETS), node_optional(node, MASK), &options);
+}
+
 /* Sets the pads that cut a transposed convolution to `wanted`. It grows at its end alone. */
 static void pad_to_extents(Node *node, FritInts wanted, FritConvOptions *options) {
   const FritValue weights = node_input(node, 1);
@@ -168,18 +177,19 @@ static FritValue import_max_unpool(Node *node) {
   const FritInts given = node_has(node, 2) ? node_ints(node, 2) : shape;
   if (given.count != shape.count ||
       memcmp(given.items, extents, shape.count * sizeof(*extents)) != 0) {
-    NODE_UNSUPPORTED(node, "an output_shape of its own, on which runtimes disagree");
+    node_dispute(node, 2, "an output_shape of its own");
   }
-  const FritValue zeros = flatten(node, frit_fill(graph, type_of(node, x), shape, 0));
+  const FritValue zeros = flatten(node, frit_fill(graph, type_of(node, x), given, 0));
   const FritValue spread = frit_scatter_elements(
       graph, FRIT_OP_IDENTITY, zeros, flatten(node, node_input(node, 1)), flatten(node, x), 0);
-  return frit_reshape(graph, spread, shape);
+  return frit_reshape(graph, spread, given);
 }
 
 const Operator WINDOW_OPERATORS[] = {
     OPERATOR("AveragePool", import_pool, FRIT_POOL_AVERAGE),
     OPERATOR("Conv", import_conv, 0),
     OPERATOR("ConvTranspose", import_conv_transpose, 0),
+    OPERATOR("DeformConv", import_deform_conv, 0),
     OPERATOR("GlobalAveragePool", import_global_pool, FRIT_POOL_AVERAGE),
     OPERATOR("GlobalLpPool", import_global_pool, FRIT_POOL_LP),
     OPERATOR("GlobalMaxPool", import_global_pool, FRIT_POOL_MAX),

@@ -1,0 +1,11 @@
+/* Sampling between elements, for the operators that are built on it. */
+#ifndef FRIT_CORE_GRAPH_OPERATORS_GRID_SAMPLE_H
+#define FRIT_CORE_GRAPH_OPERATORS_GRID_SAMPLE_H
+
+#include "core/graph/lower.h"
+
+/* Reads x [N, C, …] at points, and gives [N, C, the points' axes]. `places` has the coordinates, in
+ * elements, along each spatial axis in turn, each as [N, 1, the points' axes]. */
+Value sample_at(Graph *graph, Value x, const Value *places, const FritGridSampleOptions *options);
+
+#endif

@@ -1,0 +1,222 @@
+"""The models of the sweep, with the settings that each needs beyond those of every tiny model."""
+
+from typing import NamedTuple
+
+STAGES = {"depths": [1, 1], "hidden_sizes": [8, 16], "num_stages": 2, "patch_size": 4}
+SWIN = {"depths": [2, 1], "num_heads": [2, 4], "embed_dim": 8, "window_size": 4, "patch_size": 4}
+BACKBONE = {
+    "model_type": "resnet",
+    "depths": [1, 1, 1],
+    "hidden_sizes": [8, 16, 32],
+    "embedding_size": 8,
+    "layer_type": "basic",
+    "out_indices": [1, 2, 3],
+}
+DETECTOR = {"head": "ForObjectDetection", "backbone_config": BACKBONE, "num_queries": 6}
+SEGMENTER = {"head": "ForSemanticSegmentation", "num_labels": 5}
+WAVEFORM = {
+    "conv_dim": [16, 16],
+    "conv_kernel": [10, 8],
+    "conv_stride": [8, 6],
+    "num_conv_pos_embeddings": 8,
+    "num_conv_pos_embedding_groups": 2,
+}
+CODEC = {"num_filters": 4, "upsampling_ratios": [5, 4], "codebook_size": 16, "codebook_dim": 32}
+PYRAMID = {
+    "num_encoder_blocks": 2,
+    "depths": [1, 1],
+    "hidden_sizes": [8, 16],
+    "num_attention_heads": [1, 2],
+}
+LATENT = {"kv_lora_rank": 16, "q_lora_rank": 16, "qk_rope_head_dim": 8, "qk_nope_head_dim": 8}
+
+TEXT_ENCODERS = {
+    "albert": {},
+    "bert": {"num_hidden_layers": 2},
+    "big_bird": {"attention_type": "original_full"},
+    "convbert": {},
+    "deberta": {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]},
+    "deberta-v2": {"relative_attention": True, "position_buckets": 8, "pos_att_type": ["c2p"]},
+    "distilbert": {"dim": 32, "n_heads": 4, "n_layers": 1},
+    "electra": {},
+    "esm": {"vocab_size": 100, "pad_token_id": 0, "position_embedding_type": "rotary"},
+    "funnel": {"block_sizes": [1, 1], "architectures": ["FunnelModel"]},
+    "longformer": {"attention_window": 4},
+    "mobilebert": {"intra_bottleneck_size": 16},
+    "modernbert": {"num_hidden_layers": 2, "local_attention": 4},
+    "mpnet": {},
+    "nystromformer": {},
+    "roberta": {},
+    "roformer": {},
+    "squeezebert": {},
+    "xlm": {"n_heads": 4, "n_layers": 1},
+    "xlnet": {},
+}
+
+DECODERS = {
+    "bloom": {},
+    "codegen": {},
+    "cohere": {},
+    "deepseek_v3": LATENT | {"v_head_dim": 8, "num_key_value_heads": 4},
+    "falcon": {},
+    "gemma2": {"num_hidden_layers": 2},
+    "gemma3_text": {},
+    "gpt2": {},
+    "gpt_bigcode": {},
+    "gpt_neo": {"num_layers": 2, "attention_types": [[["global", "local"], 1]], "window_size": 4},
+    "gpt_neox": {},
+    "gpt_oss": {},
+    "gptj": {},
+    "llama": {"num_hidden_layers": 2},
+    "mistral": {},
+    "mixtral": {},
+    "mpt": {"n_heads": 4, "n_layers": 1},
+    "olmo2": {},
+    "opt": {},
+    "phi": {},
+    "phi3": {},
+    "qwen2": {},
+    "qwen3": {},
+    "qwen3_moe": {},
+    "stablelm": {},
+}
+
+OTHERS = {
+    # Recurrent.
+    "mamba": {"state_size": 4},
+    "mamba2": {"state_size": 4, "num_heads": 8, "n_groups": 2, "chunk_size": 4},
+    "rwkv": {"num_hidden_layers": 2, "attention_hidden_size": 32},
+    # An encoder and a decoder.
+    "bart": {},
+    "longt5": {"local_radius": 2},
+    "m2m_100": {},
+    "marian": {},
+    "pegasus": {},
+    "t5": {},
+    # Vision.
+    "beit": {"use_relative_position_bias": True},
+    "clip": {},
+    "convnextv2": STAGES,
+    "dinov2": {},
+    "focalnet": {"depths": [1, 1], "embed_dim": 8, "patch_size": 4},
+    "levit": {"hidden_sizes": [16, 32, 48], "depths": [1] * 3, "image_size": 64, "patch_size": 16},
+    "mobilevit": {"hidden_sizes": [8] * 3, "neck_hidden_sizes": [8] * 7, "patch_size": 2},
+    "poolformer": PYRAMID,
+    "siglip": {},
+    "swin": SWIN,
+    "swinv2": SWIN,
+    "timesformer": {"num_frames": 2},
+    "videomae": {"num_frames": 4},
+    "vit": {},
+    # Segmentation, depth and detection.
+    "deformable_detr": DETECTOR | {"decoder_layers": 2},
+    "detr": DETECTOR,
+    "glpn": PYRAMID | {"head": "ForDepthEstimation", "decoder_hidden_size": 8},
+    "rt_detr": DETECTOR | {"encoder_hidden_dim": 32, "decoder_in_channels": [32] * 3},
+    "segformer": PYRAMID | SEGMENTER | {"decoder_hidden_size": 16},
+    "upernet": SEGMENTER | {"backbone_config": BACKBONE, "use_auxiliary_head": False},
+    "yolos": {"head": "ForObjectDetection", "image_size": [48, 48], "num_detection_tokens": 4},
+    # Speech.
+    "hubert": WAVEFORM,
+    "moonshine": {"encoder_num_hidden_layers": 1, "decoder_num_hidden_layers": 1},
+    "sew": WAVEFORM,
+    "wav2vec2": WAVEFORM,
+    "wav2vec2-conformer": WAVEFORM,
+    "wavlm": WAVEFORM,
+    "whisper": {"num_mel_bins": 8, "max_source_positions": 20},
+}
+
+TRANSFORMERS = TEXT_ENCODERS | DECODERS | OTHERS
+
+# Their exports hold for one length alone.
+FIXED_LENGTH = {"longformer", "mamba", "mamba2", "rwkv"}
+
+# Small networks of timm and torchvision, and the size of their images.
+VISION = {
+    "timm/test_byobnet": 160,
+    "timm/test_convnext2": 64,
+    "timm/test_efficientnet_evos": 64,
+    "timm/test_efficientnet_gn": 64,
+    "timm/test_mambaout": 64,
+    "timm/test_nfnet": 64,
+    "timm/test_resnet": 64,
+    "timm/test_vit3": 160,
+    "timm/edgenext_xx_small": 64,
+    "timm/efficientvit_b0": 64,
+    "timm/ghostnet_050": 64,
+    "timm/pvt_v2_b0": 64,
+    "torchvision/deeplabv3_mobilenet_v3_large": 64,
+    "torchvision/mnasnet0_5": 64,
+}
+
+MODULES = "activations arithmetic reductions movement windows sampling norms_and_losses sequences"
+
+PRETRAINED_HEADS = {
+    "distilbert/distilgpt2": "ForCausalLM",
+    "google/vit-base-patch16-224": "ForImageClassification",
+    "openai/whisper-tiny": "ForSpeechSeq2Seq",
+}
+
+EXPORTERS = ("torchscript", "dynamo")
+
+# What an exporter cannot write, or writes so that onnxruntime cannot run it.
+BEYOND = {
+    "torchscript": "cohere longformer mamba mamba2 moonshine movement upernet whisper",
+    "dynamo": "",
+}
+
+# With each, its tolerance. Where activations are quantised, one near the middle of two steps may
+# round to either, and later layers spread that.
+CONVERSIONS = {
+    "f16": 3e-2,
+    "dynamic": 3e-2,
+    "qdq": 3e-2,
+    "qoperator": 3e-2,
+    "nbits": 1e-3,
+    "nbits8": 1e-3,
+    "qdq4": 1e-3,
+}
+CONVERTED = [
+    ("family", "bert"),
+    ("family", "convnextv2"),
+    ("family", "segformer"),
+    ("family", "t5"),
+    ("family", "vit"),
+    ("family", "wav2vec2"),
+    ("cached", "gpt2"),
+    ("cached", "llama"),
+    ("vision", "timm/test_efficientnet_gn"),
+]
+
+
+class Export(NamedTuple):
+    kind: str
+    name: str
+    exporter: str
+    conversion: str = ""
+
+    def __str__(self):
+        return "-".join(filter(None, self))
+
+    @property
+    def tolerance(self):
+        return CONVERSIONS.get(self.conversion, 1e-3)
+
+
+def sweep():
+    kinds = {
+        "family": TRANSFORMERS,
+        "cached": DECODERS,
+        "vision": VISION,
+        "modules": MODULES.split(),
+    }
+    for exporter in EXPORTERS:
+        yield Export("modules", f"only_{exporter}", exporter)
+        for kind, names in kinds.items():
+            able = [name for name in names if name not in BEYOND[exporter].split()]
+            yield from (Export(kind, name, exporter) for name in able)
+    for kind, name in CONVERTED:
+        for index, conversion in enumerate(CONVERSIONS):
+            yield Export(kind, name, EXPORTERS[1 - index % 2], conversion)
+        yield Export(kind, name, "dynamo-23")  # With Attention and RMSNormalization as operators.
+    yield Export("modules", "sequences", "torchscript", "dynamic")

@@ -1,0 +1,124 @@
+"""The types that are held as bytes, and the bits of the others."""
+
+import ml_dtypes
+import numpy as np
+import onnx
+import pytest
+
+from harness import UNSUPPORTED, assert_close, frit, noise, parse, reference, run, save
+
+VULKAN = ("--device", "vulkan")
+SMALL_FLOATS = {
+    17: ml_dtypes.float8_e4m3fn,
+    18: ml_dtypes.float8_e4m3fnuz,
+    19: ml_dtypes.float8_e5m2,
+    20: ml_dtypes.float8_e5m2fnuz,
+    23: ml_dtypes.float4_e2m1fn,
+}
+
+
+def test_small_floats_round_every_f16(tmp_path, device):
+    x = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    x = x[~np.isnan(x)].astype(np.float32)
+    ports = ", ".join(f"float[] y{number}" for number in SMALL_FLOATS)
+    nodes = "".join(
+        f"c{number} = Cast<to={number}, saturate=0>(x) y{number} = Cast<to=1>(c{number}) "
+        for number in SMALL_FLOATS
+    )
+    model = parse(f"(float[n] x) => ({ports}) {{ {nodes} }}", 24)
+    expected = [x.astype(dtype).astype(np.float32) for dtype in SMALL_FLOATS.values()]
+    assert_close(run(save(model, tmp_path), {"x": x}, *device), expected, 0)
+
+
+def test_bits_of_half_floats(tmp_path, device):
+    model = parse(
+        """(uint16[n] x) => (float[] half, float[] brain, int16[] same) {
+            a = BitCast<to=10>(x) half = Cast<to=1>(a)
+            b = BitCast<to=16>(x) brain = Cast<to=1>(b)
+            negated = Neg(a) same = BitCast<to=5>(negated)
+        }""",
+        26,
+    )
+    x = np.arange(1 << 16, dtype=np.uint16)
+    x = x[~np.isnan(x.view(np.float16))]
+    expected = [x.view(dtype).astype(np.float32) for dtype in (np.float16, ml_dtypes.bfloat16)]
+    expected.append((x ^ 0x8000).view(np.int16))
+    assert_close(run(save(model, tmp_path), {"x": x}, *device), expected, 0)
+
+
+def test_narrow_ports_take_a_byte_an_element(tmp_path):
+    model = parse("(int4[3] x) => (float8e5m2[3] y) { y = Cast<to=19>(x) }")
+    x = np.array([-8, 1, 7], np.int8)
+    actual = run(save(model, tmp_path), {"x": x}, *VULKAN)
+    assert_close(actual, [x.astype(ml_dtypes.float8_e5m2).view(np.uint8)], 0)
+
+
+def test_arithmetic_on_a_narrow_type_is_refused(tmp_path):
+    model = parse("(float8e5m2[3] x) => (float8e5m2[3] y) { y = Add(x, x) }")
+    result = frit("explain", save(model, tmp_path), "--target", "vulkan")
+    assert result.returncode == UNSUPPORTED
+    assert "Add: type float8e5m2" in result.stderr
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint2, ml_dtypes.float4_e2m1fn])
+@pytest.mark.parametrize("columns", [3, 65], ids=["unpacked", "packed"])
+def test_narrow_weights(tmp_path, dtype, columns):
+    levels = (3 * noise(21, columns)).astype(np.int8).astype(dtype)
+    scales = noise(3, columns)
+    text = """(float[2,21] x) => (float[] y) {
+        w = DequantizeLinear<axis=0, block_size=8>(levels, scales) y = MatMul(x, w)
+    }"""
+    path = save(parse(text, 25, levels=levels, scales=scales), tmp_path)
+    weights = levels.astype(np.float32) * scales.repeat(8, 0)[:21]
+    assert_close(run(path, {"x": noise(2, 21)}, *VULKAN), [noise(2, 21) @ weights], 1e-5)
+
+
+def random_bytes(*shape):
+    return np.random.default_rng(shape).integers(0, 256, shape, np.uint8)
+
+
+def against_onnxruntime(folder, model, inputs):
+    model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+    path = save(model, folder)
+    assert_close(run(path, inputs, *VULKAN), reference(path, inputs), 1e-5)
+
+
+# Three blocks leave half a byte of zero points over, and the last block is short.
+@pytest.mark.parametrize(
+    ("bits", "zeros"),
+    [(4, None), (4, random_bytes(7, 2)), (4, noise(7, 3)), (2, None), (8, random_bytes(7, 3))],
+)
+def test_product_with_weights_in_blocks(tmp_path, bits, zeros):
+    text = f"""(float[2,3,40] x) => (float[] y) {{
+        y = com.microsoft.MatMulNBits<K=40, N=7, bits={bits}, block_size=16>(
+            x, w, scales, {'""' if zeros is None else "zeros"}, "", bias)
+    }}"""
+    parts = {"w": random_bytes(7, 3, 2 * bits), "scales": noise(7, 3), "bias": noise(7)}
+    model = parse(text, **parts, **({} if zeros is None else {"zeros": zeros}))
+    against_onnxruntime(tmp_path, model, {"x": noise(2, 3, 40)})
+
+
+def test_table_in_blocks(tmp_path):
+    text = """(int64[3] x) => (float[] y) {
+        y = com.microsoft.GatherBlockQuantized<block_size=16>(table, x, scales, zeros)
+    }"""
+    model = parse(text, table=random_bytes(5, 24), scales=noise(5, 3), zeros=random_bytes(5, 2))
+    against_onnxruntime(tmp_path, model, {"x": np.array([4, -2, 0])})
+
+
+def test_quantised_choice(tmp_path):
+    text = """(bool[9] c, uint8[9] x) => (uint8[] y) {
+        y = com.microsoft.QLinearWhere(c, x, small, zero, w, large, zero, large, zero)
+    }"""
+    scales = {"small": np.float32(0.1), "large": np.float32(0.37)}
+    model = parse(text, w=random_bytes(1, 9)[0], zero=np.uint8(100), **scales)
+    against_onnxruntime(tmp_path, model, {"c": noise(9) > 0, "x": random_bytes(9)})
+
+
+def test_int8_product_saturates(tmp_path):
+    text = """(int8[4,8] x) => (int8[] y) {
+        y = QLinearMatMul(x, scale, zero, w, scale, zero, scale, zero)
+    }"""
+    weights = random_bytes(8, 5).view(np.int8) // 4
+    model = parse(text, w=weights, scale=np.float32(0.031), zero=np.int8(3))
+    against_onnxruntime(tmp_path, model, {"x": random_bytes(4, 8).view(np.int8)})
