@@ -177,8 +177,19 @@ static void claim_pieces(Partition *partition, OrtEpGraphSupportInfo *claims) {
   }
 }
 
+/* ONNX Runtime later expands a SequenceMap, and fails if the body has a piece by then. It asks
+ * again about the loop that results. */
+static bool is_body_of_function(Call *call, const OrtGraph *graph) {
+  const OrtNode *parent = NULL;
+  const char *kind = "";
+  ORT(call, Graph_GetParentNode, graph, &parent);
+  if (parent) ORT(call, Node_GetOperatorType, parent, &kind);
+  return strcmp(kind, "SequenceMap") == 0;
+}
+
 void partition_claim(Call *call, const OrtGraph *graph, const FritTarget *target,
                      const OrtLogger *logger, OrtEpGraphSupportInfo *claims) {
+  if (is_body_of_function(call, graph)) return;
   Partition partition = {.call = call};
   read_graph(&partition, graph);
   survey(&partition, graph, target);

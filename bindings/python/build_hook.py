@@ -1,5 +1,6 @@
 """Has SCons build the package for a wheel. Hatchling runs this, as pyproject.toml says."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from urllib.parse import unquote, urlparse
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 # What the build needs, and the Debian package that has it.
-PROGRAMS = {"cc": "gcc", "protoc-c": "protobuf-c-compiler"}
+PROGRAMS = {"cc": "gcc", "scons": "scons", "protoc-c": "protobuf-c-compiler"}
 HEADERS = {
     "stdio.h": "libc6-dev",
     "xxhash.h": "libxxhash-dev",
@@ -63,9 +64,8 @@ class BuildHook(BuildHookInterface):
         deps = find_conda_packages(root)
         deps = deps.relative_to(root) if deps.parent == root else deps  # As a plain build has it.
         prefixes = [f"{name}_prefix={deps / name}" for name in ("vulkan", "onnxruntime")]
-        subprocess.run(
-            [sys.executable, "-m", "SCons", "-Q", *prefixes, "python"], cwd=root, check=True
-        )
+        environment = os.environ | {"PYTHONPATH": ""}  # pip's would hide SCons's own modules.
+        subprocess.run(["scons", "-Q", *prefixes, "python"], cwd=root, env=environment, check=True)
         build_data["force_include"][str(root / "build/python/frit")] = "frit"
         build_data["pure_python"] = False
         build_data["tag"] = f"py3-none-{sysconfig.get_platform().replace('-', '_')}"

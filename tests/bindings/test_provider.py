@@ -160,6 +160,17 @@ def test_the_bodies_of_control_flow():
     assert claimed == [["Greater", "ReduceSum", "Tanh"], ["MatMul"], ["Mul"]]
 
 
+def test_the_body_of_a_sequence_map():
+    model = model_of(
+        """(float[4] x) => (float[4] y) {
+            parts = SplitToSequence(x)
+            results = SequenceMap(parts) <body = each(float[1] a) => (float[1] b) { b = Exp(a) }>
+            y = ConcatFromSequence<axis = 0>(results)
+        }"""
+    )
+    assert any("Exp" in piece for piece in check(model, {"x": noise(4)}, whole=False))
+
+
 def test_an_initializer_that_a_run_replaces():
     model = model_of(LAYER.replace("x)", "x, float[8, 8] w)", 1), w=noise(8, 8))
     check(model, {"x": noise(3, 8)}, {"x": noise(3, 8), "w": -noise(8, 8)})

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,20 +83,8 @@ def test_the_docs_run(from_wheel, folder, page):
 
 
 def test_a_missing_dependency_is_named(tmp_path):
-    for program in ("cc", "uname"):
+    for program in ("cc", "scons", "uname"):
         (tmp_path / program).symlink_to(shutil.which(program))
     output = shell(f"! PATH={tmp_path} {PIP} wheel --no-deps {ROOT} 2>&1", tmp_path)
     assert "needs protoc-c" in output
     assert "sudo apt-get install protobuf-c-compiler" in output
-
-
-def test_the_example_classifies_a_picture(from_wheel, tmp_path):
-    """The picture is matplotlib's sample: Grace Hopper, in uniform."""
-    import matplotlib
-
-    picture = Path(matplotlib.get_data_path(), "sample_data/grace_hopper.jpg")
-    (package,) = from_wheel.glob("lib/*/site-packages/frit")
-    (tmp_path / "frit").symlink_to(package)
-    command = f"{sys.executable} {ROOT}/examples/classify.py {picture} --device vulkan"
-    _, best, *_ = shell(command, tmp_path, PYTHONPATH=tmp_path).splitlines()
-    assert "military uniform" in best

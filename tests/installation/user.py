@@ -42,7 +42,7 @@ def check_command(folder, prefix):
 
 def libraries_of(path):
     """The files that the loader finds for a program or a library, by name."""
-    listing = subprocess.check_output(["ldd", path], text=True)
+    listing = subprocess.check_output(["ldd", path], env={"PATH": os.environ["PATH"]}, text=True)
     assert "not found" not in listing
     return {name: Path(file).resolve() for name, file in re.findall(r"(\S+) => (\S+)", listing)}
 
