@@ -240,6 +240,18 @@ def example_programs(base: Environment, library: Environment) -> list[object]:
     ]
 
 
+def example_modules(env: Environment) -> list[object]:
+    """The data graphs that examples load, each beside its program."""
+    assembler = Path(env["vulkan_prefix"], "bin/spirv-as")
+    if not assembler.is_file():  # The distributions' predate data graphs.
+        return []
+    action = Action(f"{assembler} --target-env vulkan1.3 -o $TARGET $SOURCE", "assemble $SOURCE")
+    return [
+        env.Command(f"$out/bin/{source.stem}.spv", str(source), action)
+        for source in sorted(Path("examples").glob("*.spvasm"))
+    ]
+
+
 def command_programs(base: Environment, objects: list[object]) -> list[object]:
     """The command, and the benchmark runner, which shares all of it but `main`."""
     env = base.Clone(LIBS=["frit", "cjson", "m"])
@@ -294,7 +306,7 @@ Default(
     Alias("library", [shared, static]),
     Alias("command", command),
     Alias("provider", provider),
-    Alias("examples", example_programs(base, library)),
+    Alias("examples", example_programs(base, library) + example_modules(base)),
     Alias("benchmark", benchmark),
     Alias("validation", validation_program(library, objects)),
 )

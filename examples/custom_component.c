@@ -1,10 +1,8 @@
 /* Two components of the user's own. An activation fuses into a convolution's kernel, and a median
  * filter, which no operator could state, reads its neighbours through an accessor. */
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-#include "frit/frit.h"
+#include "support.h"
 
 enum { CHANNELS = 8, LENGTH = 200 };
 
@@ -13,12 +11,6 @@ static float w[CHANNELS][CHANNELS];
 static float activated[CHANNELS][LENGTH];
 static float filtered[CHANNELS][LENGTH];
 static const float FREQUENCIES[CHANNELS] = {1, 2, 3, 4, 0.5F, 1.5F, 2.5F, 3.5F};
-
-static void require(FritStatus status) {
-  if (status == FRIT_OK) return;
-  (void)fprintf(stderr, "%s: %s\n", frit_status_name(status), frit_last_error());
-  exit(EXIT_FAILURE);
-}
 
 /* x + gain × sin²(f x), with a frequency for each channel, and a gain that each run can change. */
 static FritValue snake(FritOperatorGraph *graph, FritValue value, FritValue gain) {
@@ -105,12 +97,11 @@ int main(void) {
     for (size_t j = 0; j < kernel->operator_count; j++) printf(" %s", kernel->operators[j]);
     printf("\n");
   }
-  printf("%s: %d wrong\n", frit_context_device(context)->name, wrong);
 
   frit_tensor_pack_destroy(pack);
   frit_operator_destroy(op);
   frit_workload_destroy(workload);
   frit_context_destroy(context);
   frit_graph_destroy(graph);
-  return wrong ? EXIT_FAILURE : EXIT_SUCCESS;
+  return verdict(wrong, 4 * CHANNELS * LENGTH);
 }

@@ -50,7 +50,9 @@ typedef struct FritSpirvPort {
   int64_t extents[FRIT_MAX_RANK]; /* Each may be FRIT_SPIRV_UNKNOWN. */
   uint32_t set;                   /* Of an input or output. */
   uint32_t binding;
-  uint32_t constant_id; /* Of a constant. */
+  uint32_t array_element; /* In that binding. Each tensor of an array is a port. */
+  uint32_t constant_id;   /* Of a constant. */
+  size_t position;        /* Of the instruction that declares it, in words. */
 } FritSpirvPort;
 
 /* NULL past the last. */

@@ -1,5 +1,6 @@
-/* Frit on a host's own Vulkan device, buffers, semaphores and command buffers. Frit destroys none
- * of them, and each must outlast Frit's use of it. `frit.h` does not include this header. */
+/* Frit on a host's own Vulkan device, buffers, images, semaphores and command buffers. Frit
+ * destroys none of them, and each must outlast Frit's use of it. `frit.h` does not include this
+ * header. */
 #ifndef FRIT_VULKAN_H
 #define FRIT_VULKAN_H
 
@@ -52,6 +53,25 @@ FRIT_API FritStatus frit_vulkan_context_create(const FritVulkanDevice *device,
 FRIT_API FritStatus frit_vulkan_tensor_wrap(FritContext *context, VkBuffer buffer,
                                             uint64_t buffer_bytes, uint64_t byte_offset,
                                             const FritTensorDesc *desc, FritTensor **tensor);
+
+/* A host's image, and the memory that it is bound to. The two infos are read once. */
+typedef struct FritVulkanImage {
+  size_t size; /* sizeof(FritVulkanImage) */
+  VkImage image;
+  const VkImageCreateInfo *create_info;
+  VkDeviceMemory memory;
+  const VkMemoryAllocateInfo *allocate_info;
+  uint64_t memory_offset; /* As given to vkBindImageMemory. */
+} FritVulkanImage;
+
+#define FRIT_VULKAN_IMAGE(...) (&(FritVulkanImage){.size = sizeof(FritVulkanImage), __VA_ARGS__})
+
+/* A tensor over the texels of a linear image: [layers or depth, height, width, channels], at the
+ * image's pitches, in the type that a channel is stored as. Declare a graph's input or output with
+ * its `frit_tensor_desc`. The image must be in the general layout while Frit uses it. Where the
+ * tiling, format or memory allows no such tensor, the status is FRIT_ERROR_UNSUPPORTED. */
+FRIT_API FritStatus frit_vulkan_tensor_alias(FritContext *context, const FritVulkanImage *image,
+                                             FritTensor **tensor);
 
 /* Where any tensor lies. Frit's own buffers have storage and transfer usage, and an empty tensor
  * may have none. */

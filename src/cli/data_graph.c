@@ -38,8 +38,11 @@ static void take_ids(Port *ports, size_t count, FritSpirvTensor *tensors) {
 FritStatus data_graph_import(Model *model) {
   for (size_t i = 0; i < model->constant_count; i++) {
     if (model->constants[i].array.data) continue;
-    return frit_fail(FRIT_ERROR_INVALID, "--constant ID=FILE is missing for graph constant %u",
-                     frit_spirv_port(model->spirv, FRIT_SPIRV_CONSTANT, i)->constant_id);
+    const FritSpirvPort *port = frit_spirv_port(model->spirv, FRIT_SPIRV_CONSTANT, i);
+    return frit_fail(FRIT_ERROR_INVALID,
+                     "instruction at word %zu: graph constant %u is missing: give --constant "
+                     "%u=FILE, or put %s.pb in the folder for check",
+                     port->position, port->constant_id, port->constant_id, port->name);
   }
   FritSpirvTensor *inputs = tensors_of(model->inputs, model->input_count);
   FritSpirvTensor *constants = tensors_of(model->constants, model->constant_count);

@@ -20,7 +20,8 @@ static FritStatus open_model(Model *model, const char *folder) {
   free(module);
   for (size_t i = 0; status == FRIT_OK && i < model->constant_count; i++) {
     char *path = text_format("%s/%s.pb", folder, model->constants[i].name);
-    status = model_read_array(path, model->constants[i].type, &model->constants[i].array);
+    Port *constant = &model->constants[i]; /* The import names one that is missing. */
+    if (access(path, F_OK) == 0) status = model_read_array(path, constant->type, &constant->array);
     free(path);
   }
   return status;

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from ml_dtypes import bfloat16
 from onnx import numpy_helper
 
 TOSA = """ARGMAX AVG_POOL2D CONV2D CONV3D DEPTHWISE_CONV2D FFT2D MATMUL MAX_POOL2D RFFT2D
@@ -19,8 +20,9 @@ CAST RESCALE""".split()  # noqa: SIM905
 
 MAGIC, VERSION_1_6 = 0x07230203, 0x10600
 SHADER, FLOAT16, INT64, INT16, INT8, TENSORS, GRAPH, REPLICATED = 1, 9, 11, 22, 39, 4174, 4191, 6024
+BF16 = 5116
 BINDING, DESCRIPTOR_SET = 33, 34
-UNIFORM_CONSTANT = 0
+UNIFORM_CONSTANT = BF16_ENCODING = 0
 
 
 class Op(IntEnum):
@@ -28,6 +30,7 @@ class Op(IntEnum):
     IMPORT = 11
     EXT_INST = 12
     MEMORY_MODEL = 14
+    SHADER_ENTRY_POINT = 15
     CAPABILITY = 17
     BOOL = 20
     INT = 21
@@ -98,6 +101,8 @@ class Module:
     def scalar_type(self, dtype):
         if dtype.kind == "b":
             return self.declare(Op.BOOL)
+        if dtype == bfloat16:
+            return self.declare(Op.FLOAT, 16, BF16_ENCODING)
         if dtype.kind == "f":
             return self.declare(Op.FLOAT, dtype.itemsize * 8)
         return self.declare(Op.INT, dtype.itemsize * 8, 0)
@@ -186,13 +191,13 @@ class Module:
 
     def finish(self):
         graph = self.graph()
-        capabilities = SHADER, FLOAT16, INT64, INT16, INT8, TENSORS, GRAPH, REPLICATED
-        extensions = "SPV_ARM_tensors", "SPV_ARM_graph", "SPV_EXT_replicated_composites"
+        capabilities = SHADER, FLOAT16, INT64, INT16, INT8, BF16, TENSORS, GRAPH, REPLICATED
+        extensions = "ARM_tensors", "ARM_graph", "EXT_replicated_composites", "KHR_bfloat16"
         return b"".join(
             [
                 struct.pack("<5I", MAGIC, VERSION_1_6, 0, self.bound, 0),
                 *(instruction(Op.CAPABILITY, number) for number in capabilities),
-                *(instruction(Op.EXTENSION, name) for name in extensions),
+                *(instruction(Op.EXTENSION, f"SPV_{name}") for name in extensions),
                 instruction(Op.IMPORT, 1, "TOSA.001000.1"),
                 instruction(Op.MEMORY_MODEL, 0, 1),
                 *self.decorations,

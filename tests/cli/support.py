@@ -7,11 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 FRIT = Path(os.environ.get("FRIT", Path(__file__).parents[2] / "build/bin/frit")).resolve()
 NO_DRIVERS = {"OCL_ICD_VENDORS": "/nonexistent/", "VK_ICD_FILENAMES": "/nonexistent.json"}
 DIFFERS, BAD_INPUT, UNSUPPORTED, NO_DEVICE = 1, 2, 3, 4
+
+SPIRV_TOOLS = Path(__file__).parents[2] / ".deps/vulkan/bin"
+needs_spirv_tools = pytest.mark.skipif(
+    not SPIRV_TOOLS.is_dir(), reason="the distribution's SPIRV-Tools predate data graphs"
+)
 
 Shape = Sequence[int | str]
 

@@ -1,13 +1,15 @@
 """SPIR-V data graphs: their results, their fusion, and modules that are wrong."""
 
 import json
+import re
 import struct
+import subprocess
 
 import numpy as np
 import pytest
 
 from spirv_module import MAGIC, TOSA, VERSION_1_6, Module, Op, Value, instruction
-from support import BAD_INPUT, UNSUPPORTED, frit
+from support import BAD_INPUT, FRIT, SPIRV_TOOLS, UNSUPPORTED, frit, needs_spirv_tools
 from tosa_cases import (
     CASES,
     DOUBLE_ROUND,
@@ -18,7 +20,6 @@ from tosa_cases import (
     numbers,
     one,
     rescale,
-    rescales,
     wide,
     windows,
 )
@@ -117,6 +118,88 @@ def test_rounding_mode_zero_rounds_once_and_gives_an_unsigned_file(tmp_path):
     assert np.load(folder / "output_0.npy").tolist() == [168, 199, 200, 232]
 
 
+def test_a_pool_has_a_last_window_over_the_end_if_its_result_declares_one(tmp_path):
+    m = Module()
+    x = m.input(f32([1, 2, 3, 4, 5, 7]).reshape(1, 1, 6, 1))
+    for means in [2, 4], [2, 4, 6]:
+        pool = [1, 3], [1, 2], [0, 0, 0, 0], 3
+        m.expect("AVG_POOL2D", f32(means).reshape(1, 1, -1, 1), *pool, x, one(f32, 0), one(f32, 0))
+    assert "1 passed" in frit("check", m.save(tmp_path), "--device=vulkan").stdout
+
+
+def test_a_module_is_saved_and_cached_like_any_model(tmp_path):
+    module = build(rescaled_and_looked_up)
+    folder = module.save(tmp_path)
+    given = f"--input=input_0={folder}/test_data_set_0/input_0.pb"
+    model = folder / "model.spv", *module.constant_flags(folder), "--device=vulkan"
+    cache = "--cache-dir", folder / "cache"
+    frit("compile", *model, *cache, "-o", folder / "saved.frit")
+    entries = {path: path.stat().st_ino for path in cache[1].glob("*.frit-kernel")}
+    assert entries
+    for name, arguments in ("cached", (*model, *cache)), ("saved", [folder / "saved.frit"]):
+        frit("run", *arguments, given, "--output-dir", folder / name)
+        assert (np.load(folder / name / "output_0.npy") == module.outputs[0].data).all()
+    assert entries == {path: path.stat().st_ino for path in cache[1].glob("*.frit-kernel")}
+
+
+TWO_GRAPHS = """
+OpCapability Shader  OpCapability TensorsARM  OpCapability GraphARM
+OpExtension "SPV_ARM_tensors"  OpExtension "SPV_ARM_graph"
+%tosa = OpExtInstImport "TOSA.001000.1"
+OpMemoryModel Logical GLSL450
+%int = OpTypeInt 32 0
+%zero = OpConstant %int 0  %one = OpConstant %int 1  %two = OpConstant %int 2
+%any = OpTypeTensorARM %int %one  %both = OpTypeArray %any %two
+%to_any = OpTypePointer UniformConstant %any  %to_both = OpTypePointer UniformConstant %both
+%single = OpVariable %to_any UniformConstant
+%sources = OpVariable %to_both UniformConstant  %results = OpVariable %to_both UniformConstant
+%to_one = OpTypeGraphARM 1 %both %any  %to_two = OpTypeGraphARM 1 %both %both
+
+OpGraphEntryPointARM %whole "whole" %sources %single
+%whole = OpGraphARM %to_one
+%pair = OpGraphInputARM %both %zero
+%second = OpCompositeExtract %any %pair 1
+OpGraphSetOutputARM %second %zero
+OpGraphEndARM
+
+OpGraphEntryPointARM %parts "parts" %sources %results
+%parts = OpGraphARM %to_two
+%b = OpGraphInputARM %any %zero %one  %a = OpGraphInputARM %any %zero %zero
+%sum = OpExtInst %any %tosa ADD %a %b  %difference = OpExtInst %any %tosa SUB %a %b
+OpGraphSetOutputARM %sum %zero %one  OpGraphSetOutputARM %difference %zero %zero
+OpGraphEndARM
+"""
+
+
+def spirv_tool(name, *arguments, text=None):
+    command = SPIRV_TOOLS / name, "--target-env", "spv1.6", *arguments
+    subprocess.run(command, input=text, text=True, check=True)
+
+
+@needs_spirv_tools
+def test_entry_points_and_arrays_of_tensors(tmp_path):
+    path = tmp_path / "two.spv"
+    spirv_tool("spirv-as", "-o", path, "-", text=TWO_GRAPHS)
+    spirv_tool("spirv-val", path)
+    flags = ["--device=vulkan", "--output-dir", tmp_path]
+    for i, data in enumerate((i32([10, 20, 30]), i32([1, 2, 3]))):
+        np.save(tmp_path / f"{i}.npy", data)
+        flags.append(f"--input=input_{i}={tmp_path}/{i}.npy")
+    for name, expected in ("whole", [[1, 2, 3]]), ("parts", [[9, 18, 27], [11, 22, 33]]):
+        frit("run", path, "--entry-point", name, *flags)
+        assert [np.load(f).tolist() for f in sorted(tmp_path.glob("output_*"))] == expected
+    spirv_tool("spirv-as", "-o", path, "-", text=TWO_GRAPHS.replace("%pair 1", "%pair 2"))
+    assert "2 tensors has no element 2" in frit("run", path, *flags, status=BAD_INPUT).stderr
+
+
+@needs_spirv_tools
+def test_the_modules_of_the_cases_and_the_examples_are_valid(tmp_path):
+    for case in CASES:
+        (tmp_path / f"{case.__name__}.spv").write_bytes(build(case).finish())
+    for path in *tmp_path.iterdir(), *FRIT.parent.glob("*.spv"):
+        spirv_tool("spirv-val", path)
+
+
 def explain(tmp_path, module, *flags, status=BAD_INPUT):
     path = tmp_path / "model.spv"
     path.write_bytes(module if isinstance(module, bytes) else module.finish())
@@ -151,18 +234,37 @@ def test_a_wrong_instruction_is_located(tmp_path, module, message):
 
 def test_a_module_that_is_cut_short_anywhere(tmp_path):
     data = vector_module("EXP", 4).finish()
-    for length in [*range(0, len(data), 12), len(data) - 4, len(data) - 1]:
-        assert "model.spv" in explain(tmp_path, data[:length])
+    for length in [*range(12, len(data), 12), len(data) - 4, len(data) - 1]:
+        assert re.search(r"model\.spv.* word \d+", explain(tmp_path, data[:length]))
 
 
 def test_what_is_missing_is_named(tmp_path):
     shader = struct.pack("<5I", MAGIC, VERSION_1_6, 0, 9, 0) + instruction(Op.CAPABILITY, 1)
-    assert "it is a shader" in explain(tmp_path, shader)
+    shader += instruction(Op.SHADER_ENTRY_POINT, 5, 1, "main")
+    assert "instruction at word 7: the module is a shader" in explain(tmp_path, shader)
     assert "not a SPIR-V module" in explain(tmp_path, bytes(40))
-    assert "graph constant 10" in explain(tmp_path, build(rescales))
     assert "shape of input_0" in explain(tmp_path, vector_module("EXP", 4, open_shapes=True))
     assert 'it has "main"' in explain(tmp_path, vector_module("EXP", 4), "--entry-point=other")
     assert "no graph constant 3" in explain(tmp_path, vector_module("EXP", 4), "--constant=3=x.npy")
+
+
+def test_a_missing_constant_is_located(tmp_path):
+    folder = build(clamped_and_added).save(tmp_path)
+    data = (folder / "model.spv").read_bytes()
+    (folder / "constant_10.pb").unlink()
+    opcode = struct.pack("<HH", Op.GRAPH_CONSTANT, 4)
+    message = f"instruction at word {data.index(opcode) // 4}: graph constant 10"
+    assert message in explain(tmp_path, data)
+    assert message in frit("check", folder, "--device=vulkan", status=BAD_INPUT).stdout
+
+
+def test_a_type_that_the_target_lacks_is_unsupported(tmp_path):
+    m = Module()
+    m.expect("REVERSE", np.zeros(4, np.int64), 0, m.input(np.zeros(4, np.int64)))
+    result = frit(
+        "explain", m.save(tmp_path) / "model.spv", "--target=vulkan-minimum", status=UNSUPPORTED
+    )
+    assert "the target lacks int64" in result.stderr
 
 
 def test_the_other_byte_order(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BAD_INPUT, NO_DEVICE, NO_DRIVERS, frit, save_unary
+from support import BAD_INPUT, NO_DEVICE, NO_DRIVERS, frit, needs_spirv_tools, save_unary
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -70,7 +70,12 @@ def test_no_device(tmp_path):
     assert "99" in frit("bench", model, "--device", "vulkan:99", status=NO_DEVICE).stderr
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.c")))
+def example(source):
+    has_module = source.with_suffix(".spvasm").exists()
+    return pytest.param(source.stem, marks=[needs_spirv_tools] if has_module else [])
+
+
+@pytest.mark.parametrize("name", [example(path) for path in sorted(EXAMPLES.glob("*.c"))])
 def test_an_example_checks_its_own_result(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = frit(program=name, env={"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"})

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from ml_dtypes import bfloat16
 
 i8, i16, i32, i64, u8, u16 = np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16
 f16, f32 = np.float16, np.float32
@@ -224,6 +225,86 @@ def float_arithmetic(m):
     m.expect("NEGATE", -x.data, x, one(f32, 0), one(f32, 0))
 
 
+EPSILON, LEAST_NORMAL = 2.0**-23, 2.0**-126
+
+
+def ulps(y):
+    return EPSILON * np.exp2(np.floor(np.log2(np.maximum(abs(y), LEAST_NORMAL))))
+
+
+def within(m, name, reference, bound, *operands):
+    """The graph itself compares the result with the least and the greatest f32 that TOSA allows."""
+    y = m.tosa(name, reference.astype(f32), *operands)
+    everywhere = np.ones(reference.shape, bool)
+    for side in -1, 1:
+        limit = reference + side * bound
+        edge = limit.astype(f32)
+        edge = np.where(side * (edge - limit) > 0, np.nextafter(edge, f32(-side * np.inf)), edge)
+        m.expect("GREATER_EQUAL", everywhere, *(y, m.input(edge))[::-side])
+
+
+@case
+def precision(m):
+    """Each bound is that of its operator's precision requirements."""
+    spread = np.geomspace(1e-6, 80, 1024)
+    signed, positive = m.input(f32([*spread, *-spread])), m.input(f32([*spread, *spread**-5]))
+    x, p = wide(signed.data), wide(positive.data)
+    y = np.vectorize(math.erf)(x)
+    within(m, "ERF", y, 5 * ulps(y), signed)
+    y = 1 / (1 + np.exp(-x))
+    within(m, "SIGMOID", y, EPSILON * y * 2 * (1 + abs(x)), signed)
+    y = np.tanh(x)
+    within(m, "TANH", y, EPSILON * np.maximum(abs(y) * 4 * (3 + 2 * abs(x)), 0.5), signed)
+    within(m, "EXP", np.exp(x), EPSILON * np.exp(x) * (3 + 2 * abs(x)), signed)
+    within(m, "SIN", np.sin(x), EPSILON**0.5 * 2 * abs(x), signed)
+    within(m, "COS", np.cos(x), EPSILON**0.5 * (1 + abs(x)), signed)
+    within(m, "LOG", np.log(p), EPSILON * np.maximum(5 * abs(np.log(p)), 0.5), positive)
+    within(m, "RECIPROCAL", 1 / x, ulps(1 / x), signed)
+    within(m, "RSQRT", p**-0.5, 2 * ulps(p**-0.5), positive)
+    within(m, "ADD", x + p, ulps(x + p) / 2, signed, positive)
+    within(m, "MUL", x * p, ulps(x * p) / 2, signed, positive, one(i8, 0))
+
+    base, power = m.input(f32(np.geomspace(0.2, 5, 2048))), m.input(f32(np.rint(x * 2) / 4))
+    y, exponent = wide(base.data) ** power.data, np.log(wide(base.data)) * power.data
+    slip = EPSILON * np.maximum(5.5 * abs(exponent), abs(0.55 * power.data))
+    within(
+        m, "POW", y, y * (np.expm1(slip) + EPSILON * (3 + 2 * abs(exponent + slip))), base, power
+    )
+
+
+@case
+def special_numbers(m):
+    x = m.input(f32([-np.inf, np.inf, -0.0, 0, np.nan]))
+    for name, function in (
+        ("ERF", np.vectorize(math.erf)),
+        ("SIGMOID", lambda a: 1 / (1 + np.exp(-a))),
+        ("RSQRT", lambda a: 1 / np.sqrt(a)),
+        *((word.upper(), getattr(np, word)) for word in ("tanh", "exp", "log", "sin", "cos")),
+        *((word.upper(), getattr(np, word)) for word in ("reciprocal", "abs", "ceil", "floor")),
+    ):
+        with np.errstate(all="ignore"):
+            m.expect(name, f32(function(x.data)), x)
+
+
+@case
+def narrow_floats(m):
+    """The numbers are small and whole, so that every result is exact in either type."""
+    for dtype, accumulator in (f16, 2), (bfloat16, 3):
+        x, w = (numbers(i8, *shape, low=-2, high=2) for shape in ((1, 4, 4, 8), (8, 2, 2, 8)))
+        steps, zero = ([1, 0, 0, 1], [1, 1], [1, 1]), one(dtype, 0)
+        given = m.input(x.astype(dtype))
+        y = np.einsum("nhwiyx,oyxi->nhwo", windows(wide(x), (2, 2), *steps, 0), w) + 1
+        operands = given, m.constant(w.astype(dtype)), one(dtype, 1), zero, zero
+        m.expect("CONV2D", y.astype(dtype), *steps, accumulator, False, *operands)
+        pool = [2, 2], [2, 2], [0, 0, 0, 0]
+        y = windows(x, pool[0], pool[2], pool[1], [1, 1], 0).mean((-1, -2))
+        m.expect("AVG_POOL2D", y.astype(dtype), *pool, accumulator, given, zero, zero)
+        m.expect("CLAMP", x.clip(-1, 0).astype(dtype), dtype(-1), dtype(0), PROPAGATE, given)
+        m.expect("REDUCE_SUM", x.sum(3, keepdims=True).astype(dtype), 3, given)
+        ties = m.input(f32([257, 259, 2049, 2051, 1e-3]))
+        m.expect("CAST", ties.data.astype(dtype), ties)
+
+
 @case
 def logic(m):
     a, b = m.input(numbers(i32, 5, 7, low=-2, high=2)), m.input(numbers(i32, 5, 1, low=-2, high=2))
@@ -317,6 +398,9 @@ def rescales(m):
     m.expect(
         *rescale(m, m.input(numbers(i16, 99)), u16, SINGLE_ROUND, i16([9]), i8([3]), (0, 32768))
     )
+    every = m.input(np.arange(256, dtype=u8))
+    for result, zeros in (i8, (0, -128)), (i8, (100, 0)), (i16, (7, 0)):
+        m.expect(*rescale(m, every, result, DOUBLE_ROUND, i32([2**30]), i8([30]), zeros))
     long = m.input(numbers(i64, 99, low=-(2**40), high=2**40))
     m.expect(*rescale(m, long, i32, SINGLE_ROUND, i16([30000]), i8([41]), (0, 0)))
 

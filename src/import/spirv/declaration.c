@@ -80,7 +80,12 @@ static int64_t extent_operand(const Cursor *cursor, size_t operand) {
 
 static SpirvType array_type(const Cursor *cursor) {
   const SpirvType *item = type_operand(cursor, 1);
-  if (!is_scalar(item)) return (SpirvType){.obstacle = "arrays of tensors or of other composites"};
+  if (item->instruction->opcode == OP_TYPE_TENSOR) {
+    return (SpirvType){.obstacle = "operations on arrays of tensors",
+                       .extents = {extent_operand(cursor, 2)},
+                       .item = item};
+  }
+  if (!is_scalar(item)) return (SpirvType){.obstacle = "arrays of composites"};
   return (SpirvType){.obstacle = item->obstacle,
                      .element = item->element,
                      .rank = 1,
@@ -117,7 +122,7 @@ static SpirvType read_type(const Cursor *cursor) {
     case SpvOpTypeFloat: return number_type(cursor);
     case SpvOpTypeArray: return array_type(cursor);
     case OP_TYPE_TENSOR: return tensor_type(cursor);
-    case SpvOpTypeRuntimeArray: return (SpirvType){.obstacle = "arrays of tensors"};
+    case SpvOpTypeRuntimeArray: return (SpirvType){.obstacle = "arrays of open length"};
     default: return (SpirvType){.obstacle = "such type of value"};
   }
 }

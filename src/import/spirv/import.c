@@ -115,15 +115,31 @@ static void set_result(const GraphReader *reader, TosaResult result) {
   reader->results[cursor->module->definitions[cursor_word(cursor, RESULT_ID)]->number] = result;
 }
 
-static size_t port_operand(const Cursor *cursor, size_t operand, FritSpirvRole role) {
+static const PortRange *range_operand(const Cursor *cursor, size_t operand, FritSpirvRole role) {
   const uint64_t index = cursor_integer(cursor, operand);
-  SPIRV_REQUIRE(cursor, index < cursor->module->ports[role].count, "the graph has no %s %" PRIu64,
+  SPIRV_REQUIRE(cursor, index < cursor->module->ranges[role].count, "the graph has no %s %" PRIu64,
                 role == FRIT_SPIRV_INPUT ? "input" : "output", index);
-  return index;
+  return &cursor->module->ranges[role].items[index];
 }
 
-static void read_input(const GraphReader *reader) {
-  const size_t index = port_operand(&reader->cursor, FIRST_ARGUMENT, FRIT_SPIRV_INPUT);
+static size_t port_in(const Cursor *cursor, const PortRange *range, uint64_t element) {
+  SPIRV_REQUIRE(cursor, element < range->count, "an array of %zu tensors has no element %" PRIu64,
+                range->count, element);
+  return range->first + element;
+}
+
+/* The last operands are an input's or output's index and, for an array, an element's. */
+static size_t port_operand(const Cursor *cursor, size_t operand, FritSpirvRole role) {
+  const PortRange *range = range_operand(cursor, operand, role);
+  const size_t expected = operand + 1 + range->is_array;
+  if (cursor->at->count < expected)
+    SPIRV_UNSUPPORTED(cursor, "Frit sets no array of tensors whole");
+  SPIRV_REQUIRE(cursor, cursor->at->count == expected, "it has %zu operands, but takes %zu",
+                cursor->at->count, expected);
+  return port_in(cursor, range, range->is_array ? cursor_integer(cursor, operand + 1) : 0);
+}
+
+static void take_input(const GraphReader *reader, size_t index) {
   const FritSpirvPort *port = frit_spirv_port(reader->cursor.module, FRIT_SPIRV_INPUT, index);
   frit_graph_name_operators(reader->graph, port->name);
   set_result(
@@ -131,8 +147,27 @@ static void read_input(const GraphReader *reader) {
       (TosaResult){{with_type(reader, reader->tensors[FRIT_SPIRV_INPUT][index].id, port->type)}});
 }
 
+/* The array of tensors that the instruction takes whole as an input, or NULL. */
+static const PortRange *whole_array(const Cursor *cursor) {
+  if (cursor->at->opcode != OP_GRAPH_INPUT || cursor->at->count > FIRST_ARGUMENT + 1) return NULL;
+  const PortRange *range = range_operand(cursor, FIRST_ARGUMENT, FRIT_SPIRV_INPUT);
+  return range->is_array ? range : NULL;
+}
+
+static void read_input(const GraphReader *reader) {
+  if (whole_array(&reader->cursor)) return; /* OpCompositeExtract takes its tensors. */
+  take_input(reader, port_operand(&reader->cursor, FIRST_ARGUMENT, FRIT_SPIRV_INPUT));
+}
+
 static void read_extract(const GraphReader *reader) {
   const Cursor *cursor = &reader->cursor;
+  Cursor source = *cursor;
+  source.at = cursor_definition(cursor, FIRST_ARGUMENT)->instruction;
+  const PortRange *array = whole_array(&source);
+  if (array) {
+    take_input(reader, port_in(cursor, array, cursor_word(cursor, FIRST_ARGUMENT + 1)));
+    return;
+  }
   const TosaResult *pair = result_operand(reader, FIRST_ARGUMENT);
   if (!pair->values[1] || cursor->at->count > FIRST_ARGUMENT + 2)
     SPIRV_UNSUPPORTED(cursor, "OpCompositeExtract from a tensor");
@@ -165,7 +200,8 @@ static void read_operator(const GraphReader *reader) {
 
   FritValue *operands = ARENA_NEW(cursor->arena, FritValue, count);
   for (size_t i = 0; i < count; i++) operands[i] = value_operand(reader, FIRST_TOSA_OPERAND + i);
-  Tosa tosa = {cursor, reader->graph, row, operands, count, result_type(cursor, 0)->element};
+  const SpirvType *declared = result_type(cursor, 0);
+  Tosa tosa = {cursor, reader->graph, row, operands, count, declared->element, declared};
   tosa.result.values[0] = row->lower(&tosa);
   set_result(reader, tosa.result);
 }
@@ -212,7 +248,6 @@ static void read_body(GraphReader *reader, TosaResult *outputs) {
                    cursor->at->opcode);
     }
   }
-  cursor->at = NULL;
 }
 
 static FritStatus read_graph(GraphReader *reader) {

@@ -7,12 +7,13 @@
 #include "core/base/status.h"
 #include "import/onnx/file.h"
 
-enum { HEADER_WORDS = 5, BOUND_WORD = 3, MAX_BOUND = 1 << 22 };
+enum { HEADER_WORDS = 5, BOUND_WORD = 3, MAX_BOUND = 1 << 22, MAX_ARRAY_LENGTH = 256 };
 
 /* A module may be of either byte order. */
 static const uint32_t *read_words(const Cursor *cursor, const void *bytes, size_t size) {
   SPIRV_REQUIRE(cursor, bytes && size >= HEADER_WORDS * sizeof(uint32_t),
-                "it is too short to be a SPIR-V module");
+                "it ends at word %zu, which is too short for a SPIR-V module",
+                size / sizeof(uint32_t));
   const size_t count = size / sizeof(uint32_t);
   uint32_t *words = arena_copy(cursor->arena, bytes, count, sizeof(uint32_t));
   if (words[0] == __builtin_bswap32(SpvMagicNumber)) {
@@ -43,19 +44,24 @@ static const Instruction *end_of(const FritSpirvModule *module) {
 }
 
 /* Leaves the cursor there, and gives the operand at which its interface starts. */
-static size_t find_entry_point(Cursor *cursor, const char *name) {
+static size_t find_entry_point(Cursor *cursor, const char *name, size_t word_count) {
   const char *others = "";
+  const Instruction *shader = NULL;
   for (size_t i = 0; i < cursor->module->instructions.count; i++) {
     cursor->at = &cursor->module->instructions.items[i];
+    if (cursor->at->opcode == SpvOpEntryPoint && !shader) shader = cursor->at;
     if (cursor->at->opcode != OP_GRAPH_ENTRY_POINT) continue;
     size_t operand = 1;
     const char *own = cursor_string(cursor, &operand);
     if (!name || strcmp(own, name) == 0) return operand;
     others = arena_format(cursor->arena, "%.200s \"%.200s\"", others, own);
   }
-  cursor->at = NULL;
-  SPIRV_REQUIRE(cursor, *others,
-                "the module has no graph entry point: it is a shader, or is cut short");
+  cursor->at = *others ? NULL : shader;
+  SPIRV_REQUIRE(cursor, !cursor->at, "the module is a shader: its entry point is not a graph's");
+  SPIRV_REQUIRE(
+      cursor, *others,
+      "the module ends at word %zu with no graph entry point: it is a shader, or is cut short",
+      word_count);
   arena_fail(cursor->arena, FRIT_ERROR_INVALID, "the module has no graph \"%s\"; it has%s", name,
              others);
 }
@@ -82,6 +88,24 @@ static FritSpirvPort *add_port(FritSpirvModule *module, const Cursor *cursor, Fr
   return &module->ports[role].items[module->ports[role].count - 1];
 }
 
+static void add_variable(FritSpirvModule *module, const Cursor *cursor, FritSpirvRole role,
+                         const SpirvType *type, const Definition *variable) {
+  const PortRange range = {module->ports[role].count, type->item ? (size_t)type->extents[0] : 1,
+                           type->item != NULL};
+  VECTOR_PUSH(cursor->arena, &module->ranges[role], range);
+  if (range.count > MAX_ARRAY_LENGTH) {
+    SPIRV_UNSUPPORTED(cursor, "Frit has no arrays of over %d tensors", MAX_ARRAY_LENGTH);
+  }
+  for (uint32_t i = 0; i < range.count; i++) {
+    FritSpirvPort *port =
+        add_port(module, cursor, role, type->item ? type->item : type, range.first + i);
+    port->set = variable->set;
+    port->binding = variable->binding;
+    port->array_element = i;
+    port->position = variable->instruction->position;
+  }
+}
+
 /* The cursor is at the entry point, which may come before its graph. */
 static void read_interface(FritSpirvModule *module, const Cursor *cursor, size_t first_variable) {
   const uint32_t id = cursor_word(cursor, 0);
@@ -105,11 +129,7 @@ static void read_interface(FritSpirvModule *module, const Cursor *cursor, size_t
         cursor_definition_of(&signature, FIRST_PORT + i, DEFINES_TYPE, "a type")->type;
     const Definition *variable =
         cursor_definition_of(cursor, first_variable + i, DEFINES_VARIABLE, "a variable");
-    const bool is_input = i < inputs;
-    FritSpirvPort *port = add_port(module, cursor, is_input ? FRIT_SPIRV_INPUT : FRIT_SPIRV_OUTPUT,
-                                   type, is_input ? i : i - inputs);
-    port->set = variable->set;
-    port->binding = variable->binding;
+    add_variable(module, cursor, i < inputs ? FRIT_SPIRV_INPUT : FRIT_SPIRV_OUTPUT, type, variable);
   }
 }
 
@@ -143,7 +163,9 @@ static void read_constants(FritSpirvModule *module, Cursor *cursor) {
     const Definition *constant = id < module->bound ? module->definitions[id] : NULL;
     if (!constant || constant->instruction != cursor->at || !is_used[constant->number]) continue;
     const uint32_t number = cursor_word(cursor, FIRST_ARGUMENT);
-    add_port(module, cursor, FRIT_SPIRV_CONSTANT, constant->type, number)->constant_id = number;
+    FritSpirvPort *port = add_port(module, cursor, FRIT_SPIRV_CONSTANT, constant->type, number);
+    port->constant_id = number;
+    port->position = cursor->at->position;
     VECTOR_PUSH(cursor->arena, &module->constants, constant);
   }
 }
@@ -160,7 +182,8 @@ static FritStatus parse(FritSpirvModule *module, Cursor *cursor, const void *byt
   module->definitions = ARENA_NEW(cursor->arena, Definition *, module->bound);
   split_instructions(module, cursor, words, size / sizeof(uint32_t));
 
-  const size_t first_variable = find_entry_point(cursor, options->entry_point);
+  const size_t first_variable =
+      find_entry_point(cursor, options->entry_point, size / sizeof(uint32_t));
   const Instruction *entry_point = cursor->at;
   declare_all(module, cursor, options);
   cursor->at = entry_point;

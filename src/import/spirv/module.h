@@ -44,6 +44,7 @@ typedef struct SpirvType {
   FritType element;
   int32_t rank;
   int64_t extents[FRIT_MAX_RANK];
+  const struct SpirvType *item; /* Of an array of tensors, whose length is the first extent. */
 } SpirvType;
 
 typedef enum DefinitionKind {
@@ -69,6 +70,13 @@ typedef struct Definition {
   uint32_t binding;
 } Definition;
 
+/* The ports of one of a graph's inputs or outputs. */
+typedef struct PortRange {
+  size_t first;
+  size_t count;
+  bool is_array;
+} PortRange;
+
 struct FritSpirvModule {
   Arena arena;
   VECTOR(Instruction) instructions;
@@ -77,7 +85,8 @@ struct FritSpirvModule {
   size_t definition_count;
   const Instruction *graph; /* Its body follows, up to an OP_GRAPH_END. */
   VECTOR(FritSpirvPort) ports[SPIRV_ROLE_COUNT];
-  VECTOR(const Definition *) constants; /* Beside their ports. */
+  VECTOR(PortRange) ranges[SPIRV_ROLE_COUNT]; /* Of inputs and outputs. */
+  VECTOR(const Definition *) constants;       /* Beside their ports. */
 };
 
 /* Work on a module, at one of its instructions. Failures leave by the arena's escape. */

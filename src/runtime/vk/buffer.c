@@ -7,19 +7,25 @@
 
 enum { WORKING_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT };
 
-/* The caller empties the buffer, even after a failure. */
-static FritStatus fill_buffer(Device *device, uint64_t bytes, VkMemoryPropertyFlags needed,
-                              VkMemoryPropertyFlags liked, Buffer *buffer) {
+FritStatus vulkan_buffer_declare(Device *device, uint64_t bytes, bool has_address, Buffer *buffer,
+                                 VkMemoryRequirements *needs) {
   VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                              .size = bytes,
                              .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                       VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                                       VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-  if (device->abilities->addresses.bufferDeviceAddress)
-    info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  if (has_address) info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   TRY(CALL(device, vkCreateBuffer, &info, NULL, &buffer->handle));
+  device->vk.vkGetBufferMemoryRequirements(device->handle, buffer->handle, needs);
+  return FRIT_OK;
+}
+
+/* The caller empties the buffer, even after a failure. */
+static FritStatus fill_buffer(Device *device, uint64_t bytes, VkMemoryPropertyFlags needed,
+                              VkMemoryPropertyFlags liked, Buffer *buffer) {
   VkMemoryRequirements needs;
-  device->vk.vkGetBufferMemoryRequirements(device->handle, buffer->handle, &needs);
+  TRY(vulkan_buffer_declare(device, bytes, device->abilities->addresses.bufferDeviceAddress, buffer,
+                            &needs));
   /* A driver may ask for less than whole cache lines, which kernels are fastest on. */
   if (needs.alignment < PLACE_ALIGNMENT) needs.alignment = PLACE_ALIGNMENT;
   Allocation *allocation = &buffer->allocation;
@@ -61,7 +67,8 @@ void vulkan_buffer_destroy(Device *device, Buffer *buffer) {
 
 Location vulkan_buffer_locate(Device *device, Buffer *buffer) {
   (void)device;
-  return (Location){.space = (uint64_t)buffer->handle};
+  return (Location){.space =
+                        buffer->aliased ? (uint64_t)buffer->aliased : (uint64_t)buffer->handle};
 }
 
 /* One copy. A side that has no buffer is the host, and passes through `staging`. */

@@ -121,6 +121,7 @@ struct Buffer {
   Disposable disposable;
   VkBuffer handle;
   bool is_borrowed;
+  VkDeviceMemory aliased; /* A host's memory, if the buffer is bound to the start of that. */
   Allocation allocation;
 };
 
@@ -155,6 +156,10 @@ bool vulkan_host_has_extension(const VkDeviceCreateInfo *info, const char *name)
 FritStatus vulkan_device_open(const Driver *driver, size_t index, FritTarget *target,
                               Device **device);
 void vulkan_device_close(Device *device);
+
+/* Makes the buffer's handle, with no memory. */
+FritStatus vulkan_buffer_declare(Device *device, uint64_t bytes, bool has_address, Buffer *buffer,
+                                 VkMemoryRequirements *needs);
 
 FritStatus vulkan_buffer_create(Device *device, uint64_t bytes, Buffer **buffer);
 void vulkan_buffer_destroy(Device *device, Buffer *buffer);

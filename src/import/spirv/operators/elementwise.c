@@ -203,6 +203,18 @@ static FritValue read_as(const Tosa *tosa, FritValue x, bool is_unsigned) {
   return x;
 }
 
+/* Whether the scale is known to be 1, as it is where a RESCALE only changes the sign. */
+static bool keeps_scale(const Tosa *tosa, size_t multiplier, size_t shift) {
+  for (size_t operand = multiplier; operand <= shift; operand++) {
+    const FritValue value = tosa->operands[operand];
+    if (frit_desc_elements(tosa_desc(tosa, value)) != 1) return false;
+    if (!frit_value_is_known(tosa->graph, value)) return false;
+  }
+  const int64_t bits = tosa_integer(tosa, shift, INT64_MIN, INT64_MAX);
+  return bits > 0 && bits < WORD_BITS &&
+         tosa_integer(tosa, multiplier, INT64_MIN, INT64_MAX) == INT64_C(1) << bits;
+}
+
 /* Inexact rounding may be done exactly. Mode 0 is not defined, but modules use it, and Arm's
  * emulation layer rounds once for it. */
 FritValue tosa_rescale(Tosa *tosa) {
@@ -236,7 +248,11 @@ FritValue tosa_rescale(Tosa *tosa) {
   const FritValue input_zero = read_as(tosa, tosa_scalar(tosa, INPUT_ZERO), from_unsigned);
   const FritValue centred =
       frit_sub(tosa->graph, x, tosa_as(tosa, input_zero, tosa_desc(tosa, x)->type));
-  const FritValue scaled = tosa_scale(tosa, centred, multiplier, shift, rounds_twice);
+  /* A wide input needs the 64 bits in any case, to take the zero point without overflow. */
+  const bool is_narrow = frit_type_size(desc->type) < sizeof(int32_t);
+  const FritValue scaled = is_narrow && keeps_scale(tosa, MULTIPLIER, SHIFT)
+                               ? centred
+                               : tosa_scale(tosa, centred, multiplier, shift, rounds_twice);
   const FritValue zero_point = read_as(tosa, tosa_scalar(tosa, OUTPUT_ZERO), to_unsigned);
   return tosa_as(
       tosa,

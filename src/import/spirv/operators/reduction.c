@@ -98,12 +98,26 @@ FritValue tosa_matmul(Tosa *tosa) {
   return frit_matmul(tosa->graph, tosa_as(tosa, a, tosa->type), tosa_as(tosa, b, tosa->type));
 }
 
-static FritPoolOptions read_pool(const Tosa *tosa) {
+/* TOSA rules out a stride that leaves a remainder. Some modules have one all the same, and declare
+ * a result with one more window, which hangs over the end. Arm's emulation layer runs those. */
+static void allow_last_window(const Tosa *tosa, const FritTensorDesc *input, int axis,
+                              FritPoolOptions *pool) {
+  int64_t *end = &pool->pads[PLANE_RANK + axis];
+  const int64_t stride = pool->strides[axis];
+  const int64_t room = input->extents[1 + axis] + pool->pads[axis] + *end - pool->window[axis];
+  const bool has_one_more =
+      tosa->declared->rank == IMAGE_RANK && tosa->declared->extents[1 + axis] == room / stride + 2;
+  if (has_one_more && room % stride > 0) *end += stride - room % stride;
+}
+
+static FritPoolOptions read_pool(const Tosa *tosa, size_t input) {
   enum { WINDOW, STRIDES, PADS };
   FritPoolOptions options = {.size = sizeof(options)};
   read_steps(tosa, WINDOW, PLANE_RANK, options.window);
   read_steps(tosa, STRIDES, PLANE_RANK, options.strides);
   read_pads(tosa, PADS, PLANE_RANK, 1, options.pads);
+  const FritTensorDesc *desc = tosa_desc(tosa, tosa_tensor(tosa, input, IMAGE_RANK));
+  for (int axis = 0; axis < PLANE_RANK; axis++) allow_last_window(tosa, desc, axis, &options);
   for (int i = 0; i < 2 * PLANE_RANK; i++) {
     SPIRV_REQUIRE(tosa->cursor, options.pads[i] < options.window[i % PLANE_RANK],
                   "a pad of %s is as wide as its window", tosa->row->name);
@@ -135,7 +149,7 @@ static FritValue divide_by_count(const Tosa *tosa, FritValue total, FritValue co
 
 FritValue tosa_average_pool(Tosa *tosa) {
   enum { INPUT = 4, INPUT_ZERO, OUTPUT_ZERO };
-  const FritPoolOptions options = read_pool(tosa);
+  const FritPoolOptions options = read_pool(tosa, INPUT);
   const FritTensorDesc *desc = tosa_desc(tosa, tosa_tensor(tosa, INPUT, IMAGE_RANK));
   const FritValue x =
       channels_first(tosa, tosa_centre(tosa, tosa->operands[INPUT], INPUT_ZERO, FRIT_I32));
@@ -161,7 +175,7 @@ static FritValue kept_or(const Tosa *tosa, FritValue is_kept, FritValue x, doubl
 FritValue tosa_max_pool(Tosa *tosa) {
   enum { NAN_MODE = 3, INPUT };
   FritOperatorGraph *graph = tosa->graph;
-  const FritPoolOptions options = read_pool(tosa);
+  const FritPoolOptions options = read_pool(tosa, INPUT);
   const FritValue x = channels_first(tosa, tosa_tensor(tosa, INPUT, IMAGE_RANK));
   if (!tosa_ignores_nan(tosa, NAN_MODE, x))
     return channels_last(tosa, frit_pool(graph, FRIT_POOL_MAX, x, &options));

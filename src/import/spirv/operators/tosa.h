@@ -17,7 +17,8 @@ typedef struct Tosa {
   const struct TosaOperator *row;
   const FritValue *operands; /* Attributes too, which are known values. */
   size_t count;
-  FritType type; /* Of the result. */
+  FritType type;             /* Of the result. */
+  const SpirvType *declared; /* Its whole type, which may leave its shape open. */
   TosaResult result;
 } Tosa;
 
