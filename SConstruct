@@ -154,7 +154,7 @@ def use_shaderc(env: Environment) -> None:
 
 
 def has_cooperative_matrices(env: Environment) -> bool:
-    user = "#include <vulkan/vulkan_core.h>\nint main(void) { return !VK_KHR_cooperative_matrix; }"
+    user = "#include <vulkan/vulkan_core.h>\nint main(void) { return !VK_NV_cooperative_matrix2; }"
     if probe(env.Clone(LIBS=[]), user):
         return True
     print("These Vulkan headers are too old for cooperative matrices, so Vulkan's matrix units")

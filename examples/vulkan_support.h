@@ -71,7 +71,7 @@ static inline FritContext *open_device(FritVulkanDevice *gpu) {
 
 /* Its command buffer is ready to record into. */
 static inline Host host_create(void) {
-  Host host = {.gpu = *FRIT_VULKAN_DEVICE(.api_version = VK_API_VERSION_1_2)};
+  Host host = {.gpu = *FRIT_VULKAN_DEVICE(.api_version = VK_API_VERSION_1_3)};
   choose_device(&host.gpu);
   host.context = open_device(&host.gpu);
   const VkCommandPoolCreateInfo *pool =

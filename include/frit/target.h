@@ -24,6 +24,7 @@ typedef enum FritFeature {
   FRIT_FEATURE_BUFFER_ADDRESSES = 1 << 9,   /* Vulkan tensors that are larger than a binding. */
   FRIT_FEATURE_INTEGER_DOT = 1 << 10,       /* Vulkan's dot products of four i8. */
   FRIT_FEATURE_INTEGER_MATRIX = 1 << 11,    /* Cooperative matrices also take i8 into i32. */
+  FRIT_FEATURE_MATRIX_REDUCTIONS = 1 << 12, /* They can be reduced, mapped and converted. */
 } FritFeature;
 
 /* A limit that is zero is the least that the dialect's specification allows. */

@@ -15,7 +15,7 @@ typedef struct FritVulkanFeatures {
   const VkPhysicalDeviceFeatures2 *features; /* A chain, for VkDeviceCreateInfo's `pNext`. */
 } FritVulkanFeatures;
 
-/* The instance needs Vulkan 1.1, and 1.2 for cooperative matrices. */
+/* The instance needs Vulkan 1.1, 1.2 for cooperative matrices, and 1.3 for fast attention. */
 FRIT_API FritStatus frit_vulkan_features_create(VkInstance instance,
                                                 VkPhysicalDevice physical_device,
                                                 FritVulkanFeatures **features);

@@ -14,7 +14,7 @@
 enum {
   DEFAULT_BUDGET_MS = 60000,
   DEFAULT_MAX_CANDIDATES = 24,
-  WARM_UP_MS = 100, /* A GPU lowers its clocks while the host compiles. */
+  WARM_UP_MS = 400, /* A GPU lowers its clocks while the host compiles. */
   SAMPLES = 7,
   MARGIN_PER_MILLE = 20, /* A smaller gain may be noise. */
   POISON = 0xff,         /* As a float of any type, NaN. */

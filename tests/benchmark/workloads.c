@@ -394,7 +394,7 @@ const Workload workloads[] = {
     {"attention_causal", causal_attention, causal_attention_at,
      FRIT_F16, {2, 16, 2048, 128, 2048}, {2, 3, 64, 16, 64}},
     {"attention_one_query", attention, attention_at,
-     FRIT_F16, {1, 32, 16384, 128, 1}, {1, 2, 512, 16, 1}},
+     FRIT_F16, {2, 32, 4096, 128, 1}, {1, 2, 512, 16, 1}},
     {"matmul_bias_relu_4096", linear_relu, linear_relu_at,
      FRIT_F16, {4096, 4096, 4096}, {64, 96, 128}},
     {"matmul_inputs_4096", linear_relu_of_inputs, linear_relu_at,

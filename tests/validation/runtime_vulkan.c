@@ -26,7 +26,7 @@ static FritVulkanDevice hosts_instance(void) {
   const FritContext *context = test_context();
   const FritVulkanDevice given = {.size = sizeof(given),
                                   .instance = context->chosen->driver->instance,
-                                  .api_version = VK_API_VERSION_1_2,
+                                  .api_version = VK_API_VERSION_1_3,
                                   .physical_device = context->device->abilities->handle,
                                   .queue_family = context->device->abilities->queue_family};
   volkLoadInstanceOnly(given.instance);
@@ -89,7 +89,9 @@ TEST(the_target_has_what_the_host_enabled, ON_VULKAN) {
   const VkDeviceCreateInfo advised = {.pNext = wanted->features,
                                       .enabledExtensionCount = wanted->extension_count,
                                       .ppEnabledExtensionNames = wanted->extensions};
-  ck_assert_uint_eq(features_with(advised, VK_API_VERSION_1_2), all);
+  ck_assert_uint_eq(features_with(advised, VK_API_VERSION_1_3), all);
+  ck_assert_uint_eq(features_with(advised, VK_API_VERSION_1_2),
+                    all & ~FRIT_FEATURE_MATRIX_REDUCTIONS);
   frit_vulkan_features_destroy(wanted);
 
   const VkBool32 has_narrow = (all & FRIT_FEATURE_NARROW_STORAGE) != 0;

@@ -13,10 +13,12 @@ typedef enum FritScores {
 } FritScores;
 
 typedef struct FritAttentionOptions {
-  size_t size;           /* sizeof(FritAttentionOptions) */
-  double scale;          /* By default 1 / √depth. */
-  double soft_cap;       /* If set, a score becomes soft_cap × tanh(score / soft_cap). */
-  bool causal;           /* Query i sees only the keys up to i + causal_offset. */
+  size_t size;     /* sizeof(FritAttentionOptions) */
+  double scale;    /* By default 1 / √depth. */
+  double soft_cap; /* If set, a score becomes soft_cap × tanh(score / soft_cap). */
+  /* Query i sees only the keys up to i + causal_offset. The values of the others may go unread, so
+   * NaN among them need not reach its result. */
+  bool causal;
   int64_t causal_offset; /* With a cache, its length. */
   FritValue *scores;     /* If set, it receives the scores after `scores_step`. */
   FritScores scores_step;

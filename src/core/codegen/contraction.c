@@ -53,7 +53,7 @@ bool emit_contraction(Emitter *emitter) {
   emit_constant(emitter, "SHARED_CHUNKS", tile.shared_chunks);
   emit_constant(emitter, "INTERLEAVED", tile.is_interleaved);
   emit_constant(emitter, "BAND", smaller(BAND_TILES, row_tiles));
-  emit_macro(emitter, "finish(sum, row)", "(sum)");
+  emit_macro(emitter, "finish(sum, row, column)", "(sum)");
   if (staging->product == PRODUCT_WGMMA)
     emit_wgmma(emitter, staging, 1, tile.sides[1].team_side, false);
 

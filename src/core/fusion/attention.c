@@ -7,10 +7,10 @@
 #include "core/fusion/rewrite.h"
 
 enum {
-  MAX_VALUES = 96, /* In one match. */
-  MAX_HEAD = 256,
-  MAX_CPU_KEYS = 8192, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns in all. */
-  SMALLEST_TILE = 16,
+  MAX_VALUES = 96,    /* In one match. */
+  MAX_COLUMNS = 1024, /* Each tile of them computes the scores again. */
+  MIN_SHARED_BYTES = 8 << 10,
+  SPLIT_AXES = 2,     /* That a split of the keys may add. */
   FIXED_BINDINGS = 4, /* Queries, keys, values and a result. */
 };
 
@@ -199,29 +199,15 @@ static bool separates(const Match *match) {
   return !(used[0] & match->keys) && !(used[1] & queries);
 }
 
-/* The shared memory of the smallest f32 tiles, which hold whole heads. Each line has a spare chunk,
- * and keys and values may lie either way round. */
-static int64_t least_shared_bytes(int64_t head, int64_t values) {
-  const int64_t short_line = SMALLEST_TILE * (int64_t)sizeof(float) + VECTOR_BYTES;
-  const int64_t query_line = round_up(head, SMALLEST_TILE) * (int64_t)sizeof(float) + VECTOR_BYTES;
-  const int64_t short_lines =
-      round_up(head, SMALLEST_TILE) + round_up(values, SMALLEST_TILE) + SMALLEST_TILE;
-  return SMALLEST_TILE * query_line + short_lines * short_line;
-}
-
 static bool fits(const Match *match, const FritTarget *target) {
   Value inner = match->inner.value;
   Value outer = match->outer;
-  const int64_t head =
-      contraction_size(inner->operands[0], inner->operands[1], inner->contraction).depth;
   const ContractionSize size =
       contraction_size(outer->operands[0], outer->operands[1], outer->contraction);
   const int domain_rank =
       outer->shape.rank + outer->contraction.depth_rank + inner->contraction.depth_rank;
-  if (target->is_cpu && size.depth > MAX_CPU_KEYS) return false;
-  return inner->type == FRIT_F32 && head <= MAX_HEAD && size.columns <= MAX_HEAD &&
-         domain_rank <= MAX_AXES &&
-         least_shared_bytes(head, size.columns) <= target->max_shared_bytes &&
+  return inner->type == FRIT_F32 && size.columns <= MAX_COLUMNS &&
+         domain_rank + SPLIT_AXES <= MAX_AXES && target->max_shared_bytes >= MIN_SHARED_BYTES &&
          match->side_inputs + FIXED_BINDINGS <= (int64_t)target->max_bindings;
 }
 

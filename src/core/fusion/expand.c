@@ -5,8 +5,9 @@
 typedef struct Expansion {
   Plan *plan;
   Group *group;
-  Point scores; /* Where attention reads its inner contraction. */
-  Table known;  /* From a value, a guard and a point to their term. */
+  Point scores;              /* Where attention reads its inner contraction, */
+  const Index *scores_guard; /* and when. */
+  Table known;               /* From a value, a guard and a point to their term. */
 } Expansion;
 
 static Tensor *tensor_of(Plan *plan, Value value) {
@@ -137,6 +138,7 @@ static const Term *expand_computed(Expansion *expansion, Value value, const Poin
     default:
       if (!value->is_score) break;
       expansion->scores = *point;
+      expansion->scores_guard = guard;
       VECTOR_PUSH(expansion->plan->arena, &expansion->group->anchors, value);
       break;
   }
@@ -178,6 +180,7 @@ static void expand_operands(Expansion *expansion, Value contraction, const Point
   Group *group = expansion->group;
   const Contraction parts = contraction->contraction;
   const Point domain = point_of_axes(pool, &group->domain);
+  const Index *guard = contraction->is_score ? expansion->scores_guard : index_constant(pool, 1);
   const Axes others[] = {axes_range(parts.batch_rank + parts.row_rank, parts.column_rank),
                          axes_range(parts.batch_rank, parts.row_rank)};
   for (int i = 0; i < 2; i++) {
@@ -190,7 +193,7 @@ static void expand_operands(Expansion *expansion, Value contraction, const Point
       own.at[count++] = domain.at[axis];
     }
     VECTOR_PUSH(expansion->plan->arena, &group->operands,
-                expand(expansion, contraction->operands[i], &own, index_constant(pool, 1)));
+                expand(expansion, contraction->operands[i], &own, guard));
   }
 }
 

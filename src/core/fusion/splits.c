@@ -1,5 +1,7 @@
 /* Splits a long sum with few results among more work-groups. A second kernel adds the parts in a
  * fixed order, so every run gives the same bits. */
+#include <math.h>
+
 #include "core/fusion/cost.h"
 #include "core/fusion/rewrite.h"
 
@@ -13,6 +15,10 @@ enum {
   MIN_LENGTH_PARTS = 8,
   MAX_MAPPED_PARTS = 9,
   GROUPS_PER_UNIT = 4,
+  MIN_PART_KEYS = 256,
+  MAX_CPU_KEY_NUMBERS = 1 << 19, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns. */
+  MIN_HEAD = 64,
+  PADDED_COLUMNS = 8,
 };
 
 /* Turns the last `rank` axes into the two axes [parts, length], filling the end. */
@@ -81,6 +87,15 @@ static Value split_reduction(Program *program, const Primitive *whole, const Fri
                 last - 1);
 }
 
+/* A contraction's operand with its depth cut into parts, which become its first batch axis. */
+static Value cut_depth(Program *program, Value operand, int depth_rank, int64_t length,
+                       Scalar fill) {
+  const int64_t depth =
+      shape_product(&operand->shape, operand->shape.rank - depth_rank, depth_rank);
+  Value cut = cut_tail(program, operand, depth_rank, ceil_divide(depth, length), length, fill);
+  return move_last(program, cut, ~(1U << (cut->shape.rank - 2)));
+}
+
 static Value split_contraction(Program *program, const Primitive *whole, const FritTarget *target) {
   Contraction parts = whole->contraction;
   const ContractionSize size = contraction_size(whole->operands[0], whole->operands[1], parts);
@@ -94,9 +109,7 @@ static Value split_contraction(Program *program, const Primitive *whole, const F
   const int64_t part = round_up(ceil_divide(size.depth, most), DEPTH_STEP);
   Value operands[2];
   for (int i = 0; i < 2; i++) {
-    Value cut = cut_tail(program, whole->operands[i], parts.depth_rank,
-                         ceil_divide(size.depth, part), part, (Scalar){0});
-    operands[i] = move_last(program, cut, ~(1U << (cut->shape.rank - 2)));
+    operands[i] = cut_depth(program, whole->operands[i], parts.depth_rank, part, (Scalar){0});
   }
   parts.batch_rank++;
   parts.depth_rank = 1;
@@ -104,10 +117,91 @@ static Value split_contraction(Program *program, const Primitive *whole, const F
                 0);
 }
 
+/* The first `count` columns of `sums`, or with `repeated` that column `count` times. */
+static Value columns_of(Program *program, Value sums, int64_t count, const Index *repeated) {
+  Shape shape = sums->shape;
+  shape.extents[shape.rank - 1] = count;
+  View view = {.point = point_of_axes(&program->indices, &shape)};
+  if (repeated) view.point.at[shape.rank - 1] = repeated;
+  return ir_view(program, &shape, &view, sums, NULL, NULL);
+}
+
+/* Weighs each part's sums and total by how near its best score comes to the best of all. */
+static Value join_attention(Program *program, Value sums, int64_t columns, Softmax softmax) {
+  IndexPool *pool = &program->indices;
+  const int64_t end = sums->shape.extents[sums->shape.rank - 1];
+  Value bests = columns_of(program, sums, columns, index_constant(pool, end - 2));
+  Value totals = columns_of(program, sums, columns, index_constant(pool, end - 1));
+  Value best = ir_reduce(program, FRIT_OP_MAX, bests, 1);
+  program->primitives.items[best->id]->finishes_split = true;
+  best = ir_broadcast(program, best, &bests->shape);
+  Value factors =
+      ir_map(program, FRIT_OP_EXP, ir_map(program, FRIT_OP_SUB, bests, best, NULL), NULL, NULL);
+  Value total =
+      ir_reduce(program, FRIT_OP_ADD, ir_map(program, FRIT_OP_MUL, totals, factors, NULL), 1);
+  Value terms =
+      ir_map(program, FRIT_OP_MUL, columns_of(program, sums, columns, NULL), factors, NULL);
+  Value mean = ir_map(program, FRIT_OP_DIV, ir_reduce(program, FRIT_OP_ADD, terms, 1), total, NULL);
+  if (softmax == SOFTMAX_PLAIN) return mean;
+  Value zero = ir_literal(program, FRIT_F32, &mean->shape, (Scalar){0});
+  const FritOp test = softmax == SOFTMAX_ZERO_IF_NAN ? FRIT_OP_GREATER : FRIT_OP_NOT_EQUAL;
+  return ir_map(program, FRIT_OP_SELECT, ir_map(program, test, total, zero, NULL), mean, zero);
+}
+
+/* The depth of the contraction that these scores follow from. */
+static int64_t head_size(Value scores) {
+  if (scores->kind == PRIMITIVE_CONTRACT) {
+    return contraction_size(scores->operands[0], scores->operands[1], scores->contraction).depth;
+  }
+  const Value *operand = scores->operands;
+  while (!(*operand)->is_score) operand++;
+  return head_size(*operand);
+}
+
+/* How many parts the keys are worth, or 1. */
+static int64_t key_parts(const Primitive *whole, ContractionSize size, const FritTarget *target) {
+  const int64_t tiles = size.batch * ceil_divide(size.rows, SMALL_TILE);
+  const int64_t wanted =
+      smaller((int64_t)target->unit_count * GROUPS_PER_UNIT / tiles, size.depth / MIN_PART_KEYS);
+  const int64_t head = head_size(whole->operands[0]);
+  const int64_t needed =
+      target->is_cpu ? ceil_divide(size.depth * larger(head, MIN_HEAD), MAX_CPU_KEY_NUMBERS) : 1;
+  return larger(wanted >= MIN_DEPTH_PARTS ? wanted : 1, needed);
+}
+
+static Value split_attention(Program *program, const Primitive *whole, const FritTarget *target) {
+  Contraction parts = whole->contraction;
+  const ContractionSize size = contraction_size(whole->operands[0], whole->operands[1], parts);
+  const int64_t part =
+      round_up(ceil_divide(size.depth, key_parts(whole, size, target)), DEPTH_STEP);
+  if (part >= size.depth) return program_add(program, whole);
+
+  const size_t first_view = program->primitives.count;
+  Value scores =
+      cut_depth(program, whole->operands[0], parts.depth_rank, part, (Scalar){.real = -INFINITY});
+  for (size_t id = first_view; id <= scores->id; id++) {
+    program->primitives.items[id]->is_score = program->primitives.items[id]->kind == PRIMITIVE_VIEW;
+  }
+  Shape shape = {0};
+  shape_append(&shape, &whole->shape, 0, parts.batch_rank);
+  shape.extents[shape.rank++] = size.columns;
+  shape.extents[shape.rank++] = size.depth;
+  Value values =
+      pad_axis(program, ir_reshape(program, whole->operands[1], &shape), parts.batch_rank,
+               round_up(size.columns + 2, PADDED_COLUMNS), (Scalar){0});
+  Value sums =
+      ir_contract(program, scores, cut_depth(program, values, 1, part, (Scalar){0}),
+                  (Contraction){parts.batch_rank + 1, parts.row_rank, 1, 1, SOFTMAX_PARTIAL});
+  return ir_reshape(program, join_attention(program, sums, size.columns, parts.softmax),
+                    &whole->shape);
+}
+
 static Value split_primitive(Program *program, Value old, Primitive *draft, void *target) {
   (void)old;
   if (draft->kind == PRIMITIVE_REDUCE) return split_reduction(program, draft, target);
   if (is_plain_contraction(draft)) return split_contraction(program, draft, target);
+  if (draft->kind == PRIMITIVE_CONTRACT && draft->contraction.softmax)
+    return split_attention(program, draft, target);
   return program_add(program, draft);
 }
 

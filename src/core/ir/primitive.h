@@ -63,6 +63,9 @@ typedef enum Softmax {
   SOFTMAX_PLAIN,
   SOFTMAX_ZERO_IF_MASKED, /* Those whose scores are all -infinity. */
   SOFTMAX_ZERO_IF_NAN,    /* Those that the softmax makes NaN. */
+  /* The sums are left undivided, and the last two columns give way to the best score and to the
+   * total of the weights, so that parts of the depth can be joined. */
+  SOFTMAX_PARTIAL,
 } Softmax;
 
 /* How many axes each part of a contraction has. The last depth axis should be the one that is

@@ -11,29 +11,30 @@
 
 #define own_row(lower) (WARP * 16 + (lower)*8 + LANE / 4)
 
-// sums = rows × tile, plus the old sums if the side is that of the values.
+// sums = rows × tile, plus the old sums where there are any.
+#define adds(side) (side == 3 || PARTS > 1)
 #if HAS_PTX_WGMMA
-#define multiply_rows(side, rows, tile, sums)                       \
-  pin("+f", sums, side == 3 ? TILE_SIDE(side) / 2 : 0);             \
-  pin("+r", (uint *)rows, TILE_DEPTH(side) / 4);                    \
-  begin_products();                                                 \
-  WGMMA_##side(sums, rows[0], describe(io, tile, 0, 0), side == 3); \
-  UNROLL for (uint k = 1; k < TILE_DEPTH(side) / 16; k++) {         \
-    WGMMA_##side(sums, rows[k], describe(io, tile, 0, k * 16), 1);  \
-  }                                                                 \
+#define multiply_rows(side, rows, tile, sums)                        \
+  pin("+f", sums, adds(side) ? TILE_SIDE(side) / 2 : 0);             \
+  pin("+r", (uint *)rows, TILE_DEPTH(side) / 4);                     \
+  begin_products();                                                  \
+  WGMMA_##side(sums, rows[0], describe(io, tile, 0, 0), adds(side)); \
+  UNROLL for (uint k = 1; k < TILE_DEPTH(side) / 16; k++) {          \
+    WGMMA_##side(sums, rows[k], describe(io, tile, 0, k * 16), 1);   \
+  }                                                                  \
   commit_products()
 #define finish_rows(side, sums) \
   await_products(0);            \
   pin("+f", sums, TILE_SIDE(side) / 2)
 #else
-#define multiply_rows(side, rows, tile, sums)                                        \
-  UNROLL for (uint n = 0; side == 1 && n < TILE_SIDE(side) / 2; n++) sums[n] = 0.0f; \
-  UNROLL for (uint k = 0; k < TILE_DEPTH(side) / 16; k++) {                          \
-    UNROLL for (uint j = 0; j < TILE_SIDE(side) / 16; j++) {                         \
-      uint columns[4];                                                               \
-      read_block(io, tile, j * 16, k * 16, columns);                                 \
-      multiply_blocks(rows[k], columns, sums + 8 * j);                               \
-    }                                                                                \
+#define multiply_rows(side, rows, tile, sums)                                          \
+  UNROLL for (uint n = 0; !adds(side) && n < TILE_SIDE(side) / 2; n++) sums[n] = 0.0f; \
+  UNROLL for (uint k = 0; k < TILE_DEPTH(side) / 16; k++) {                            \
+    UNROLL for (uint j = 0; j < TILE_SIDE(side) / 16; j++) {                           \
+      uint columns[4];                                                                 \
+      read_block(io, tile, j * 16, k * 16, columns);                                   \
+      multiply_blocks(rows[k], columns, sums + 8 * j);                                 \
+    }                                                                                  \
   }
 #define finish_rows(side, sums)
 #endif
@@ -53,7 +54,7 @@ INLINE void weigh_row(Io io, Tile tile, uint block, uint lower, float scores[BLO
   float highest = *best;
   UNROLL for (uint j = 0; j < BLOCK_KEYS / 8; j++) {
     float *pair = scores + 4 * j + 2 * lower;
-    adjust(io, tile.batch, query_of(tile, own_row(lower)),
+    adjust(io, tile.batch, query_at(tile.row + own_row(lower)),
            block * (BLOCK_KEYS / 2) + 4 * j + LANE % 4, pair);
     highest = fmax(highest, fmax(pair[0], pair[1]));
   }
@@ -75,13 +76,15 @@ INLINE void weigh_row(Io io, Tile tile, uint block, uint lower, float scores[BLO
   }
 }
 
-INLINE void store_row(Io io, Tile tile, uint lower, float total, float sums[TILE_COLUMNS / 2]) {
+INLINE void store_row(Io io, Tile tile, uint lower, float best, float total,
+                      float sums[TILE_COLUMNS / 2]) {
   UNROLL for (uint mask = 1; mask < 4; mask *= 2) total += from_neighbour(total, mask);
   UNROLL for (uint j = 0; j < TILE_COLUMNS / 4; j += WIDTH) {
     const uint column = j / 2 * 8 + LANE % 4 * 2 + j % 2;
     float totals[WIDTH];
     UNROLL for (uint n = 0; n < WIDTH; n++) {
-      totals[n] = weighted_mean(sums[j / 2 * 4 + 2 * lower + j % 2 + n], total);
+      totals[n] =
+          outcome(sums[j / 2 * 4 + 2 * lower + j % 2 + n], tile.column + column + n, best, total);
     }
     if (is_in_result(tile, own_row(lower), column))
       store_at(io, tile, own_row(lower), column, totals);
@@ -90,24 +93,29 @@ INLINE void store_row(Io io, Tile tile, uint lower, float total, float sums[TILE
 
 KERNEL {
   const Tile tile = own_tile();
+  const uint blocks = blocks_seen(io, tile);
 
   uint4 held[2][MAX_FETCHES];
   fill_stages(io, tile, held);
   float best[2] = {LOWEST, LOWEST}, total[2] = {0}, sums[TILE_COLUMNS / 2] = {0};
-  ROLLED for (uint block = 0; block < BLOCKS; block++) {
-    if (block + AHEAD <= BLOCKS) deposit_block(io, block + AHEAD - 1, held);
-    await_copies(AHEAD - 1);
-    publish_tiles();
-    sync_group();
-    // Read anew each time: the assembler overwrites a wgmma operand that outlives the loop's body.
-    uint queries[HEAD_BLOCKS][4];
-    UNROLL for (uint k = 0; k < HEAD_BLOCKS; k++)
-        read_block(io, QUERY_TILE, WARP * 16, k * 16, queries[k]);
+  ROLLED for (uint block = 0; block < blocks; block++) {
+    await_block(io, block, blocks, held);
     float scores[BLOCK_KEYS / 2];
-    multiply_rows(1, queries, key_tile(block), scores);
-    if (BLOCKS > AHEAD && block + AHEAD < BLOCKS) start_block(io, tile, block + AHEAD, held);
-    commit_copies();
-    finish_rows(1, scores);
+    UNROLL for (uint n = 0; adds(1) && n < BLOCK_KEYS / 2; n++) scores[n] = 0.0f;
+    ROLLED for (uint part = 0; part < PARTS; part++) {
+      stage_part(io, tile, block, part);
+      // Read anew each time: the assembler overwrites a wgmma operand that outlives a loop's body.
+      uint queries[HEAD_BLOCKS][4];
+      UNROLL for (uint k = 0; k < HEAD_BLOCKS; k++) {
+        read_block(io, QUERY_TILE, WARP * 16, k * 16, queries[k]);
+      }
+      multiply_rows(1, queries, key_tile(block), scores);
+      if (BLOCKS > AHEAD && part + 1 == PARTS && block + AHEAD < blocks) {
+        start_block(io, tile, block + AHEAD, held);
+      }
+      commit_copies();
+      finish_rows(1, scores);
+    }
 
     UNROLL for (uint lower = 0; lower < 2; lower++) {
       weigh_row(io, tile, block, lower, scores, &best[lower], &total[lower], sums);
@@ -119,5 +127,6 @@ KERNEL {
     multiply_rows(3, weights, value_tile(block), sums);
     finish_rows(3, sums);
   }
-  UNROLL for (uint lower = 0; lower < 2; lower++) store_row(io, tile, lower, total[lower], sums);
+  UNROLL for (uint lower = 0; lower < 2; lower++)
+      store_row(io, tile, lower, best[lower], total[lower], sums);
 }

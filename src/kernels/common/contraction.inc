@@ -4,8 +4,6 @@
 // Constants: STEPS, each of one tile's depth; STAGES, AHEAD; STAGE_CHUNKS, LEFT_CHUNKS;
 // BAND; SLICE_LOOP.
 
-#define ROW_TILES divide_up(ROWS, TILE_ROWS)
-#define COLUMN_TILES divide_up(COLUMNS, TILE_COLUMNS)
 #define stage_of(side, step_at) staged(side, (step_at) % STAGES * STAGE_CHUNKS + (side)*LEFT_CHUNKS)
 
 // Work-groups go down a BAND of row tiles before they go across, so that those which run together
@@ -64,11 +62,6 @@ KERNEL {
 #if INTERLEAVED
   store_from_registers(io, tile, sums);
 #else
-  SLICE_LOOP for (uint slice = 0; slice < TILE_COLUMNS / SLICE_COLUMNS; slice++) {
-    sync_group();
-    spill(io, 1, slice, sums);
-    sync_group();
-    store_slice(io, tile, slice);
-  }
+  store_slices(io, tile, 1, sums);
 #endif
 }

@@ -9,6 +9,8 @@ INLINE void store(Io io, uint batch, uint row, uint column, Number totals[WIDTH]
 
 #define is_in_slice(column, slice) ((column) / SLICE_COLUMNS == (slice))
 #define slice_word(row, column) ((row)*SLICE_STRIDE + (column) % SLICE_COLUMNS)
+#define ROW_TILES divide_up(ROWS, TILE_ROWS)
+#define COLUMN_TILES divide_up(COLUMNS, TILE_COLUMNS)
 #define SLICE_SIZE (TILE_ROWS * SLICE_COLUMNS)
 #define ROW_LANES (STORES_ALONG_ROWS != 0 ? WIDTH : 1)
 
@@ -20,9 +22,9 @@ STRUCT(Tile) {
 };
 
 bool is_in_result(Tile tile, uint row, uint column) {
-  const bool columns_fit = COLUMNS % TILE_COLUMNS == 0 && TILE_COLUMNS % SLICE_COLUMNS == 0;
   return (ROWS % TILE_ROWS == 0 || tile.row + row < ROWS) &&
-         (columns_fit || tile.column + column < COLUMNS);
+         (COLUMNS % TILE_COLUMNS == 0 || tile.column + column < COLUMNS) &&
+         (TILE_COLUMNS % SLICE_COLUMNS == 0 || column < TILE_COLUMNS);
 }
 
 INLINE void store_at(Io io, Tile tile, uint row, uint column, Number totals[WIDTH]) {
@@ -30,18 +32,21 @@ INLINE void store_at(Io io, Tile tile, uint row, uint column, Number totals[WIDT
         totals);
 }
 
-INLINE void read_totals(Io io, uint row, uint column, INOUT Number totals[WIDTH]) {
+INLINE void read_totals(Io io, Tile tile, uint row, uint column, INOUT Number totals[WIDTH]) {
 #if WIDTH >= 4 && !STORES_ALONG_ROWS
   UNROLL for (uint first = 0; first < WIDTH; first += 4) {
     const uint4 bits = SHARED.chunks[(slice_word(row, column) + first) / 4];
     const uint words[4] = {words_16(bits)};
-    UNROLL for (uint i = 0; i < 4; i++) totals[first + i] = finish(decode_number(words[i]), row);
+    UNROLL for (uint i = 0; i < 4; i++) {
+      totals[first + i] = finish(decode_number(words[i]), row, tile.column + column + first + i);
+    }
   }
 #else
   UNROLL for (uint lane = 0; lane < WIDTH; lane++) {
     const uint own_row = row + (STORES_ALONG_ROWS != 0 ? lane : 0);
-    const uint word = slice_word(own_row, column) + (STORES_ALONG_ROWS != 0 ? 0 : lane);
-    totals[lane] = finish(decode_number(SHARED_WORD(chunks, word)), own_row);
+    const uint further = STORES_ALONG_ROWS != 0 ? 0 : lane;
+    const uint bits = SHARED_WORD(chunks, slice_word(own_row, column) + further);
+    totals[lane] = finish(decode_number(bits), own_row, tile.column + column + further);
   }
 #endif
 }
@@ -55,8 +60,17 @@ INLINE void store_slice(Io io, Tile tile, uint slice) {
     if ((SLICE_SIZE % (THREADS * WIDTH) == 0 || at < SLICE_SIZE) &&
         is_in_result(tile, row, column)) {
       Number totals[WIDTH];
-      read_totals(io, row, column, totals);
+      read_totals(io, tile, row, column, totals);
       store_at(io, tile, row, column, totals);
     }
   }
 }
+
+// Stores the sums whose columns are `side`. It is a macro, since the product defines their type.
+#define store_slices(io, tile, side, sums)                                                   \
+  SLICE_LOOP for (uint slice = 0; slice < divide_up(TILE_COLUMNS, SLICE_COLUMNS); slice++) { \
+    sync_group();                                                                            \
+    spill(io, side, slice, sums);                                                            \
+    sync_group();                                                                            \
+    store_slice(io, tile, slice);                                                            \
+  }

@@ -32,7 +32,8 @@ INLINE Running weigh_row(Io io, Tile tile, uint block, uint row, Running before)
       const uint words[4] = {words_16(bits)};
       UNROLL for (uint j = 0; j < 4; j++) scores[i + j] = decode_f32(words[j]);
     }
-    adjust(io, tile.batch, query_of(tile, row), (block * BLOCK_KEYS + first) / SCORE_WIDTH, scores);
+    adjust(io, tile.batch, query_at(tile.row + row), (block * BLOCK_KEYS + first) / SCORE_WIDTH,
+           scores);
     UNROLL for (uint i = 0; i < SCORE_WIDTH; i++) {
       weights[first + i] = scores[i];
       after.best = fmax(after.best, scores[i]);
@@ -58,34 +59,34 @@ INLINE Running weigh_row(Io io, Tile tile, uint block, uint row, Running before)
 
 KERNEL {
   const Tile tile = own_tile();
+  const uint blocks = blocks_seen(io, tile);
 
   uint4 held[2][MAX_FETCHES];
   fill_stages(io, tile, held);
-  Running running = {LOWEST, 0.0f};
+  Running own = {LOWEST, 0.0f};
   SUMS(sums);
   clear(sums);
-  ROLLED for (uint block = 0; block < BLOCKS; block++) {
-    sync_group();
-    deposit_block(io, block, held);
-    sync_group();
-    if (block + 1 < BLOCKS) start_block(io, tile, block + 1, held);
+  ROLLED for (uint block = 0; block < blocks; block++) {
+    await_block(io, block, blocks, held);
+    if (block + 1 < blocks) start_block(io, tile, block + 1, held);
     SUMS(scores);
     clear(scores);
-    multiply(io, QUERY_TILE, key_tile(block), scores);
+    ROLLED for (uint part = 0; part < PARTS; part++) {
+      stage_part(io, tile, block, part);
+      multiply(io, QUERY_TILE, key_tile(block), scores);
+    }
     spill(io, 1, 0, scores);
     sync_group();
-    if (THREAD < TILE_ROWS) running = weigh_row(io, tile, block, THREAD, running);
+    if (THREAD < TILE_ROWS) own = weigh_row(io, tile, block, THREAD, own);
     sync_group();
     scale_rows(io, FACTOR_WORD, sums);
     multiply(io, WEIGHT_TILE, value_tile(block), sums);
   }
 
   sync_group();
-  if (THREAD < TILE_ROWS) SHARED_WORD(chunks, total_word(THREAD)) = encode_f32(running.total);
-  SLICE_LOOP for (uint slice = 0; slice < divide_up(COLUMNS, SLICE_COLUMNS); slice++) {
-    spill(io, 3, slice, sums);
-    sync_group();
-    store_slice(io, tile, slice);
-    sync_group();
+  if (THREAD < TILE_ROWS) {  // Where `finish` finds them.
+    SHARED.chunks[(THREAD * SLICE_STRIDE + BLOCK_KEYS) / 4] =
+        make_uint4(encode_f32(own.best), encode_f32(own.total), 0u, 0u);
   }
+  store_slices(io, tile, 3, sums);
 }

@@ -27,6 +27,9 @@
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_shader_subgroup_basic : require
 #endif
+#if HAS_MATRIX_REDUCTIONS
+#extension GL_NV_cooperative_matrix2 : require
+#endif
 
 // GLSL has no words for these modes: SignedZeroInfNanPreserve for f32, RoundingModeRTE for f16.
 #if HAS_FLOAT_CONTROLS || HAS_FLOAT16 || HAS_INTEGER_DOT

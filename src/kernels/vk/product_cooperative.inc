@@ -38,22 +38,30 @@ void clear(INOUT SUMS(sums)) {
   }
 }
 
+void read_rows(Io io, Staged left, uint depth, out Left rows[SUMS_DOWN]) {
+  UNROLL for (uint i = 0; i < SUMS_DOWN; i++) {
+    load_matrix(rows[i], left, own_row(i), depth, ROW_MAJOR, COLUMN_MAJOR);
+  }
+}
+
+void multiply_rows(Io io, Left rows[SUMS_DOWN], Staged right, uint depth, INOUT SUMS(sums)) {
+  UNROLL for (uint j = 0; j < SUMS_ACROSS; j++) {
+    if (j * MATRIX_COLUMNS >= TEAM_SIDE(right.side)) continue;
+    Right columns;
+    load_matrix(columns, right, own_column(j), depth, COLUMN_MAJOR, ROW_MAJOR);
+    UNROLL for (uint i = 0; i < SUMS_DOWN; i++) {
+      sums[i][j] = coopMatMulAdd(rows[i], columns, sums[i][j]);
+    }
+  }
+}
+
 void multiply(Io io, Staged left, Staged right, INOUT SUMS(sums)) {
   UNROLL for (uint depth = 0; depth < maximum(TILE_DEPTH(0), TILE_DEPTH(2));
               depth += MATRIX_DEPTH) {
     if (depth >= TILE_DEPTH(left.side)) continue;
     Left rows[SUMS_DOWN];
-    UNROLL for (uint i = 0; i < SUMS_DOWN; i++) {
-      load_matrix(rows[i], left, own_row(i), depth, ROW_MAJOR, COLUMN_MAJOR);
-    }
-    UNROLL for (uint j = 0; j < SUMS_ACROSS; j++) {
-      if (j * MATRIX_COLUMNS >= TEAM_SIDE(right.side)) continue;
-      Right columns;
-      load_matrix(columns, right, own_column(j), depth, COLUMN_MAJOR, ROW_MAJOR);
-      UNROLL for (uint i = 0; i < SUMS_DOWN; i++) {
-        sums[i][j] = coopMatMulAdd(rows[i], columns, sums[i][j]);
-      }
-    }
+    read_rows(io, left, depth, rows);
+    multiply_rows(io, rows, right, depth, sums);
   }
 }
 

@@ -47,16 +47,17 @@ static void link_if(bool is_present, void **chain, void *link, VkStructureType t
   *chain = link;
 }
 
-/* Whether both the device and the instance have Vulkan 1.2. */
-static bool has_version_1_2(const Query *query) {
-  return query->base.properties.apiVersion >= VK_API_VERSION_1_2 &&
-         (!query->host || query->host->api_version >= VK_API_VERSION_1_2);
+/* Whether both the device and the instance have that version of Vulkan. */
+static bool has_version(const Query *query, uint32_t version) {
+  return query->base.properties.apiVersion >= version &&
+         (!query->host || query->host->api_version >= version);
 }
 
 static bool enable_float_controls(const Query *query) {
   const char *name = VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME;
   if (!query->host) return enable_extension(query, name);
-  return has_version_1_2(query) || vulkan_host_has_extension(query->host->create_info, name);
+  return has_version(query, VK_API_VERSION_1_2) ||
+         vulkan_host_has_extension(query->host->create_info, name);
 }
 
 static void read_properties(Query *query) {
@@ -101,6 +102,8 @@ static void read_features(const Query *query) {
 #if FRIT_WITH_COOPERATIVE_MATRIX
   link_if(enable_extension(query, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME), chain, &has->matrices,
           TYPE_OF(COOPERATIVE_MATRIX_FEATURES_KHR));
+  link_if(enable_extension(query, VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME), chain,
+          &has->more_matrices, TYPE_OF(COOPERATIVE_MATRIX_2_FEATURES_NV));
 #endif
   vkGetPhysicalDeviceFeatures2(has->handle, &has->features);
 
@@ -170,7 +173,7 @@ static bool allows_matrices(const Query *query, const FritTarget *target) {
   const Abilities *has = query->abilities;
   return has->matrices.cooperativeMatrix && has->memory_model.vulkanMemoryModel &&
          has->narrow_arithmetic.shaderFloat16 && (target->features & FRIT_FEATURE_SUBGROUPS) &&
-         has_version_1_2(query);
+         has_version(query, VK_API_VERSION_1_2);
 }
 
 /* Takes 16×16×16 if the device has it, and otherwise the first shape that it lists. */
@@ -197,6 +200,11 @@ static void add_matrices(const Query *query, FritTarget *target) {
     target->matrix_rows = shape->MSize;
     target->matrix_columns = shape->NSize;
     target->matrix_depth = shape->KSize;
+  }
+  const VkPhysicalDeviceCooperativeMatrix2FeaturesNV *more = &query->abilities->more_matrices;
+  if (more->cooperativeMatrixReductions && more->cooperativeMatrixConversions &&
+      more->cooperativeMatrixPerElementOperations && has_version(query, VK_API_VERSION_1_3)) {
+    target->features |= FRIT_FEATURE_MATRIX_REDUCTIONS;
   }
   if (!query->abilities->narrow_arithmetic.shaderInt8) return;
   for (const VkCooperativeMatrixPropertiesKHR *shape = shapes; shape < shapes + count; shape++) {

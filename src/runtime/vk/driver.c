@@ -27,7 +27,7 @@ static FritStatus open_loader(void) {
 static FritStatus create_instance(Driver *driver) {
   const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                          .pEngineName = "Frit",
-                                         .apiVersion = VK_API_VERSION_1_2};
+                                         .apiVersion = VK_API_VERSION_1_3};
   const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                      .pApplicationInfo = &application};
   VkInstance instance = VK_NULL_HANDLE;

@@ -38,6 +38,7 @@ static void read_link(const void *link, VkStructureType type, Abilities *has) {
     case TYPE_OF(SHADER_INTEGER_DOT_PRODUCT_FEATURES): COPY_TO(dot_products); break;
 #if FRIT_WITH_COOPERATIVE_MATRIX
     case TYPE_OF(COOPERATIVE_MATRIX_FEATURES_KHR): COPY_TO(matrices); break;
+    case TYPE_OF(COOPERATIVE_MATRIX_2_FEATURES_NV): COPY_TO(more_matrices); break;
 #endif
     case TYPE_OF(VULKAN_1_1_FEATURES):
       has->storage_16.storageBuffer16BitAccess =

@@ -16,7 +16,7 @@
 #define TYPE_OF(name) VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
 
 enum {
-  MAX_EXTENSIONS = 12,
+  MAX_EXTENSIONS = 16,
   MAX_HELD_COMMANDS = 64,
   MAX_HELD_WAITS = 8,
   MAPPABLE = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
@@ -48,6 +48,7 @@ typedef struct Abilities {
   VkPhysicalDeviceShaderIntegerDotProductFeatures dot_products;
 #if FRIT_WITH_COOPERATIVE_MATRIX
   VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices;
+  VkPhysicalDeviceCooperativeMatrix2FeaturesNV more_matrices;
 #endif
 } Abilities;
 

@@ -121,14 +121,17 @@ static FritStatus create_program(Device *device, const FritKernelInfo *kernel, C
   return status;
 }
 
+static shaderc_env_version least_version(const FritKernelInfo *kernel) {
+  if (kernel->features & FRIT_FEATURE_MATRIX_REDUCTIONS) return shaderc_env_version_vulkan_1_3;
+  if (kernel->features & FRIT_FEATURE_COOPERATIVE_MATRIX) return shaderc_env_version_vulkan_1_2;
+  return shaderc_env_version_vulkan_1_1;
+}
+
 /* NULL when out of memory. */
 static shaderc_compilation_result_t compile_glsl(Device *device, const FritKernelInfo *kernel) {
   shaderc_compile_options_t options = shaderc_compile_options_initialize();
   if (!options) return NULL;
-  const bool uses_matrices = kernel->features & FRIT_FEATURE_COOPERATIVE_MATRIX;
-  shaderc_compile_options_set_target_env(
-      options, shaderc_target_env_vulkan,
-      uses_matrices ? shaderc_env_version_vulkan_1_2 : shaderc_env_version_vulkan_1_1);
+  shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan, least_version(kernel));
   shaderc_compile_options_set_suppress_warnings(options);
   /* Left to itself, NVIDIA's driver keeps arrays that functions take in memory, not in registers.
    */

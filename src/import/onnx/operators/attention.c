@@ -65,8 +65,9 @@ static FritValue restrict_mask(Node *node, FritValue mask, FritValue is_seen) {
   return mask ? frit_select(node->graph, is_seen, mask, hidden_mark(node, mask)) : is_seen;
 }
 
-/* Hides the keys that are padding, or too far from the query. */
-static FritValue limit_reach(Node *node, FritValue mask, FritValue query, FritValue key) {
+/* Hides the keys that are padding, or too far from the query: by the mask, or by the options. */
+static FritValue limit_reach(Node *node, FritValue mask, FritValue query, FritValue key,
+                             FritAttentionOptions *options) {
   FritOperatorGraph *graph = node->graph;
   const int64_t queries = extent_of(node, query, POSITION_AXIS);
   const FritValue keys = frit_iota(graph, FRIT_I32, extent_of(node, key, POSITION_AXIS));
@@ -88,7 +89,9 @@ static FritValue limit_reach(Node *node, FritValue mask, FritValue query, FritVa
     mask = restrict_mask(node, mask,
                          frit_elementwise_with(graph, FRIT_OP_GREATER_EQUAL, ahead, -left, 0));
   }
-  if (right < 0) return mask;
+  options->causal = right >= 0 && !node_has(node, KEY_COUNTS);
+  options->causal_offset = options->causal ? (int64_t)fmin((double)past + right, INT32_MAX) : 0;
+  if (right < 0 || options->causal) return mask;
   return restrict_mask(node, mask,
                        frit_elementwise_with(graph, FRIT_OP_LESS_EQUAL, ahead, right, 0));
 }
@@ -96,9 +99,9 @@ static FritValue limit_reach(Node *node, FritValue mask, FritValue query, FritVa
 /* Up to ONNX 1.21 the mask came before the soft cap, and since then after it, in the same opsets.
  */
 static void refuse_ambiguity(Node *node, FritValue mask, const FritAttentionOptions *options) {
-  if (!mask) return;
+  if (!mask && !options->causal) return;
   const bool wants_second_step = options->scores && options->scores_step == FRIT_SCORES_CAPPED;
-  if (wants_second_step || (options->soft_cap != 0 && type_of(node, mask) != FRIT_BOOL)) {
+  if (wants_second_step || (options->soft_cap != 0 && mask && type_of(node, mask) != FRIT_BOOL)) {
     NODE_UNSUPPORTED(node, "an order of mask and soft cap on which ONNX's releases disagree");
   }
 }
@@ -107,22 +110,22 @@ static FritValue import_attention(Node *node) {
   const FritValue query = split_heads(node, QUERY, "q_num_heads");
   const FritValue key = append_to_cache(node, KEY, PAST_KEY, PRESENT_KEY);
   const FritValue value = append_to_cache(node, VALUE, PAST_VALUE, PRESENT_VALUE);
-  const FritValue mask =
-      limit_reach(node, read_mask(node, extent_of(node, key, POSITION_AXIS)), query, key);
   const int64_t step = attribute_int(node, "qk_matmul_output_mode", 0);
   if (step < 0 || step > FRIT_SCORES_SOFTMAX) NODE_UNSUPPORTED(node, "output mode %" PRId64, step);
   if (attribute_real(node, "scale", 1) == 0) NODE_UNSUPPORTED(node, "scale = 0");
   attribute_find(node, "softmax_precision");
   FritValue scores = FRIT_NONE;
-  const FritAttentionOptions *options =
-      FRIT_ATTENTION_OPTIONS(.scale = attribute_real(node, "scale", 0),
-                             .soft_cap = attribute_real(node, "softcap", 0),
-                             .scores = node_wants(node, SCORES) ? &scores : NULL,
-                             .scores_step = (FritScores)step);
-  refuse_ambiguity(node, mask, options);
+  FritAttentionOptions options =
+      *FRIT_ATTENTION_OPTIONS(.scale = attribute_real(node, "scale", 0),
+                              .soft_cap = attribute_real(node, "softcap", 0),
+                              .scores = node_wants(node, SCORES) ? &scores : NULL,
+                              .scores_step = (FritScores)step);
+  const FritValue mask =
+      limit_reach(node, read_mask(node, extent_of(node, key, POSITION_AXIS)), query, key, &options);
+  refuse_ambiguity(node, mask, &options);
   const FritValue y = frit_attention(node->graph, query, key,
-                                     as_type(node, value, type_of(node, query)), mask, options);
-  if (options->scores) node_set(node, SCORES, scores);
+                                     as_type(node, value, type_of(node, query)), mask, &options);
+  if (options.scores) node_set(node, SCORES, scores);
   return join_heads(node, y);
 }
 

@@ -1,0 +1,120 @@
+/* Attention: its masks, head sizes and splits. */
+#include "harness/case.h"
+
+typedef enum Mask { NO_MASK, ADDED_MASK, BOOL_MASK, RISING_MASK } Mask;
+
+typedef struct Attention {
+  Sizes query;
+  Sizes value; /* The key differs from it in having the query's depth. */
+  Mask mask;
+  FritAttentionOptions options;
+} Attention;
+
+static const Attention ATTENTIONS[] = {
+    {SIZES(2, 2, 24, 16), SIZES(2, 2, 24, 16), NO_MASK, {0}},
+    {SIZES(1, 3, 37, 20), SIZES(1, 3, 37, 20), NO_MASK, {.causal = true}},
+    {SIZES(2, 4, 9, 32), SIZES(2, 2, 70, 24), ADDED_MASK, {.scale = 0.3}},
+    {SIZES(1, 6, 1, 64), SIZES(1, 1, 300, 64), NO_MASK, {.causal = true, .causal_offset = 280}},
+    {SIZES(3, 1, 40, 8), SIZES(3, 1, 3, 5), BOOL_MASK, {.soft_cap = 0.5}},
+    {SIZES(1, 2, 130, 64), SIZES(1, 2, 130, 64), BOOL_MASK, {.causal = true, .causal_offset = -2}},
+    {SIZES(1, 2, 77, 40), SIZES(1, 2, 131, 24), ADDED_MASK, {0}},
+    {SIZES(2, 1, 20, 32), SIZES(2, 1, 333, 48), RISING_MASK, {0}},
+    {SIZES(1, 1, 33, 128), SIZES(1, 1, 320, 64), RISING_MASK, {0}},
+    {SIZES(1, 1, 18, 256), SIZES(1, 1, 50, 256), NO_MASK, {0}},
+    {SIZES(1, 2, 65, 8), SIZES(1, 2, 64, 136), NO_MASK, {0}},
+    {SIZES(1, 2, 19, 530), SIZES(1, 1, 70, 300), RISING_MASK, {0}},
+    {SIZES(1, 4, 100, 16), SIZES(1, 2, 260, 16), NO_MASK, {.causal = true, .causal_offset = 30}},
+};
+
+/* Each block of keys raises a row's maximum, so earlier sums must be rescaled. Odd rows see none of
+ * the first keys, and row 2 sees none at all. */
+static Twin *rising_mask(Case *test, FritType type, Sizes shape) {
+  enum { HIDDEN_KEYS = 140, BLIND_ROW = 2, KEYS_PER_STEP = 64 };
+  const int64_t count = sizes_product(&shape);
+  Number *values = case_allocate(test, count, sizeof(Number));
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t row = i / shape.at[3];
+    const int64_t key = i % shape.at[3];
+    const bool is_hidden = row == BLIND_ROW || (row % 2 && key < HIDDEN_KEYS);
+    values[i] = is_hidden ? -INFINITY : (Number)key / KEYS_PER_STEP;
+  }
+  return INPUT(test, type, shape, .values = values, .value_count = count);
+}
+
+static Twin *mask_of(Case *test, Mask mask, FritType type, Sizes shape) {
+  if (mask == RISING_MASK) return rising_mask(test, type, shape);
+  return mask == NO_MASK ? NULL : INPUT(test, mask == BOOL_MASK ? FRIT_BOOL : type, shape);
+}
+
+static Case *attention_case(const Attention *row, FritType type, bool narrows) {
+  FritAttentionOptions options = row->options;
+  options.size = sizeof options;
+  Sizes key_shape = row->value;
+  key_shape.at[3] = row->query.at[3];
+  const Sizes mask_shape = SIZES(row->query.at[0], 1, row->query.at[2], row->value.at[2]);
+  Case *test = case_open((Setup){.narrows = narrows});
+  Twin *query = INPUT(test, type, row->query, .domain = {-2, 2});
+  Twin *key = INPUT(test, type, key_shape, .domain = {-2, 2});
+  Twin *mask = mask_of(test, row->mask, type, mask_shape);
+  case_output(twin_attention(query, key, INPUT(test, type, row->value), mask, &options));
+  return test;
+}
+
+TEST_LOOP(attention, ON_ALL | SAMPLED, 2 * LENGTH(ATTENTIONS)) {
+  case_finish(attention_case(&ATTENTIONS[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false),
+              (Run){.kernels = 1});
+}
+
+TEST(a_deep_head_fits_the_least_shared_memory, ON_DEVICES | ONLY_FULL) {
+  case_finish(attention_case(&ATTENTIONS[9], FRIT_F32, false),
+              (Run){.kernels = 1, .variant = AS_MINIMUM});
+}
+
+TEST_LOOP(attention_in_precision_f16, ON_DEVICES | ONLY_FULL | SAMPLED, 3) {
+  case_finish(attention_case(&ATTENTIONS[_i], FRIT_F32, true), (Run){0});
+}
+
+TEST_LOOP(attention_on_every_variant, ON_DEVICES | ONLY_FULL | SAMPLED, 4) {
+  static const int ROWS[] = {1, 2, 6, 7};
+  case_finish_on_variants(attention_case(&ATTENTIONS[ROWS[_i]], FRIT_F16, false),
+                          (Run){.kernels = 1});
+}
+
+static const Attention LONG_CACHES[] = {
+    {SIZES(1, 4, 1, 32), SIZES(1, 2, 1280, 32), NO_MASK, {0}},
+    {SIZES(1, 1, 4, 24), SIZES(1, 1, 1301, 21), RISING_MASK, {0}},
+    {SIZES(1, 2, 3, 16), SIZES(1, 1, 1100, 16), BOOL_MASK, {.causal = true, .causal_offset = 400}},
+};
+
+TEST_LOOP(a_long_cache_is_split, ON_ALL | SAMPLED, 2 * LENGTH(LONG_CACHES)) {
+  case_finish(attention_case(&LONG_CACHES[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false),
+              (Run){.kernels = 1, .variant = AS_LARGE_GPU});
+}
+
+TEST(a_long_cache_fills_the_device, ON_HOST) {
+  enum { HEADS = 8, KEYS = 4096 };
+  Case *test = case_open((Setup){.is_planned = true});
+  Twin *cache = INPUT(test, FRIT_F16, SIZES(1, HEADS, KEYS, 16));
+  case_output(twin_attention(INPUT(test, FRIT_F16, SIZES(1, HEADS, 1, 16)), cache, cache, NULL,
+                             FRIT_ATTENTION_OPTIONS()));
+  FritWorkload *workload = case_plan(test, frit_target_preset("opencl-h100"), (Run){.kernels = 1});
+  ck_assert_uint_eq(frit_workload_kernel_count(workload, FRIT_STAGE_RUN), 2);
+  ck_assert_uint_ge(frit_workload_kernel(workload, FRIT_STAGE_RUN, 0)->grid[0], 128);
+  ck_assert_uint_lt(frit_workload_region_bytes(workload, FRIT_REGION_SCRATCH),
+                    sizeof(uint16_t) * HEADS * KEYS);
+  frit_workload_destroy(workload);
+  case_close(test);
+}
+
+static const Attention LARGE_ATTENTIONS[] = {
+    {SIZES(2, 4, 256, 64), SIZES(2, 4, 256, 64), ADDED_MASK, {0}},
+    {SIZES(1, 2, 500, 128), SIZES(1, 1, 500, 128), NO_MASK, {.causal = true}},
+    {SIZES(4, 3, 197, 80), SIZES(4, 3, 197, 80), BOOL_MASK, {0}},
+    {SIZES(1, 8, 1, 128), SIZES(1, 2, 2048, 128), NO_MASK, {.scale = 0.25}},
+    {SIZES(1, 1, 300, 512), SIZES(1, 1, 300, 512), NO_MASK, {.causal = true}},
+};
+
+TEST_LOOP(large_attention, ON_DEVICES | ONLY_HEAVY, 2 * LENGTH(LARGE_ATTENTIONS)) {
+  case_finish(attention_case(&LARGE_ATTENTIONS[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false),
+              (Run){0});
+}
