@@ -3,6 +3,7 @@
 #include "runtime/programs.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "core/base/arithmetic.h"
@@ -212,7 +213,9 @@ static void *take_jobs(void *argument) {
 }
 
 static FritStatus do_in_parallel(Batch *batch) {
-  const int64_t cores = smaller(sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS);
+  /* Oclgrind crashes if it compiles two programs at once. */
+  const bool is_serial = strstr(frit_context_device(batch->context)->name, "Oclgrind");
+  const int64_t cores = is_serial ? 1 : smaller(sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS);
   const int64_t helper_count = smaller(cores, (int64_t)batch->jobs.count) - 1;
   pthread_attr_t attributes;
   (void)pthread_attr_init(&attributes);

@@ -4,54 +4,56 @@
 
 #include "harness/case.h"
 
-static Twin *pointwise(Case *test, FritType type) {
-  Twin *x = INPUT(test, type, SIZES(67, 200));
-  return twin_add(x, INPUT(test, type, SIZES(200)));
+/* Each makes its kernel with `count` rows, and `length` elements along the axis that it walks. */
+typedef Twin *Maker(Case *test, FritType type, int64_t count, int64_t length);
+
+static Twin *pointwise(Case *test, FritType type, int64_t count, int64_t length) {
+  Twin *x = INPUT(test, type, SIZES(count, length));
+  return twin_add(x, INPUT(test, type, SIZES(length)));
 }
 
-static Twin *transpose(Case *test, FritType type) {
-  return twin_transpose(INPUT(test, type, SIZES(136, 200)), FRIT_INTS(1, 0));
+static Twin *transpose(Case *test, FritType type, int64_t count, int64_t length) {
+  return twin_transpose(INPUT(test, type, SIZES(count + 3, length)), FRIT_INTS(1, 0));
 }
 
-static Twin *rows(Case *test, FritType type) {
-  return twin_softmax(INPUT(test, type, SIZES(37, 520)), 1);
+static Twin *rows(Case *test, FritType type, int64_t count, int64_t length) {
+  return twin_softmax(INPUT(test, type, SIZES(count / 7, 4 * length)), 1);
 }
 
-static Twin *columns(Case *test, FritType type) {
-  return twin_reduce(FRIT_REDUCE_SUM, INPUT(test, type, SIZES(150, 72)), FRIT_INTS(0), false);
+static Twin *columns(Case *test, FritType type, int64_t count, int64_t length) {
+  Twin *x = INPUT(test, type, SIZES(length, count + 3));
+  return twin_reduce(FRIT_REDUCE_SUM, x, FRIT_INTS(0), false);
 }
 
-static Twin *stencil(Case *test, FritType type) {
-  Twin *x = INPUT(test, type, SIZES(1, 24, 11, 13), .layout = CHANNELS_LAST);
-  return twin_conv(x, CONSTANT(test, type, SIZES(24, 1, 3, 3)), NULL,
-                   FRIT_CONV_OPTIONS(.groups = 24, .pads = {1, 1, 1, 1}));
+static Twin *convolve(Case *test, FritType type, int64_t count, int64_t channels, int64_t groups) {
+  Twin *x = INPUT(test, type, SIZES(1, channels, 7, count / 7), .layout = CHANNELS_LAST);
+  return twin_conv(x, CONSTANT(test, type, SIZES(channels, channels / groups, 3, 3)), NULL,
+                   FRIT_CONV_OPTIONS(.groups = groups, .pads = {1, 1, 1, 1}));
 }
 
-static Twin *product(Case *test, FritType type) {
-  Twin *x = INPUT(test, type, SIZES(261, 136));
-  return twin_relu(twin_matmul(x, CONSTANT(test, type, SIZES(136, 264))));
+static Twin *stencil(Case *test, FritType type, int64_t count, int64_t length) {
+  return convolve(test, type, count, length, length);
 }
 
-static Twin *byte_product(Case *test, FritType type) {
-  Twin *x = twin_cast(INPUT(test, type, SIZES(133, 272)), FRIT_I32);
-  return twin_matmul(x, twin_cast(CONSTANT(test, type, SIZES(272, 144)), FRIT_I32));
+static Twin *convolution(Case *test, FritType type, int64_t count, int64_t length) {
+  return convolve(test, type, count, length / 16 * 8, 1);
 }
 
-static Twin *convolution(Case *test, FritType type) {
-  Twin *x = INPUT(test, type, SIZES(1, 24, 11, 13), .layout = CHANNELS_LAST);
-  return twin_conv(x, CONSTANT(test, type, SIZES(72, 24, 3, 3)), NULL,
-                   FRIT_CONV_OPTIONS(.pads = {1, 1, 1, 1}));
+static Twin *product(Case *test, FritType type, int64_t count, int64_t length) {
+  const FritType sum_type = is_real(type) ? type : FRIT_I32;
+  Twin *x = twin_cast(INPUT(test, type, SIZES(count, length)), sum_type);
+  return twin_matmul(x, twin_cast(CONSTANT(test, type, SIZES(length, count + 3)), sum_type));
 }
 
-static Twin *attention(Case *test, FritType type) {
-  Twin *query = INPUT(test, type, SIZES(1, 1, 133, 32), .domain = {-2, 2});
-  Twin *key = INPUT(test, type, SIZES(1, 1, 200, 32), .domain = {-2, 2});
+static Twin *attention(Case *test, FritType type, int64_t count, int64_t length) {
+  Twin *query = INPUT(test, type, SIZES(1, 1, count, 32), .domain = {-2, 2});
+  Twin *key = INPUT(test, type, SIZES(1, 1, length + 64, 32), .domain = {-2, 2});
   return twin_attention(query, key, INPUT(test, type, key->shape), NULL,
-                        FRIT_ATTENTION_OPTIONS(.causal = true, .causal_offset = 67));
+                        FRIT_ATTENTION_OPTIONS(.causal = true, .causal_offset = length));
 }
 
 static const struct {
-  Twin *(*make)(Case *test, FritType type);
+  Maker *make;
   FritType type;
   const char *component;
 } KERNELS[] = {
@@ -62,15 +64,15 @@ static const struct {
     {stencil, FRIT_F16, "stencil"},
     {product, FRIT_F32, "contraction"},
     {product, FRIT_F16, "contraction"},
-    {byte_product, FRIT_I8, "contraction"},
+    {product, FRIT_I8, "contraction"},
     {convolution, FRIT_F16, "contraction"},
     {attention, FRIT_F32, "attention"},
     {attention, FRIT_F16, "attention"},
 };
 
-static Case *kernel_case(int row) {
+static Case *kernel_case(int row, bool is_small) {
   Case *test = case_open((Setup){.is_planned = true});
-  case_output(KERNELS[row].make(test, KERNELS[row].type));
+  case_output(KERNELS[row].make(test, KERNELS[row].type, is_small ? 21 : 261, is_small ? 48 : 144));
   return test;
 }
 
@@ -88,7 +90,7 @@ static int count_candidates(Case *test, int row, const FritTarget *target) {
 
 TEST_LOOP(each_fits_its_target, ON_HOST, LENGTH(KERNELS)) {
   static const char *const PRESETS[] = {"vulkan-minimum", "opencl-h100", "vulkan-h100"};
-  Case *test = kernel_case(_i);
+  Case *test = kernel_case(_i, false);
   ck_assert_int_gt(count_candidates(test, _i, frit_target_preset("vulkan")), 1);
   for (int i = 0; i < LENGTH(PRESETS); i++) {
     const FritTarget *target = frit_target_preset(PRESETS[i]);
@@ -104,11 +106,21 @@ enum { SHARES = 16 };
 
 TEST_LOOP(each_is_right, ON_DEVICES | ONLY_HEAVY, SHARES *LENGTH(KERNELS)) {
   const int row = _i / SHARES;
-  Case *test = kernel_case(row);
+  Case *test = kernel_case(row, false);
   Run run = {.variant = AS_LARGE_GPU};
   const FritTarget target = case_target(test, run);
   const int count = count_candidates(test, row, &target);
   ck_assert_int_gt(count, 0);
   for (run.tile = _i % SHARES; run.tile < count; run.tile += SHARES) case_run(test, run);
   case_close(test);
+}
+
+/* For Oclgrind, which interprets kernels and so finds races, but is slow. */
+TEST_LOOP(small_ones_are_right, ON_OPENCL | ONLY_HEAVY, LENGTH(KERNELS)) {
+  Case *test = kernel_case(_i, true);
+  const FritTarget target = case_target(test, (Run){.variant = AS_LARGE_GPU});
+  const int count = count_candidates(test, _i, &target);
+  ck_assert_int_gt(count, 0);
+  case_run(test, (Run){.variant = AS_LARGE_GPU});
+  case_finish(test, (Run){.variant = AS_LARGE_GPU, .tile = count / 3});
 }
