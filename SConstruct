@@ -222,6 +222,8 @@ def validation_program(library: Environment, objects: list[object]) -> object:
     env = library.Clone()
     env.Append(CPPPATH=["tests", "tests/validation"])
     env.Append(LINKCOM=" `pkg-config --libs check`")  # Late, so that no other target needs Check.
+    taps = re.findall(r"^TAP\((\w+),", Path("tests/validation/tap/host.c").read_text(), re.M)
+    env.Append(LINKFLAGS=[f"-Wl,--wrap={name}" for name in taps])
     program = env.Program(
         "$out/bin/frit-validation", compile_folder(env, "tests/validation") + objects
     )

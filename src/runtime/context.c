@@ -83,7 +83,7 @@ void frit_context_destroy(FritContext *context) {
     (void)context->backend->queue_finish(context->device);
     frit_timeline_destroy(timeline_end(context));
     (void)pthread_mutex_destroy(&context->recorder.lock);
-    programs_close(context);
+    program_store_close(&context->programs.store);
     context->backend->device_close(context->device);
   }
   survey_release(&context->survey);

@@ -17,6 +17,7 @@ struct FritCompositeOperator {
   atomic_size_t owners;
   FritContext *context;
   FritWorkload *workload; /* A copy without data. */
+  Batch *programs;
   Arena arena;
   FritTensor *scratch;
   uint64_t own_scratch_bytes;
@@ -92,7 +93,7 @@ static FritStatus set_up(FritCompositeOperator *op, const FritWorkload *workload
                                          .duration_ns = workload->build_ns,
                                          .workload = op->workload});
   TRY(options->scratch ? borrow_scratch(op, options->scratch) : allocate_scratch(op));
-  TRY(programs_compile(op->context, op->workload, workload));
+  TRY(programs_compile(op->context, op->workload, workload, &op->programs));
   TRY(create_constants(op, workload, options->constants_from));
   TRY(bind_run(op));
   log_write(op->context->log, FRIT_LOG_INFO,
@@ -150,6 +151,7 @@ void frit_operator_destroy(FritCompositeOperator *op) {
   if (!op || atomic_fetch_sub(&op->owners, 1) > 1) return;
   stage_release(&op->run);
   constants_release(&op->constants);
+  programs_destroy_batch(op->programs);
   frit_tensor_destroy(op->scratch);
   (void)pthread_mutex_destroy(&op->lock);
   arena_release(&op->arena);

@@ -9,6 +9,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/clock.h"
 #include "core/base/status.h"
+#include "core/base/table.h"
 #include "core/workload/workload.h"
 #include "frit/operator.h"
 #include "runtime/context.h"
@@ -19,23 +20,18 @@ enum {
   COMPILER_STACK_BYTES = 8 << 20, /* Compilers recurse deeply, and some C libraries give little. */
 };
 
-typedef struct ProgramEntry {
-  struct ProgramEntry *next;
-  pthread_mutex_t lock; /* Held while the program is built. */
-  Program *program;
-} ProgramEntry;
-
 /* One distinct program of a workload. */
 typedef struct Job {
   const FritKernelInfo *kernel;
   Digest key;
+  ProgramEntry *entry;
   const SavedBinary *saved; /* Or NULL. */
   Binary binary;            /* Left here if the batch wants it. */
   bool is_done;
 } Job;
 
 /* Jobs, which threads take one at a time. */
-typedef struct Batch {
+struct Batch {
   FritContext *context;
   const FritWorkload *traced; /* The operator's, if the jobs are to be on a timeline. */
   bool wants_binaries;
@@ -43,7 +39,7 @@ typedef struct Batch {
   VECTOR(Job) jobs;
   atomic_size_t next;
   atomic_bool has_failed;
-} Batch;
+};
 
 void programs_open(FritContext *context, const FritContextOptions *options) {
   Programs *programs = &context->programs;
@@ -56,17 +52,7 @@ void programs_open(FritContext *context, const FritContextOptions *options) {
   disk_cache_open(&programs->disk, options);
   programs->stores_binaries = disk_cache_is_on(&programs->disk) &&
                               !(device->target.is_cpu && context->backend->has_own_cache_on_cpus);
-  (void)pthread_mutex_init(&programs->lock, NULL);
-}
-
-void programs_close(FritContext *context) {
-  Programs *programs = &context->programs;
-  for (ProgramEntry *entry = programs->entries; entry; entry = entry->next) {
-    if (entry->program) context->backend->program_destroy(context->device, entry->program);
-    (void)pthread_mutex_destroy(&entry->lock);
-  }
-  (void)pthread_mutex_destroy(&programs->lock);
-  arena_release(&programs->arena);
+  program_store_open(&programs->store, context->backend, context->device);
 }
 
 static Job job_for(const FritContext *context, const FritKernelInfo *kernel) {
@@ -74,19 +60,6 @@ static Job job_for(const FritContext *context, const FritKernelInfo *kernel) {
                               pack_slot_count(kernel->bindings)};
   const Digest key = digest_add(context->programs.device_key, options, sizeof(options));
   return (Job){.kernel = kernel, .key = digest_add_text(key, kernel->source)};
-}
-
-/* NULL when out of memory. The caller holds the lock. */
-static ProgramEntry *intern_entry(Programs *programs, Digest key) {
-  if (setjmp(programs->arena.escape)) return NULL;
-  const void **slot = table_slot(&programs->arena, &programs->table, &key, sizeof(key));
-  if (!*slot) {
-    ProgramEntry *entry = ARENA_NEW(&programs->arena, ProgramEntry, 1);
-    entry->next = programs->entries;
-    (void)pthread_mutex_init(&entry->lock, NULL);
-    *slot = programs->entries = entry;
-  }
-  return (ProgramEntry *)*slot;
 }
 
 static bool load(FritContext *context, const Job *job, Binary binary, const char *origin,
@@ -158,24 +131,18 @@ static FritStatus fill_entry(const Batch *batch, Job *job, ProgramEntry *entry) 
   return FRIT_OK;
 }
 
-static FritStatus do_job(const Batch *batch, Job *job, const Program **program) {
-  Programs *programs = &batch->context->programs;
-  (void)pthread_mutex_lock(&programs->lock);
-  ProgramEntry *entry = intern_entry(programs, job->key);
-  (void)pthread_mutex_unlock(&programs->lock);
-  if (!entry) return no_host_memory();
-  (void)pthread_mutex_lock(&entry->lock);
-  const FritStatus status = fill_entry(batch, job, entry);
-  if (program) *program = entry->program;
-  (void)pthread_mutex_unlock(&entry->lock);
+static FritStatus do_job(const Batch *batch, Job *job) {
+  if (!job->entry) job->entry = program_store_acquire(&batch->context->programs.store, job->key);
+  if (!job->entry) return no_host_memory();
+  (void)pthread_mutex_lock(&job->entry->lock);
+  const FritStatus status = fill_entry(batch, job, job->entry);
+  (void)pthread_mutex_unlock(&job->entry->lock);
   job->is_done = status == FRIT_OK;
   return status;
 }
 
-FritStatus programs_get(FritContext *context, const FritKernelInfo *kernel,
-                        const Program **program) {
-  Job job = job_for(context, kernel);
-  return do_job(&(Batch){.context = context}, &job, program);
+const Program *programs_find(FritContext *context, const FritKernelInfo *kernel) {
+  return program_store_find(&context->programs.store, job_for(context, kernel).key);
 }
 
 /* `loaded` may be NULL. */
@@ -207,7 +174,7 @@ static void *take_jobs(void *argument) {
   while (!atomic_load(&batch->has_failed)) {
     const size_t index = atomic_fetch_add(&batch->next, 1);
     if (index >= batch->jobs.count) break;
-    if (do_job(batch, &batch->jobs.items[index], NULL) != FRIT_OK) batch->has_failed = true;
+    if (do_job(batch, &batch->jobs.items[index]) != FRIT_OK) batch->has_failed = true;
   }
   return NULL;
 }
@@ -232,37 +199,56 @@ static FritStatus do_in_parallel(Batch *batch) {
 
   /* A job that failed fails again here, so the first of them leaves this thread's message. */
   for (size_t i = 0; i < batch->jobs.count; i++) {
-    if (!batch->jobs.items[i].is_done) TRY(do_job(batch, &batch->jobs.items[i], NULL));
+    if (!batch->jobs.items[i].is_done) TRY(do_job(batch, &batch->jobs.items[i]));
   }
   disk_cache_trim(&batch->context->programs.disk);
   return FRIT_OK;
 }
 
-static void batch_release(Batch *batch) {
-  for (size_t i = 0; i < batch->jobs.count; i++) drop_binary(&batch->jobs.items[i]);
+static FritStatus create_batch(FritContext *context, Batch **batch) {
+  *batch = calloc(1, sizeof(Batch));
+  if (!*batch) return no_host_memory();
+  (*batch)->context = context;
+  return FRIT_OK;
+}
+
+void programs_destroy_batch(Batch *batch) {
+  if (!batch) return;
+  for (size_t i = 0; i < batch->jobs.count; i++) {
+    Job *job = &batch->jobs.items[i];
+    drop_binary(job);
+    if (job->entry) program_store_release(&batch->context->programs.store, job->entry);
+  }
   arena_release(&batch->arena);
+  free(batch);
+}
+
+static bool has_saved_binary(const Batch *batch) {
+  for (size_t i = 0; i < batch->jobs.count; i++) {
+    if (batch->jobs.items[i].saved) return true;
+  }
+  return false;
 }
 
 FritStatus programs_compile(FritContext *context, const FritWorkload *workload,
-                            const FritWorkload *loaded) {
+                            const FritWorkload *loaded, Batch **batch) {
   const uint64_t start_ns = timeline_now(context);
-  Batch batch = {.context = context, .traced = workload};
-  FritStatus status = list_jobs(&batch, workload, loaded);
-  bool uses_saved = false;
-  for (size_t i = 0; i < batch.jobs.count; i++) uses_saved |= batch.jobs.items[i].saved != NULL;
-  if (status == FRIT_OK && loaded->binaries.count && !uses_saved) {
+  TRY(create_batch(context, batch));
+  (*batch)->traced = workload;
+  TRY(list_jobs(*batch, workload, loaded));
+  if (loaded->binaries.count && !has_saved_binary(*batch)) {
     log_write(context->log, FRIT_LOG_WARNING,
               "the saved workload's binaries are for another device, driver or version of Frit, "
               "so its sources are used");
   }
-  if (status == FRIT_OK) status = do_in_parallel(&batch);
-  batch_release(&batch);
+  TRY(do_in_parallel(*batch));
   timeline_note(
       context, (FritSlice){.kind = FRIT_SLICE_COMPILE, .start_ns = start_ns, .workload = workload});
-  return status;
+  return FRIT_OK;
 }
 
 static FritStatus save_with_binaries(Batch *batch, const FritWorkload *workload, const char *path) {
+  batch->wants_binaries = true;
   TRY(list_jobs(batch, workload, NULL));
   TRY(do_in_parallel(batch));
   if (setjmp(batch->arena.escape)) return batch->arena.status;
@@ -281,8 +267,9 @@ FritStatus frit_workload_save_compiled(const FritWorkload *workload, FritContext
     return frit_fail(FRIT_ERROR_INVALID, "frit_workload_save_compiled: an argument is NULL");
   }
   TRY(check_coverage(frit_context_device(context), frit_workload_target(workload)));
-  Batch batch = {.context = context, .wants_binaries = true};
-  const FritStatus status = save_with_binaries(&batch, workload, path);
-  batch_release(&batch);
+  Batch *batch = NULL;
+  TRY(create_batch(context, &batch));
+  const FritStatus status = save_with_binaries(batch, workload, path);
+  programs_destroy_batch(batch);
   return status;
 }

@@ -1,35 +1,32 @@
-/* A context's compiled programs. Each distinct source is compiled once, and lasts as long as the
- * context. Several threads may ask at once. */
+/* Gets the programs of a workload's kernels. Each distinct source is compiled once, though several
+ * threads ask for it. */
 #ifndef FRIT_RUNTIME_PROGRAMS_H
 #define FRIT_RUNTIME_PROGRAMS_H
 
-#include <pthread.h>
-
-#include "core/base/table.h"
 #include "runtime/disk_cache.h"
+#include "runtime/program_store.h"
 
 typedef struct Programs {
   Digest device_key; /* Of all but the kernel that decides a binary. */
+  ProgramStore store;
   DiskCache disk;
   bool stores_binaries; /* In the disk cache. */
-
-  pthread_mutex_t lock; /* Guards the rest. */
-  Arena arena;
-  Table table;
-  struct ProgramEntry *entries;
 } Programs;
 
-/* Both need the context's device to be open. */
+/* The context's device is open. */
 void programs_open(FritContext *context, const FritContextOptions *options);
-void programs_close(FritContext *context);
+
+/* The programs of one workload, which last while it is held. */
+typedef struct Batch Batch;
 
 /* Gets a program for each kernel of an operator's workload, on all the host's cores. `loaded` is
- * that workload as the host gave it, with any binaries from its file. */
+ * that workload as the host gave it, with any binaries from its file. The caller destroys the
+ * batch, even after a failure. */
 FritStatus programs_compile(FritContext *context, const FritWorkload *workload,
-                            const FritWorkload *loaded);
+                            const FritWorkload *loaded, Batch **batch);
+void programs_destroy_batch(Batch *batch);
 
-/* The program of a kernel, compiled now if it is new. */
-FritStatus programs_get(FritContext *context, const FritKernelInfo *kernel,
-                        const Program **program);
+/* The program of a kernel whose batch the caller holds. */
+const Program *programs_find(FritContext *context, const FritKernelInfo *kernel);
 
 #endif

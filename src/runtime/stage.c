@@ -8,8 +8,9 @@
 
 static Launch make_launch(Stage *stage, const FritKernelInfo *kernel) {
   Arena *arena = &stage->arena;
-  Launch launch = {.kernel = kernel, .slot_count = pack_slot_count(kernel->bindings)};
-  arena_require(arena, programs_get(stage->context, kernel, &launch.program));
+  Launch launch = {.kernel = kernel,
+                   .program = programs_find(stage->context, kernel),
+                   .slot_count = pack_slot_count(kernel->bindings)};
   launch.slots = ARENA_NEW(arena, const Range *, launch.slot_count);
   for (size_t slot = 0; slot < launch.slot_count; slot++) {
     const FritTensorId id = pack_slot_id(kernel->bindings, slot);

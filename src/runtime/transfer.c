@@ -53,13 +53,20 @@ FritStatus frit_tensor_read(const FritTensor *tensor, void *data, size_t bytes) 
   return range_read(tensor->context, tensor->range, data);
 }
 
+/* After a failure the host has no event to wait for, so its data must be out of use. */
+static FritStatus start_copy(FritContext *context, FritEvent **done) {
+  const FritStatus status = flush_with_event(context, done);
+  if (status != FRIT_OK) TRY(frit_context_finish(context));
+  return status;
+}
+
 FritStatus frit_tensor_write_async(FritTensor *tensor, const void *data, size_t bytes,
                                    FritEvent **done) {
   if (done) *done = NULL;
   TRY(check_copy(tensor, data, bytes));
   FritContext *context = tensor->context;
   if (bytes) TRY(context->backend->buffer_write(context->device, tensor->range, data));
-  return flush_with_event(context, done);
+  return start_copy(context, done);
 }
 
 FritStatus frit_tensor_read_async(const FritTensor *tensor, void *data, size_t bytes,
@@ -68,7 +75,7 @@ FritStatus frit_tensor_read_async(const FritTensor *tensor, void *data, size_t b
   TRY(check_copy(tensor, data, bytes));
   FritContext *context = tensor->context;
   if (bytes) TRY(context->backend->buffer_read(context->device, tensor->range, data));
-  return flush_with_event(context, done);
+  return start_copy(context, done);
 }
 
 static FritStatus map_by_copy(FritTensor *tensor, void **data) {
@@ -97,11 +104,13 @@ FritStatus frit_tensor_map(FritTensor *tensor, void **data) {
 }
 
 FritStatus tensor_drop_mapping(FritTensor *tensor) {
-  void *mapped = atomic_exchange(&tensor->mapped, NULL);
-  if (mapped && !tensor->is_mapped_by_copy) {
-    return tensor->context->backend->buffer_unmap(tensor->context->device, tensor->range, mapped);
+  const FritContext *context = tensor->context;
+  if (tensor->is_mapped_by_copy) {
+    free(tensor->mapped);
+  } else if (tensor->mapped) {
+    TRY(context->backend->buffer_unmap(context->device, tensor->range, tensor->mapped));
   }
-  free(mapped);
+  tensor->mapped = NULL;
   return FRIT_OK;
 }
 

@@ -124,21 +124,20 @@ TEST(an_operator_needs_a_target_that_the_device_covers, ON_DEVICES) {
 TEST(equal_sources_share_a_program_and_a_bad_one_tells_why, ON_DEVICES) {
   Fixture first = fixture_create(test_context());
   Fixture second = fixture_create(test_context());
-  const Program *found[3] = {0};
-  FritKernelInfo kernel = *frit_workload_kernel(first.workload, FRIT_STAGE_RUN, 0);
-  ASSERT_OK(programs_get(test_context(), &kernel, &found[0]));
-  for (size_t i = 0; i < 2; i++) {
-    const FritKernelInfo *again = frit_workload_kernel(second.workload, FRIT_STAGE_RUN, i);
-    ASSERT_OK(programs_get(test_context(), again, &found[i + 1]));
-  }
-  ck_assert(found[0] == found[1] && found[0] != found[2]);
+  const FritKernelInfo *ours = frit_workload_kernel(first.workload, FRIT_STAGE_RUN, 0);
+  FritKernelInfo *theirs =
+      (FritKernelInfo *)frit_workload_kernel(second.workload, FRIT_STAGE_RUN, 0);
+  const Program *program = programs_find(test_context(), ours);
+  ck_assert_ptr_eq(program, programs_find(test_context(), &theirs[0]));
+  ck_assert_ptr_ne(program, programs_find(test_context(), &theirs[1]));
 
-  kernel.source = frit_context_target(test_context())->dialect == FRIT_DIALECT_GLSL
-                      ? "#version 450\nvoid main() { never_declared = 1; }"
-                      : "kernel void entry() { never_declared = 1; }";
-  ASSERT_REFUSED(programs_get(test_context(), &kernel, &found[0]), FRIT_ERROR_COMPILE,
+  theirs->source = frit_context_target(test_context())->dialect == FRIT_DIALECT_GLSL
+                       ? "#version 450\nvoid main() { never_declared = 1; }"
+                       : "kernel void entry() { never_declared = 1; }";
+  FritCompositeOperator *op = NULL;
+  ASSERT_REFUSED(frit_operator_create(test_context(), second.workload, &op), FRIT_ERROR_COMPILE,
                  "never_declared");
-  ck_assert_ptr_nonnull(strstr(frit_last_error(), kernel.name));
+  ck_assert_ptr_nonnull(strstr(frit_last_error(), theirs->name));
   fixture_destroy(&first);
   fixture_destroy(&second);
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/constants.h"
 #include "runtime_fixture.h"
+#include "tap/tap.h"
 
 static FritTensor *new_bytes(uint64_t count) {
   FritTensor *tensor = NULL;
@@ -185,4 +186,26 @@ TEST(thousands_of_tensors_stay_apart_as_gaps_are_reused, ON_VULKAN) {
     frit_tensor_destroy(tensors[i]);
   }
   ck_assert_int_eq(wrong, 0);
+}
+
+TEST(weights_are_held_once_and_leave_the_host_in_prepare, ON_DEVICES) {
+  enum { SIDE = 1024, WEIGHT_BYTES = SIDE * SIDE * sizeof(float), OTHER_BYTES = WEIGHT_BYTES / 2 };
+  static float weights[SIDE * SIDE];
+  const FritTensorDesc square = FRIT_DESC(FRIT_F32, SIDE, SIDE);
+  FritContext *context = test_context();
+  const int64_t before = tap_holdings().bytes;
+  FritOperatorGraph *g = frit_graph_create();
+  const FritValue staged = frit_relu(g, frit_constant(g, "w", &square, weights));
+  frit_output(g, "y", frit_mul(g, frit_input(g, "x", &square), staged));
+  FritWorkload *workload = NULL;
+  FritCompositeOperator *op = NULL;
+  ASSERT_OK(frit_workload_build(g, frit_context_target(context), NULL, &workload));
+  ASSERT_OK(frit_operator_create(context, workload, &op));
+  ck_assert_int_lt(tap_holdings().bytes - before, WEIGHT_BYTES + OTHER_BYTES);
+  frit_graph_destroy(g);
+  frit_workload_destroy(workload);
+  ck_assert_int_ge(tap_holdings().bytes - before, WEIGHT_BYTES);
+  ASSERT_OK(frit_operator_prepare(op, NULL));
+  ck_assert_int_lt(tap_holdings().bytes - before, OTHER_BYTES);
+  frit_operator_destroy(op);
 }

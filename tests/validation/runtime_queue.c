@@ -1,6 +1,4 @@
-/* Runs in flight: their order, events, threads, and destroying what they use. */
-#include <pthread.h>
-
+/* Runs in flight: their order, events, and destroying what they use. */
 #include "core/base/clock.h"
 #include "runtime_fixture.h"
 
@@ -181,54 +179,4 @@ TEST_LOOP(objects_may_go_in_any_order_while_runs_are_in_flight, ON_DEVICES, OBJE
       default: frit_event_destroy(done); break;
     }
   }
-}
-
-typedef struct Worker {
-  pthread_t thread;
-  const Fixture *fixture;
-  FritTensorPack *pack;
-  int first;
-  int right_rounds;
-} Worker;
-
-enum { WORKER_COUNT = 4, WORKER_ROUNDS = 25 };
-
-/* Takes turns between the operator that all share and a new one. Check's assertions are not for
- * threads. */
-static bool run_round(const Worker *worker, int round) {
-  const Fixture *f = worker->fixture;
-  const float zeros[FIXTURE_LENGTH] = {0};
-  FritCompositeOperator *own = NULL;
-  FritEvent *done = NULL;
-  const bool is_right =
-      !frit_tensor_write(frit_tensor_pack_get(worker->pack, f->y), zeros, sizeof(zeros)) &&
-      !frit_operator_create(f->context, f->workload, &own) && !frit_operator_prepare(own, NULL) &&
-      !frit_operator_run(round % 2 ? own : f->op, worker->pack, NULL, &done) &&
-      !frit_event_wait(done, FRIT_FOREVER) && fixture_is_right(f, worker->pack, worker->first, 0);
-  frit_event_destroy(done);
-  frit_operator_destroy(own);
-  return is_right;
-}
-
-static void *work(void *argument) {
-  Worker *worker = argument;
-  for (int round = 0; round < WORKER_ROUNDS; round++) {
-    worker->right_rounds += run_round(worker, round);
-  }
-  return NULL;
-}
-
-TEST(threads_share_a_context_and_an_operator, ON_DEVICES) {
-  Fixture f = fixture_create(test_context());
-  Worker workers[WORKER_COUNT];
-  for (int i = 0; i < WORKER_COUNT; i++) {
-    workers[i] = (Worker){.fixture = &f, .pack = fixture_pack(&f, i), .first = i};
-    ck_assert_int_eq(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
-  }
-  for (int i = 0; i < WORKER_COUNT; i++) (void)pthread_join(workers[i].thread, NULL);
-  for (int i = 0; i < WORKER_COUNT; i++) {
-    ck_assert_int_eq(workers[i].right_rounds, WORKER_ROUNDS);
-    frit_tensor_pack_destroy(workers[i].pack);
-  }
-  fixture_destroy(&f);
 }

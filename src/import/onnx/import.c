@@ -52,6 +52,7 @@ static FritStatus run_passes(const Import *import, FritOperatorGraph **graph) {
   for (;;) {
     Arena arena = {0};
     Importer importer = importer_start(&arena, import->model);
+    if (!importer.graph) return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for a graph");
     const FritStatus status = run_pass(import, &importer);
     arena_release(&arena);
     if (status == FRIT_OK) {

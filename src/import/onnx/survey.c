@@ -156,6 +156,8 @@ static FritStatus run_survey(Survey *survey, Arena *arena, FritOnnxRefusalHandle
   do {
     release_pass(survey, arena);
     survey->importer = importer_start(arena, survey->model);
+    if (!survey->importer.graph)
+      return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for a graph");
     survey->importer.judge = judge_node;
     survey->importer.judge_context = survey;
     TRY(attempt(arena, run_pass, survey));

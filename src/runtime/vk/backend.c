@@ -1,4 +1,6 @@
 /* The Vulkan back end's table, and the meaning of its result codes. */
+#include <string.h>
+
 #include "runtime/vk/internal.h"
 
 FritStatus vulkan_status(VkResult result, const char *call) {
@@ -24,6 +26,11 @@ FritStatus vulkan_status(VkResult result, const char *call) {
     default: break;
   }
   return frit_fail(status, "%s: %s (Vulkan result %d)", call, meaning, result);
+}
+
+FritStatus vulkan_keep_handle(FritStatus status, void *handle) {
+  if (status != FRIT_OK) memset(handle, 0, sizeof(uint64_t));
+  return status;
 }
 
 const Backend vulkan_backend = {

@@ -15,7 +15,7 @@ FritStatus vulkan_buffer_declare(Device *device, uint64_t bytes, bool has_addres
                                       VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                                       VK_BUFFER_USAGE_TRANSFER_DST_BIT};
   if (has_address) info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
-  TRY(CALL(device, vkCreateBuffer, &info, NULL, &buffer->handle));
+  TRY(CREATE(device, vkCreateBuffer, &info, &buffer->handle));
   device->vk.vkGetBufferMemoryRequirements(device->handle, buffer->handle, needs);
   return FRIT_OK;
 }

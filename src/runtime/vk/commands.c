@@ -4,7 +4,7 @@
 FritStatus vulkan_commands_create_pool(Device *device, VkCommandPool *pool) {
   const VkCommandPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                         .queueFamilyIndex = device->abilities->queue_family};
-  return CALL(device, vkCreateCommandPool, &info, NULL, pool);
+  return CREATE(device, vkCreateCommandPool, &info, pool);
 }
 
 FritStatus vulkan_commands_begin(Device *device, Commands *commands,

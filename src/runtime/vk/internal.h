@@ -82,6 +82,9 @@ typedef struct Queue {
   Marker *oldest; /* The submissions in flight. */
   Marker *newest;
   Marker *spare;
+  /* A submission or a wait has failed, so work that was accepted may never be done. No later call
+   * may then succeed, or it could read that work's results. */
+  bool is_lost;
 } Queue;
 
 /* A command buffer and its pool, which one thread at a time may use. */
@@ -127,6 +130,7 @@ struct Buffer {
 };
 
 struct Program {
+  Disposable disposable;
   VkDescriptorSetLayout set_layout;
   VkPipelineLayout layout;
   VkPipeline pipeline;
@@ -138,6 +142,11 @@ FritStatus vulkan_status(VkResult result, const char *call);
 /* Calls a function whose first parameter is the device. */
 #define CALL(device, function, ...) \
   vulkan_status((device)->vk.function((device)->handle, __VA_ARGS__), #function)
+
+/* Makes an object. A driver that fails may leave anything in the handle, so this empties it. */
+#define CREATE(device, function, info, handle) \
+  vulkan_keep_handle(CALL(device, function, info, NULL, handle), handle)
+FritStatus vulkan_keep_handle(FritStatus status, void *handle);
 
 FritStatus vulkan_driver_open(Driver **driver, size_t *device_count);
 FritStatus vulkan_driver_adopt(const FritVulkanDevice *host, Driver **driver);

@@ -46,7 +46,7 @@ static FritStatus back_block(Device *device, Block *block) {
       .pNext = device->abilities->addresses.bufferDeviceAddress ? &addressable : NULL,
       .allocationSize = block->bytes,
       .memoryTypeIndex = block->type};
-  TRY(CALL(device, vkAllocateMemory, &info, NULL, &block->memory));
+  TRY(CREATE(device, vkAllocateMemory, &info, &block->memory));
   if ((type->propertyFlags & MAPPABLE) != MAPPABLE) return FRIT_OK;
   return CALL(device, vkMapMemory, block->memory, 0, VK_WHOLE_SIZE, 0, (void **)&block->mapped);
 }

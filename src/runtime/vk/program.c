@@ -28,8 +28,7 @@ static FritStatus create_layouts(Device *device, const FritKernelInfo *kernel, P
       .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
       .bindingCount = slot_count,
       .pBindings = bindings};
-  const FritStatus status =
-      CALL(device, vkCreateDescriptorSetLayout, &set, NULL, &program->set_layout);
+  const FritStatus status = CREATE(device, vkCreateDescriptorSetLayout, &set, &program->set_layout);
   free(bindings);
   TRY(status);
   const VkPushConstantRange addresses = {
@@ -40,7 +39,7 @@ static FritStatus create_layouts(Device *device, const FritKernelInfo *kernel, P
                                            .pSetLayouts = &program->set_layout,
                                            .pushConstantRangeCount = addresses.size > 0,
                                            .pPushConstantRanges = &addresses};
-  return CALL(device, vkCreatePipelineLayout, &info, NULL, &program->layout);
+  return CREATE(device, vkCreatePipelineLayout, &info, &program->layout);
 }
 
 /* What is needed only until the pipeline exists. */
@@ -53,11 +52,11 @@ static FritStatus create_scaffold(Device *device, Code code, Scaffold *scaffold)
   const VkShaderModuleCreateInfo module = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                            .codeSize = code.spirv_bytes,
                                            .pCode = code.spirv};
-  TRY(CALL(device, vkCreateShaderModule, &module, NULL, &scaffold->module));
+  TRY(CREATE(device, vkCreateShaderModule, &module, &scaffold->module));
   const VkPipelineCacheCreateInfo cache = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
                                            .initialDataSize = code.cache_bytes,
                                            .pInitialData = code.cache_data};
-  return CALL(device, vkCreatePipelineCache, &cache, NULL, &scaffold->cache);
+  return CREATE(device, vkCreatePipelineCache, &cache, &scaffold->cache);
 }
 
 static FritStatus create_pipeline(Device *device, const FritKernelInfo *kernel, Scaffold scaffold,
@@ -176,9 +175,15 @@ FritStatus vulkan_program_load(Device *device, const FritKernelInfo *kernel, Bin
   return create_program(device, kernel, code, NULL, program);
 }
 
-void vulkan_program_destroy(Device *device, Program *program) {
+static void destroy_program(Device *device, Disposable *object) {
+  Program *program = (Program *)object;
   device->vk.vkDestroyPipeline(device->handle, program->pipeline, NULL);
   device->vk.vkDestroyPipelineLayout(device->handle, program->layout, NULL);
   device->vk.vkDestroyDescriptorSetLayout(device->handle, program->set_layout, NULL);
   free(program);
+}
+
+void vulkan_program_destroy(Device *device, Program *program) {
+  program->disposable.destroy = destroy_program;
+  vulkan_queue_dispose(device, &program->disposable);
 }

@@ -15,16 +15,27 @@ struct Marker {
   Marker *next;
   VkFence fence;
   size_t owners; /* The queue while it is in flight, and each user. With none it is spare. */
+  bool is_in_flight;
   Disposable *disposables;
 };
 
 /* The caller of each static function here holds the queue's lock. */
 
-static void destroy_all(Device *device, Disposable **list, bool has_succeeded) {
+static FritStatus check_queue(const Queue *queue) {
+  if (!queue->is_lost) return FRIT_OK;
+  return frit_fail(FRIT_ERROR_DEVICE_LOST, "the context is lost: earlier work on it failed");
+}
+
+static FritStatus lose_queue(Queue *queue) {
+  queue->is_lost = true;
+  return frit_fail(FRIT_ERROR_DEVICE_LOST, "the context is lost: %s", frit_last_error());
+}
+
+static void destroy_all(Device *device, Disposable **list) {
   while (*list) {
     Disposable *object = *list;
     *list = object->next;
-    if (has_succeeded && object->deliver) object->deliver(object);
+    if (!device->queue.is_lost && object->deliver) object->deliver(object);
     object->destroy(device, object);
   }
 }
@@ -35,19 +46,20 @@ static void release(Queue *queue, Marker *marker) {
   queue->spare = marker;
 }
 
-static void retire_oldest(Device *device, bool has_succeeded) {
+static void retire_oldest(Device *device) {
   Queue *queue = &device->queue;
   Marker *marker = queue->oldest;
   queue->oldest = marker->next;
+  marker->is_in_flight = false;
   if (!queue->oldest) queue->newest = NULL;
-  destroy_all(device, &marker->disposables, has_succeeded);
+  destroy_all(device, &marker->disposables);
   release(queue, marker);
 }
 
 static void retire_finished(Device *device) {
   while (device->queue.oldest &&
          device->vk.vkGetFenceStatus(device->handle, device->queue.oldest->fence) == VK_SUCCESS) {
-    retire_oldest(device, true);
+    retire_oldest(device);
   }
 }
 
@@ -58,7 +70,7 @@ static FritStatus ready_spare(Device *device) {
   Marker *marker = calloc(1, sizeof(*marker));
   if (!marker) return no_host_memory();
   const VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-  const FritStatus status = CALL(device, vkCreateFence, &info, NULL, &marker->fence);
+  const FritStatus status = CREATE(device, vkCreateFence, &info, &marker->fence);
   if (status == FRIT_OK) {
     queue->spare = marker;
   } else {
@@ -101,20 +113,20 @@ static FritStatus submit_with_fence(Device *device, Signal signal, VkFence fence
   return vulkan_status(result, "vkQueueSubmit");
 }
 
-/* What fails to be submitted is dropped, and delivers nothing. */
 static FritStatus submit_held(Device *device, Signal signal) {
   Queue *queue = &device->queue;
+  TRY(check_queue(queue));
   if (!queue->held_count && !queue->held_wait_count && !signal.semaphore) return FRIT_OK;
   FritStatus status = ready_spare(device);
   Marker *marker = queue->spare;
   if (status == FRIT_OK) status = submit_with_fence(device, signal, marker->fence);
   queue->held_count = queue->held_wait_count = 0;
-  if (status != FRIT_OK) {
-    for (Disposable *held = queue->held_disposables; held; held = held->next) held->deliver = NULL;
-    return status;
-  }
+  if (status != FRIT_OK) return lose_queue(queue);
   queue->spare = marker->next;
-  *marker = (Marker){.fence = marker->fence, .owners = 1, .disposables = queue->held_disposables};
+  *marker = (Marker){.fence = marker->fence,
+                     .owners = 1,
+                     .is_in_flight = true,
+                     .disposables = queue->held_disposables};
   queue->held_disposables = NULL;
   *(queue->newest ? &queue->newest->next : &queue->oldest) = marker;
   queue->newest = marker;
@@ -125,9 +137,9 @@ static FritStatus submit_held(Device *device, Signal signal) {
 FritStatus vulkan_queue_hold(Device *device, const Commands *commands) {
   Queue *queue = &device->queue;
   (void)pthread_mutex_lock(&queue->lock);
-  queue->held[queue->held_count++] = commands->buffer;
-  const FritStatus status =
-      queue->held_count == MAX_HELD_COMMANDS ? submit_held(device, NO_SIGNAL) : FRIT_OK;
+  FritStatus status = check_queue(queue);
+  if (status == FRIT_OK) queue->held[queue->held_count++] = commands->buffer;
+  if (queue->held_count == MAX_HELD_COMMANDS) status = submit_held(device, NO_SIGNAL);
   (void)pthread_mutex_unlock(&queue->lock);
   return status;
 }
@@ -137,7 +149,7 @@ FritStatus vulkan_queue_wait(Device *device, Signal signal) {
   Queue *queue = &device->queue;
   (void)pthread_mutex_lock(&queue->lock);
   const bool must_submit = queue->held_count || queue->held_wait_count == MAX_HELD_WAITS;
-  const FritStatus status = must_submit ? submit_held(device, NO_SIGNAL) : FRIT_OK;
+  const FritStatus status = must_submit ? submit_held(device, NO_SIGNAL) : check_queue(queue);
   if (status == FRIT_OK) queue->held_waits[queue->held_wait_count++] = signal;
   (void)pthread_mutex_unlock(&queue->lock);
   return status;
@@ -182,12 +194,15 @@ FritStatus vulkan_marker_wait(Device *device, Marker *marker, uint64_t timeout_n
   }
   uint64_t left = waited < timeout_ns ? timeout_ns - waited : 0;
   if (timeout_ns == FRIT_FOREVER) left = UINT64_MAX;
-  TRY(CALL(device, vkWaitForFences, 1, &marker->fence, VK_TRUE, left));
+  FritStatus status = CALL(device, vkWaitForFences, 1, &marker->fence, VK_TRUE, left);
+  if (status == FRIT_TIMEOUT) return status;
 
-  (void)pthread_mutex_lock(&device->queue.lock);
-  retire_finished(device);
-  (void)pthread_mutex_unlock(&device->queue.lock);
-  return FRIT_OK;
+  Queue *queue = &device->queue;
+  (void)pthread_mutex_lock(&queue->lock);
+  status = status == FRIT_OK ? check_queue(queue) : lose_queue(queue);
+  while (status == FRIT_OK && marker->is_in_flight) retire_oldest(device);
+  (void)pthread_mutex_unlock(&queue->lock);
+  return status;
 }
 
 void vulkan_marker_destroy(Device *device, Marker *marker) {
@@ -206,16 +221,18 @@ void vulkan_queue_dispose(Device *device, Disposable *object) {
     *list = object;
   } else {
     object->next = NULL;
-    destroy_all(device, &object, true);
+    destroy_all(device, &object);
   }
   (void)pthread_mutex_unlock(&queue->lock);
 }
 
-/* The device is idle, and has no other user. */
+/* It has no other user. Only a lost queue still has work. */
 void vulkan_queue_destroy(Device *device) {
   Queue *queue = &device->queue;
-  while (queue->oldest) retire_oldest(device, false);
-  destroy_all(device, &queue->held_disposables, false);
+  if (queue->newest)
+    (void)device->vk.vkWaitForFences(device->handle, 1, &queue->newest->fence, VK_TRUE, UINT64_MAX);
+  while (queue->oldest) retire_oldest(device);
+  destroy_all(device, &queue->held_disposables);
   while (queue->spare) {
     Marker *marker = queue->spare;
     queue->spare = marker->next;

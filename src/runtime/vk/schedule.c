@@ -34,7 +34,7 @@ static FritStatus create_descriptor_pool(Device *device, const Plan *plan, Recor
                                            .maxSets = (uint32_t)plan->launch_count,
                                            .poolSizeCount = 1,
                                            .pPoolSizes = &size};
-  return CALL(device, vkCreateDescriptorPool, &info, NULL, &recording->descriptors);
+  return CREATE(device, vkCreateDescriptorPool, &info, &recording->descriptors);
 }
 
 static void write_descriptor(Device *device, VkDescriptorSet set, uint32_t slot, Range range) {
@@ -101,7 +101,7 @@ static FritStatus record_timed_run(Device *device, const Plan *plan, Recording *
   const VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                       .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                       .queryCount = (uint32_t)plan->launch_count + 1};
-  TRY(CALL(device, vkCreateQueryPool, &info, NULL, &recording->timestamps));
+  TRY(CREATE(device, vkCreateQueryPool, &info, &recording->timestamps));
   VkCommandBuffer commands = recording->commands.buffer;
   device->vk.vkCmdResetQueryPool(commands, recording->timestamps, 0, info.queryCount);
   for (uint32_t i = 0; i < info.queryCount; i++) {
