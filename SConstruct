@@ -17,6 +17,7 @@ from SCons.Script import (
     Variables,
 )
 
+import cross
 import embed
 import installation
 import python_package
@@ -47,10 +48,12 @@ VARIANT_FLAGS = {
     "release": ["-O2"],
     "debug": ["-O0"],
     "sanitize": ["-O1", *SANITIZERS],
+    "threads": ["-O0", "-fsanitize=thread"],
     "fuzz": ["-O1", *SANITIZERS, *FUZZING, "-Wno-unknown-warning-option"],
 }
 # Files of src/core/base that the command has a copy of, since the library does not export them.
 COMMAND_PLUMBING = ["draft", "mistaken"]
+MERGE = "${triple}ld -r -o $TARGET $SOURCES && ${triple}objcopy --localize-hidden $TARGET"
 SHADERC_FILES = [
     "libshaderc.so.1",
     "libglslang.so.16",
@@ -63,9 +66,10 @@ def read_options() -> Variables:
     options = Variables()
     options.AddVariables(
         EnumVariable("variant", "Optimisation and checks", "release", list(VARIANT_FLAGS)),
+        EnumVariable("arch", "The processor to build for", "native", ["native", "arm64"]),
         BoolVariable("opencl", "Build the OpenCL back end", True),
         BoolVariable("vulkan", "Build the Vulkan back end", True),
-        ("out", "The output folder: build, or build/VARIANT", ""),
+        ("out", "The output folder: build[/ARCH][/VARIANT]", ""),
         ("vulkan_prefix", "Newer shaderc and Vulkan headers, used if present", ".deps/vulkan"),
         ("onnxruntime_prefix", "A prefix with ONNX Runtime's headers", ".deps/onnxruntime"),
         ("volk", "volk's source file", "/usr/include/volk.c"),
@@ -85,7 +89,8 @@ def base_environment() -> Environment:
         Exit(f"Unknown option {', '.join(options.UnknownVariables())}: see scons --help.")
     Help(options.GenerateHelpText(env))
     variant = env["variant"]
-    env["out"] = env["out"] or ("build" if variant == "release" else f"build/{variant}")
+    unusual = [word for word in (env["arch"], variant) if word not in ("native", "release")]
+    env["out"] = env["out"] or "/".join(["build", *unusual])
     Path(env["out"]).mkdir(parents=True, exist_ok=True)
     env.SConsignFile(env.File("$out/signatures").abspath)
     env.Append(
@@ -104,6 +109,8 @@ def base_environment() -> Environment:
         RANLIBCOMSTR="index $TARGET",
     )
     env["STATIC_AND_SHARED_OBJECTS_ARE_THE_SAME"] = True
+    if env["arch"] == "arm64":
+        cross.build_for_arm64(env)
     return env
 
 
@@ -212,7 +219,7 @@ def libraries(env: Environment, objects: list[object]) -> tuple[object, object]:
     merged = env.Command(
         "$out/objects/frit.o",
         objects,
-        Action("ld -r -o $TARGET $SOURCES && objcopy --localize-hidden $TARGET", "merge $TARGET"),
+        Action(MERGE, "merge $TARGET"),
     )
     return shared, env.StaticLibrary("$out/lib/libfrit", merged)
 

@@ -8,6 +8,7 @@ import pytest
 
 from support import BAD_INPUT, NO_DEVICE, NO_DRIVERS, frit, needs_spirv_tools, save_unary
 
+SYNCHRONISATION_CHECKS = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -78,6 +79,8 @@ def example(source):
 @pytest.mark.parametrize("name", [example(path) for path in sorted(EXAMPLES.glob("*.c"))])
 def test_an_example_checks_its_own_result(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    result = frit(program=name, env={"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"})
+    monkeypatch.setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
+    monkeypatch.setenv("VK_LAYER_ENABLES", SYNCHRONISATION_CHECKS)
+    result = frit(program=name)
     assert result.stdout
     assert "Validation Error" not in result.stdout + result.stderr
