@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/base/arena.h"
 #include "core/base/arithmetic.h"
 #include "runtime/tensor.h"
 #include "runtime/vk/internal.h"
