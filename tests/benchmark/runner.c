@@ -33,7 +33,7 @@ static const char help[] =
 #define F16_ERROR 4e-3
 #define NETWORK_ERROR 3e-2
 
-enum { CHECKED_ELEMENTS = 512 };
+enum { CHECKED_ELEMENTS = 512, FEW_CHECKED_ELEMENTS = 32 };
 
 typedef struct Runner {
   FritContextOptions device_options;
@@ -79,7 +79,7 @@ static bool result_is_right(const Entrant *entrant) {
     return arrays_match(output->name, &output->array, entrant->expected, tolerance);
   }
   double values[CHECKED_ELEMENTS];
-  for (size_t i = 0; i < CHECKED_ELEMENTS; i++) {
+  for (int64_t i = 0; i < entrant->expected->desc.extents[0]; i++) {
     values[i] = array_get(&output->array, entrant->indices[i]);
   }
   return arrays_match(output->name, &(Array){entrant->expected->desc, values}, entrant->expected,
@@ -156,11 +156,12 @@ static void run_problem(Runner *runner, const Workload *workload, Problem *probl
   int64_t indices[CHECKED_ELEMENTS] = {0, count - 1};
   double values[CHECKED_ELEMENTS];
   unsigned short random_state[3] = {0};
-  for (size_t i = 0; i < CHECKED_ELEMENTS; i++) {
+  const int64_t checked = workload->is_slow_to_check ? FEW_CHECKED_ELEMENTS : CHECKED_ELEMENTS;
+  for (int64_t i = 0; i < checked; i++) {
     if (i > 1) indices[i] = (int64_t)(erand48(random_state) * (double)count);
     values[i] = workload->reference(problem, indices[i]);
   }
-  const Array expected = {FRIT_DESC(FRIT_F64, CHECKED_ELEMENTS), values};
+  const Array expected = {FRIT_DESC(FRIT_F64, checked), values};
   const double error = workload->type == FRIT_F32 ? F32_ERROR : F16_ERROR;
   run_entrant(runner, &(Entrant){workload->name, model, &expected, indices, error});
 }

@@ -24,6 +24,7 @@ typedef struct Workload {
   int64_t sizes[MAX_SIZES];
   int64_t small_sizes[MAX_SIZES]; /* For CPU drivers. */
   bool yields_image;              /* Its output is channels-last. */
+  bool is_slow_to_check;          /* An element of it takes a million steps. */
 } Workload;
 
 extern const Workload workloads[];

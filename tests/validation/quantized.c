@@ -169,6 +169,21 @@ TEST_LOOP(gathers_from_packed_tables, ON_ALL | SAMPLED, 2) {
   case_finish(test, (Run){.kernels = 1});
 }
 
+/* Rounding and flooring turn a quotient's last bit into a whole step. */
+TEST(quotients_are_rounded_to_nearest, ON_ALL) {
+  enum { SIDE = 200 };
+  Case *test = case_open((Setup){0});
+  Twin *divisors = INPUT(test, FRIT_I32, SIZES(SIDE, SIDE), .domain = {1, 4000});
+  Twin *quotients = INPUT(test, FRIT_I32, SIZES(SIDE, SIDE), .domain = {-4000, 4000});
+  Twin *products = twin_cast(twin_mul(divisors, quotients), FRIT_F32);
+  const FritValue found =
+      frit_div(test->graph, products->value, twin_cast(divisors, FRIT_F32)->value);
+  quotients = twin_cast(quotients, FRIT_F32);
+  quotients->value = found; /* The reference's own division allows a few units. */
+  case_output(twin_cast(twin_unary(FRIT_OP_FLOOR, quotients), FRIT_I32));
+  case_finish(test, (Run){0});
+}
+
 TEST(an_odd_count_is_unpacked, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *bytes = INPUT(test, FRIT_U8, SIZES(2), VALUES(0x9f, 0x07));

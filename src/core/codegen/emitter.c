@@ -135,8 +135,8 @@ static void append_features(const Emitter *emitter, Text *source) {
     for (char *at = name; *at; at++) *at = (char)(*at == '-' ? '_' : toupper(*at));
     text_append(source, "#define HAS_%s %d\n", name, (emitter->kernel.features & bit) != 0);
   }
-  text_append(source, "#define HAS_PTX %d\n",
-              (emitter->target->features & FRIT_FEATURE_PTX_MMA) != 0);
+  text_append(source, "#define HAS_PTX %d\n#define IS_CPU %d\n",
+              (emitter->target->features & FRIT_FEATURE_PTX_MMA) != 0, emitter->target->is_cpu);
 }
 
 /* Lists the buffers: each is bound, or else reached by its address. */

@@ -10,7 +10,8 @@
   struct name
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
-#define INOUT  // Before an array parameter that the function changes.
+#define PRECISE  // Before a variable whose formula must not be rearranged.
+#define INOUT    // Before an array parameter that the function changes.
 #define INLINE \
   __attribute__((always_inline)) static  // Before a function that takes `io` or an array.
 
@@ -51,6 +52,14 @@
 // Word `at` of an array of uint4 in shared memory.
 #define SHARED_WORD(array, at) ((local uint *)SHARED.array)[at]
 
+// A kernel with wgmma is assembled twice (see `ptx.inc`). This makes the first time quick, and the
+// runtime removes it before the second.
+#if HAS_PTX_WGMMA
+#define leave_draft() asm volatile("exit; //DRAFT")
+#else
+#define leave_draft()
+#endif
+
 // Opens the entry point's body, as a function that receives `io`.
 #define KERNEL                                                            \
   INLINE void body(Io io);                                                \
@@ -58,6 +67,7 @@
       BINDINGS(AS_PARAMETERS, COMMA)) {                                   \
     local Shared memory __attribute__((aligned(HAS_PTX ? 1024 : 16)));    \
     const Io io = {BINDINGS(AS_POINTER, COMMA), &memory};                 \
+    leave_draft();                                                        \
     body(io);                                                             \
   }                                                                       \
   INLINE void body(Io io)

@@ -56,6 +56,7 @@ Wide wide_power(Wide base, Wide exponent) {
 #if HAS_FLOAT64 && !defined(VULKAN)
 
 // With f64 about, accuracy comes before speed.
+#define real_divide(a, b) ((a)*1.0 / (b))
 #define real_exp(x) exp(x)
 #define real_tanh(x) tanh(x)
 #define real_erf(x) erf(x)
@@ -66,6 +67,18 @@ Wide wide_power(Wide base, Wide exponent) {
 #define real_mish(x) ((x)*tanh(log1p(exp(x))))
 
 #else
+
+// A GPU's quotient may be 2.5 units off, which a floor or a round would turn into a whole one. So
+// it is corrected by its remainder. CPU drivers divide exactly, and some lack a fused `fma`.
+float real_divide(float a, float b) {
+  const float quotient = a / b;
+  if (IS_CPU != 0) return quotient;
+  PRECISE float correction = fma(-quotient, b, a) * (1.0f / b);
+  return fabs(correction) < fabs(quotient) ? quotient + correction : quotient;
+}
+#if HAS_FLOAT64
+double real_divide(double a, double b) { return a / b; }
+#endif
 
 // These run in hot epilogues: none branches, and each takes one exponential. The polynomials are
 // minimax fits, good to 1e-7.

@@ -52,6 +52,7 @@ spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [
 #define STRUCT(name) struct name
 #define UNROLL [[unroll]]
 #define ROLLED [[dont_unroll]]
+#define PRECISE precise
 #define INOUT inout
 #define INLINE
 

@@ -80,6 +80,7 @@ FritStatus nvidia_retarget(Binary ptx, Binary *retargeted) {
   if (!text) return no_host_memory();
   memcpy(text, ptx.bytes, ptx.size);
   remove_all(text, "//HOPPER ");
+  remove_all(text, "exit; //DRAFT");
   char *suffix = strstr(text, target);
   if (!suffix) {
     free(text);
