@@ -202,9 +202,24 @@ static int packed_axis(const Shape *shape) {
   return axis;
 }
 
+/* A float needs no shift: its factor, a constant in each lane, joins the arithmetic that follows.
+ */
+static Value take_fields(Program *program, Value words, Value shifts, int bits, FritType type) {
+  Value ones = literal_like(program, words, ldexp(1, bits) - 1);
+  Value kept = deferred_map(program, FRIT_OP_AND, words,
+                            ir_map(program, FRIT_OP_SHIFT_LEFT, ones, shifts, NULL));
+  if (type != FRIT_F32)
+    return ir_cast(program, ir_map(program, FRIT_OP_SHIFT_RIGHT, kept, shifts, NULL), type);
+  Value unit = ir_cast(
+      program, ir_map(program, FRIT_OP_SHIFT_LEFT, literal_like(program, words, 1), shifts, NULL),
+      type);
+  return ir_map(program, FRIT_OP_MUL, ir_cast(program, kept, type),
+                ir_map(program, FRIT_OP_RECIPROCAL, unit, NULL, NULL), NULL);
+}
+
 /* Stores unsigned fields of `bits` in words along `axis`, and gives them back in each run. The
  * lanes of a hook then share one load. */
-static Value through_words(Program *program, Value fields, int axis, int bits) {
+static Value through_words(Program *program, Value fields, int axis, int bits, FritType type) {
   IndexPool *pool = &program->indices;
   const int count = WORD_BITS / bits;
   Shape shape = fields->shape;
@@ -222,10 +237,8 @@ static Value through_words(Program *program, Value fields, int axis, int bits) {
   const Index *shift =
       index_affine(pool, index_modulo(pool, holding.point.at[axis], count), bits, 0);
   holding.point.at[axis] = index_divide(pool, holding.point.at[axis], count);
-  Value shifted = deferred_map(program, FRIT_OP_SHIFT_RIGHT,
-                               ir_view(program, &fields->shape, &holding, words, NULL, NULL),
-                               ir_position(program, FRIT_U32, &fields->shape, shift));
-  return map_with(program, FRIT_OP_AND, shifted, ldexp(1, bits) - 1);
+  return take_fields(program, ir_view(program, &fields->shape, &holding, words, NULL, NULL),
+                     ir_position(program, FRIT_U32, &fields->shape, shift), bits, type);
 }
 
 Value widen_in_each_run(Program *program, const Quantized *constant, FritType type) {
@@ -239,7 +252,7 @@ Value widen_in_each_run(Program *program, const Quantized *constant, FritType ty
   if (packs) {
     const double half = ldexp(1, bits - 1);
     Value fields = map_with(program, FRIT_OP_ADD, integers, half);
-    integers = through_words(program, ir_cast(program, fields, FRIT_U32), axis, bits);
+    integers = through_words(program, ir_cast(program, fields, FRIT_U32), axis, bits, type);
     zero.source = map_with(program, FRIT_OP_ADD, zero.source, half);
   } else {
     integers =
