@@ -165,17 +165,12 @@ BEYOND = {
     "dynamo": "",
 }
 
-# With each, its tolerance. Where activations are quantised, one near the middle of two steps may
-# round to either, and later layers spread that.
-CONVERSIONS = {
-    "f16": 3e-2,
-    "dynamic": 3e-2,
-    "qdq": 3e-2,
-    "qoperator": 3e-2,
-    "nbits": 1e-3,
-    "nbits8": 1e-3,
-    "qdq4": 1e-3,
-}
+CONVERSIONS = "f16 dynamic qdq qoperator nbits nbits8 qdq4"
+
+# Where activations are quantised, one near the middle of two steps may round to either, and later
+# layers spread that.
+TOLERANCES = dict.fromkeys(["f16", "fused", "dynamic", "qdq", "qoperator"], 3e-2)
+
 CONVERTED = [
     ("family", "bert"),
     ("family", "convnextv2"),
@@ -200,7 +195,7 @@ class Export(NamedTuple):
 
     @property
     def tolerance(self):
-        return CONVERSIONS.get(self.conversion, 1e-3)
+        return TOLERANCES.get(self.conversion, 1e-3)
 
 
 def sweep():
@@ -216,7 +211,9 @@ def sweep():
             able = [name for name in names if name not in BEYOND[exporter].split()]
             yield from (Export(kind, name, exporter) for name in able)
     for kind, name in CONVERTED:
-        for index, conversion in enumerate(CONVERSIONS):
+        for index, conversion in enumerate(CONVERSIONS.split()):
             yield Export(kind, name, EXPORTERS[1 - index % 2], conversion)
         yield Export(kind, name, "dynamo-23")  # With Attention and RMSNormalization as operators.
     yield Export("modules", "sequences", "torchscript", "dynamic")
+    yield from (Export("family", name, "torchscript", "fused") for name in ("bert", "gpt2", "vit"))
+    yield from (Export("prompt", name, "torchscript") for name in ("gpt2", "llama"))

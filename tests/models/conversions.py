@@ -4,6 +4,7 @@ import onnx
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+from onnxruntime.transformers import optimizer
 from onnxruntime.transformers.float16 import convert_float_to_float16
 
 from exports import cached, record
@@ -17,6 +18,13 @@ SIGNED_WEIGHTS = {"weight_type": QuantType.QInt8, "reduce_range": True}
 
 def to_f16(model, path, _):
     onnx.save(convert_float_to_float16(model, keep_io_types=True), path)
+
+
+def to_fused_f16(model, path, _):
+    fused = optimizer.optimize_model(model, opt_level=0)
+    assert any(node.domain == "com.microsoft" for node in fused.nodes())
+    fused.convert_float_to_float16(keep_io_types=True)
+    fused.save_model_to_file(str(path))
 
 
 def to_dynamic_int8(model, path, _):
@@ -50,6 +58,7 @@ def to_blocks(**options):
 
 CONVERTERS = {
     "f16": to_f16,
+    "fused": to_fused_f16,
     "dynamic": to_dynamic_int8,
     "qdq": to_static_int8(QuantFormat.QDQ, QuantType.QInt8, per_channel=True),
     "qoperator": to_static_int8(QuantFormat.QOperator, QuantType.QUInt8),

@@ -110,22 +110,23 @@ class CachedDecoder(torch.nn.Module):
         """Later rows are padded on the left."""
         inputs = tokens(batch, past + length)
         inputs["attention_mask"] = inputs["attention_mask"].flip(1)
-        earlier, inputs["input_ids"] = inputs["input_ids"].split([past, length], 1)
+        whole = inputs["input_ids"]
+        inputs["input_ids"] = whole[:, past:]
         with torch.no_grad():
-            cache = self.network(earlier, past_key_values=transformers.DynamicCache())
+            cache = self.network(whole, past_key_values=transformers.DynamicCache())
         for index, layer in enumerate(cache.past_key_values.layers):
-            inputs[f"keys_{index}"] = layer.keys.contiguous()
-            inputs[f"values_{index}"] = layer.values.contiguous()
+            inputs[f"keys_{index}"] = layer.keys[:, :, :past].contiguous()
+            inputs[f"values_{index}"] = layer.values[:, :, :past].contiguous()
         return inputs
 
 
-def write_cached_decoder(folder, network, exporter):
+def write_cached_decoder(folder, network, exporter, past, length):
     decoder = CachedDecoder(network).eval()
     example = decoder.inputs(3, 7, 4)
     axes = {name: {0: "batch", 2: "past"} for name in example}
     axes |= {"input_ids": {0: "batch", 1: "length"}, "attention_mask": {0: "batch", 1: "total"}}
     export(decoder, example, folder / "model.onnx", exporter, axes)
-    record(folder, decoder.inputs(2, 11, 1))
+    record(folder, decoder.inputs(2, past, length))
 
 
 def family_folder(family, exporter):
@@ -136,12 +137,12 @@ def family_folder(family, exporter):
     return cached(f"{family}-{exporter}", write)
 
 
-def cached_decoder_folder(family, exporter):
+def cached_decoder_folder(family, exporter, past=11, length=1):
     def write(folder):
         network = tiny_network(family, "ForCausalLM", **TRANSFORMERS[family])
-        write_cached_decoder(folder, network, exporter)
+        write_cached_decoder(folder, network, exporter, past, length)
 
-    return cached(f"{family}-cached-{exporter}", write)
+    return cached(f"{family}-after-{past}-{exporter}", write)
 
 
 def write_published(folder, name):

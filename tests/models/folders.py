@@ -11,6 +11,7 @@ WRITERS = {
     "family": family_folder,
     "modules": modules_folder,
     "pretrained": pretrained_folder,
+    "prompt": lambda name, exporter: cached_decoder_folder(name, exporter, past=0, length=5),
     "spelling": spelling_folder,
     "vision": lambda name, exporter: random_vision_folder(name, exporter, VISION[name]),
 }

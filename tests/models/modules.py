@@ -232,7 +232,7 @@ SPELLINGS = {
     "residual_with_norm": lambda x: (x + x.flip(1), fn.layer_norm(x + x.flip(1), (8,))),
     "attention": lambda x: attention(x, x.flip(1), x.flip(2)),
     "causal_attention": lambda x: attention(x, x.flip(1), x.flip(2), is_causal=True),
-    "masked_attention": lambda x: attention(x, x.flip(1), x.flip(2), x[:, :1, :1, :6] > -1),
+    "masked_attention": lambda x: attention(x, x.flip(1), x.flip(2), x[:, :1, :, :6] > -1),
     "capped_attention": lambda x: attend(x, lambda scores: 2 * torch.tanh(scores / 2)),
     "sloped_attention": lambda x: attend(
         x, lambda scores: (scores - distances(x) / 4).masked_fill(distances(x) < 0, -1e9)

@@ -94,6 +94,13 @@ def floats(*numbers):
             """a, i = MaxPool<kernel_shape=[2,2], strides=[2,2]>(x) s = Shape(x)
             y = MaxUnpool<kernel_shape=[2,2], strides=[2,2]>(a, i, s)""",
         ),
+        case("mask after the cap", "y = Attention<softcap=2.0>(x, x, x, m)", 23, m=noise(4, 4)),
+        case(
+            "statistics for each element",
+            "v = Abs(m) y = BatchNormalization<spatial=0>(x, m, v, m, v)",
+            7,
+            m=noise(3, 4, 5),
+        ),
         case("determinants", "a = Slice(x, s, e, e) y = Det(a)", s=[0], e=[-1]),
         case(
             "boxes with as many samples as pixels",
@@ -177,6 +184,14 @@ def test_spelling(tmp_path, text, opset, initializers):
     assert_close(run(path, X, *VULKAN), reference(path, X), 1e-5)
 
 
+def test_the_first_upsample(tmp_path):
+    text = (
+        "(float[2,3,4,5] x) => (float[] y) { y = Upsample<height_scale=2.0, width_scale=3.0>(x) }"
+    )
+    actual = run(save(parse(text, 6), tmp_path), X, *VULKAN)
+    assert_close(actual, [X["x"].repeat(2, 2).repeat(3, 3)], 0)
+
+
 def test_functions_with_defaults_and_overloads(tmp_path):
     model = parse("""(float[2] x) => (float[2] a, float[2] b, float[2] c) {
             a = local.Outer(x) b = local.Outer<slope=0.25>(x) c = local.Outer(x)
@@ -244,7 +259,7 @@ def test_a_shape_from_an_activation_is_refused(tmp_path):
     "body",
     [
         'y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, "", given)',
-        "y = Attention<softcap=2.0>(x, x, x, given)",
+        "a, k, v, y = Attention<softcap=2.0>(x, x, x, given)",
     ],
 )
 def test_what_releases_disagree_on_is_refused(tmp_path, body):

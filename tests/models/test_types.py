@@ -2,7 +2,6 @@
 
 import ml_dtypes
 import numpy as np
-import onnx
 import pytest
 
 from harness import UNSUPPORTED, assert_close, frit, noise, parse, reference, run, save
@@ -73,52 +72,13 @@ def test_narrow_weights(tmp_path, dtype, columns):
     assert_close(run(path, {"x": noise(2, 21)}, *VULKAN), [noise(2, 21) @ weights], 1e-5)
 
 
-def random_bytes(*shape):
-    return np.random.default_rng(shape).integers(0, 256, shape, np.uint8)
-
-
-def against_onnxruntime(folder, model, inputs):
-    model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
-    path = save(model, folder)
-    assert_close(run(path, inputs, *VULKAN), reference(path, inputs), 1e-5)
-
-
-# Three blocks leave half a byte of zero points over, and the last block is short.
-@pytest.mark.parametrize(
-    ("bits", "zeros"),
-    [(4, None), (4, random_bytes(7, 2)), (4, noise(7, 3)), (2, None), (8, random_bytes(7, 3))],
-)
-def test_product_with_weights_in_blocks(tmp_path, bits, zeros):
-    text = f"""(float[2,3,40] x) => (float[] y) {{
-        y = com.microsoft.MatMulNBits<K=40, N=7, bits={bits}, block_size=16>(
-            x, w, scales, {'""' if zeros is None else "zeros"}, "", bias)
-    }}"""
-    parts = {"w": random_bytes(7, 3, 2 * bits), "scales": noise(7, 3), "bias": noise(7)}
-    model = parse(text, **parts, **({} if zeros is None else {"zeros": zeros}))
-    against_onnxruntime(tmp_path, model, {"x": noise(2, 3, 40)})
-
-
-def test_table_in_blocks(tmp_path):
-    text = """(int64[3] x) => (float[] y) {
-        y = com.microsoft.GatherBlockQuantized<block_size=16>(table, x, scales, zeros)
-    }"""
-    model = parse(text, table=random_bytes(5, 24), scales=noise(5, 3), zeros=random_bytes(5, 2))
-    against_onnxruntime(tmp_path, model, {"x": np.array([4, -2, 0])})
-
-
-def test_quantised_choice(tmp_path):
-    text = """(bool[9] c, uint8[9] x) => (uint8[] y) {
-        y = com.microsoft.QLinearWhere(c, x, small, zero, w, large, zero, large, zero)
-    }"""
-    scales = {"small": np.float32(0.1), "large": np.float32(0.37)}
-    model = parse(text, w=random_bytes(1, 9)[0], zero=np.uint8(100), **scales)
-    against_onnxruntime(tmp_path, model, {"c": noise(9) > 0, "x": random_bytes(9)})
-
-
 def test_int8_product_saturates(tmp_path):
     text = """(int8[4,8] x) => (int8[] y) {
         y = QLinearMatMul(x, scale, zero, w, scale, zero, scale, zero)
     }"""
-    weights = random_bytes(8, 5).view(np.int8) // 4
-    model = parse(text, w=weights, scale=np.float32(0.031), zero=np.int8(3))
-    against_onnxruntime(tmp_path, model, {"x": random_bytes(4, 8).view(np.int8)})
+    inputs = {"x": (40 * noise(4, 8)).astype(np.int8)}
+    weights = (15 * noise(8, 5)).astype(np.int8)
+    path = save(parse(text, w=weights, scale=np.float32(0.061), zero=np.int8(3)), tmp_path)
+    (expected,) = reference(path, inputs)
+    assert (expected.min(), expected.max()) == (-128, 127)
+    assert_close(run(path, inputs, *VULKAN), [expected], 0)

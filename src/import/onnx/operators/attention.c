@@ -1,5 +1,7 @@
 /* Attention and rotary embeddings, whose heads may be an axis or may lie side by side in the last.
  */
+#include "import/onnx/operators/attention.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -8,22 +10,17 @@
 
 enum { QUERY, KEY, VALUE, MASK, PAST_KEY, PAST_VALUE, KEY_COUNTS };
 enum { PRESENT_KEY = 1, PRESENT_VALUE, SCORES };
-enum { HEAD_AXIS = 1, POSITION_AXIS, DEPTH_AXIS, HEADED_RANK };
 
-/* An input as [batch, heads, positions, depth]. */
-static FritValue split_heads(Node *node, size_t index, const char *attribute) {
-  const FritValue x = node_input(node, index);
-  const int64_t heads = attribute_int(node, attribute, 0);
+FritValue split_heads(Node *node, FritValue x, int64_t heads) {
   if (rank_of(node, x) == HEADED_RANK) return x;
   expect_rank(node, x, "an operand", HEADED_RANK - 1);
-  if (heads < 1) NODE_INVALID(node, "operands of rank 3 need \"%s\"", attribute);
+  if (heads < 1) NODE_INVALID(node, "operands of rank 3 need a number of heads");
   const FritInts extents =
       FRIT_INTS(extent_of(node, x, 0), extent_of(node, x, 1), heads, extent_of(node, x, 2) / heads);
   return swap_axes(node, frit_reshape(node->graph, x, extents), HEAD_AXIS, POSITION_AXIS);
 }
 
-/* Gives a result the form of the first input. */
-static FritValue join_heads(Node *node, FritValue y) {
+FritValue join_heads(Node *node, FritValue y) {
   if (rank_of(node, node_input(node, 0)) == HEADED_RANK) return y;
   y = swap_axes(node, y, HEAD_AXIS, POSITION_AXIS);
   return frit_reshape(
@@ -31,13 +28,16 @@ static FritValue join_heads(Node *node, FritValue y) {
       FRIT_INTS(extent_of(node, y, 0), extent_of(node, y, 1), span_of(node, y, 2, HEADED_RANK)));
 }
 
-static FritValue append_to_cache(Node *node, size_t index, size_t past, size_t output) {
-  FritValue x = split_heads(node, index, "kv_num_heads");
+FritValue append_to_cache(Node *node, FritValue x, size_t past, size_t output) {
   if (node_has(node, past)) {
     x = frit_concat(node->graph, (FritValue[]){node_input(node, past), x}, 2, POSITION_AXIS);
   }
   node_set(node, output, x);
   return x;
+}
+
+static FritValue read_heads(Node *node, size_t index, const char *attribute) {
+  return split_heads(node, node_input(node, index), attribute_int(node, attribute, 0));
 }
 
 /* What a mask of this type has for a key that is not seen. */
@@ -96,20 +96,21 @@ static FritValue limit_reach(Node *node, FritValue mask, FritValue query, FritVa
                        frit_elementwise_with(graph, FRIT_OP_LESS_EQUAL, ahead, right, 0));
 }
 
-/* Up to ONNX 1.21 the mask came before the soft cap, and since then after it, in the same opsets.
- */
+/* Up to ONNX 1.21 the mask came before the soft cap, and so did not hide a key. Since then it comes
+ * after, in the same opsets, and the modes of the output of scores have changed places. */
 static void refuse_ambiguity(Node *node, FritValue mask, const FritAttentionOptions *options) {
-  if (!mask && !options->causal) return;
-  const bool wants_second_step = options->scores && options->scores_step == FRIT_SCORES_CAPPED;
-  if (wants_second_step || (options->soft_cap != 0 && mask && type_of(node, mask) != FRIT_BOOL)) {
-    NODE_UNSUPPORTED(node, "an order of mask and soft cap on which ONNX's releases disagree");
+  if (!options->scores || (!mask && !options->causal)) return;
+  if (options->scores_step == FRIT_SCORES_CAPPED || options->soft_cap != 0) {
+    NODE_UNSUPPORTED(node, "an output of scores on which ONNX's releases disagree");
   }
 }
 
 static FritValue import_attention(Node *node) {
-  const FritValue query = split_heads(node, QUERY, "q_num_heads");
-  const FritValue key = append_to_cache(node, KEY, PAST_KEY, PRESENT_KEY);
-  const FritValue value = append_to_cache(node, VALUE, PAST_VALUE, PRESENT_VALUE);
+  const FritValue query = read_heads(node, QUERY, "q_num_heads");
+  const FritValue key =
+      append_to_cache(node, read_heads(node, KEY, "kv_num_heads"), PAST_KEY, PRESENT_KEY);
+  const FritValue value =
+      append_to_cache(node, read_heads(node, VALUE, "kv_num_heads"), PAST_VALUE, PRESENT_VALUE);
   const int64_t step = attribute_int(node, "qk_matmul_output_mode", 0);
   if (step < 0 || step > FRIT_SCORES_SOFTMAX) NODE_UNSUPPORTED(node, "output mode %" PRId64, step);
   if (attribute_real(node, "scale", 1) == 0) NODE_UNSUPPORTED(node, "scale = 0");
@@ -130,26 +131,29 @@ static FritValue import_attention(Node *node) {
 }
 
 /* Cosines or sines as [batch, 1, positions, pairs]. */
-static FritValue read_rotation(Node *node, size_t index, int64_t pairs) {
-  enum { POSITIONS = 3 };
+static FritValue read_rotation(Node *node, size_t index, FritValue positions, int64_t pairs) {
   FritValue table = node_input(node, index);
-  if (node_has(node, POSITIONS)) {
-    table = frit_gather(node->graph, table, node_input(node, POSITIONS), 0);
-  }
+  if (positions) table = frit_gather(node->graph, table, positions, 0);
   expect_rank(node, table, "a cache, at the positions,", HEADED_RANK - 1);
   if (extent_of(node, table, -1) < pairs) NODE_INVALID(node, "a cache has too few angles");
   return frit_unsqueeze(node->graph, frit_slice(node->graph, table, -1, 0, pairs, 1),
                         FRIT_INTS(HEAD_AXIS));
 }
 
+FritValue rotate_heads(Node *node, FritValue x, size_t cosines, FritValue positions, int64_t pairs,
+                       bool interleaved) {
+  const FritValue real = read_rotation(node, cosines, positions, pairs);
+  const FritValue imaginary = read_rotation(node, cosines + 1, positions, pairs);
+  return frit_rotary_embedding(node->graph, x, real, imaginary, interleaved);
+}
+
 static FritValue import_rotary_embedding(Node *node) {
-  const FritValue x = split_heads(node, 0, "num_heads");
+  enum { COSINES = 1, POSITIONS = 3 };
+  const FritValue x = read_heads(node, 0, "num_heads");
   const int64_t rotated = attribute_int(node, "rotary_embedding_dim", 0);
   const int64_t pairs = (rotated > 0 ? rotated : extent_of(node, x, DEPTH_AXIS)) / 2;
-  const FritValue cosines = read_rotation(node, 1, pairs);
-  const FritValue sines = read_rotation(node, 2, pairs);
-  return join_heads(node, frit_rotary_embedding(node->graph, x, cosines, sines,
-                                                attribute_flag(node, "interleaved", false)));
+  return join_heads(node, rotate_heads(node, x, COSINES, node_optional(node, POSITIONS), pairs,
+                                       attribute_flag(node, "interleaved", false)));
 }
 
 const Operator ATTENTION_OPERATORS[] = {

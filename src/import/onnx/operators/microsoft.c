@@ -3,7 +3,6 @@
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 
-#define MICROSOFT "com.microsoft."
 #define QUANTIZED MICROSOFT "QLinear"
 
 /* A quantised operand is three inputs in a row. Of the result's, only the last two are there. */

@@ -39,11 +39,26 @@ static FritValue update_statistic(Node *node, size_t input, size_t output, FritV
   return vector;
 }
 
+/* Each element of a sample has statistics of its own, as if it were a channel. */
+static FritValue normalize_each_element(Node *node, FritValue x) {
+  FritOperatorGraph *graph = node->graph;
+  FritValue flat[VARIANCE + 1] = {frit_reshape(
+      graph, x, FRIT_INTS(extent_of(node, x, 0), span_of(node, x, 1, rank_of(node, x))))};
+  for (size_t i = SCALE; i <= VARIANCE; i++) {
+    flat[i] = frit_reshape(graph, node_input(node, i), FRIT_INTS(-1));
+  }
+  const FritValue y = frit_batch_norm(graph, flat[X], flat[SCALE], flat[BIAS], flat[MEAN],
+                                      flat[VARIANCE], epsilon_of(node));
+  return frit_reshape(graph, y, extents_of(node, x));
+}
+
 static FritValue import_batch_norm(Node *node) {
   const FritValue x = node_input(node, X);
   attribute_find(node, "is_test");
   attribute_find(node, "momentum");
-  if (!attribute_flag(node, "spatial", true)) NODE_UNSUPPORTED(node, "spatial = 0");
+  if (!attribute_flag(node, "spatial", true) && rank_of(node, node_input(node, SCALE)) > 1) {
+    return normalize_each_element(node, x);
+  }
   Moments moments = {node_input(node, MEAN), node_input(node, VARIANCE)};
   if (attribute_flag(node, "training_mode", false)) {
     const FritInts later = axis_range(node, 1, rank_of(node, x));
@@ -148,5 +163,6 @@ const Operator NORMALIZATION_OPERATORS[] = {
     OPERATOR("LRN", import_local_response_norm, 0),
     OPERATOR("MeanVarianceNormalization", import_mean_variance_norm, 0),
     OPERATOR("RMSNormalization", import_rms_norm, 0),
+    OPERATOR("SimplifiedLayerNormalization", import_rms_norm, 0),
     {0},
 };

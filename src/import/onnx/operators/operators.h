@@ -20,6 +20,8 @@ extern const Operator CONSTANT_OPERATORS[];
 extern const Operator CONTROL_OPERATORS[];
 extern const Operator ELEMENTWISE_OPERATORS[];
 extern const Operator FEATURE_OPERATORS[];
+extern const Operator FUSED_ATTENTION_OPERATORS[];
+extern const Operator FUSED_OPERATORS[];
 extern const Operator INDEXING_OPERATORS[];
 extern const Operator MICROSOFT_OPERATORS[];
 extern const Operator MOVEMENT_OPERATORS[];
@@ -33,6 +35,9 @@ extern const Operator SEQUENCE_OPERATORS[];
 extern const Operator SIGNAL_OPERATORS[];
 extern const Operator WEIGHT_OPERATORS[];
 extern const Operator WINDOW_OPERATORS[];
+
+/* The domain of onnxruntime's own operators. */
+#define MICROSOFT "com.microsoft."
 
 #define OPERATOR(onnx_name, function, its_variant) \
   { .name = (onnx_name), .import = (function), .variant = (its_variant) }

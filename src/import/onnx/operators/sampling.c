@@ -120,7 +120,10 @@ static void apply_crop(Resize *resize, Reals region) {
 /* Upsample, and the first Resize, where the nearest element is found upwards when shrinking. */
 static FritValue import_upsample(Node *node) {
   Resize resize = start_resize(node);
-  const Reals scales = node_has(node, 1) ? node_reals(node, 1) : attribute_reals(node, "scales");
+  const double of_image[] = {1, 1, attribute_real(node, "height_scale", 0),
+                             attribute_real(node, "width_scale", 0)};
+  Reals scales = node_has(node, 1) ? node_reals(node, 1) : attribute_reals(node, "scales");
+  if (!scales.items) scales = (Reals){of_image, COUNT_OF(of_image)};
   apply_scales(&resize, scales);
   bool shrinks = false;
   bool grows = false;

@@ -99,7 +99,7 @@ static FritValue import_gather(Node *node) {
 }
 
 const Operator WEIGHT_OPERATORS[] = {
-    OPERATOR("com.microsoft.GatherBlockQuantized", import_gather, 0),
-    OPERATOR("com.microsoft.MatMulNBits", import_matmul, 0),
+    OPERATOR(MICROSOFT "GatherBlockQuantized", import_gather, 0),
+    OPERATOR(MICROSOFT "MatMulNBits", import_matmul, 0),
     {0},
 };

@@ -1,0 +1,149 @@
+"""onnxruntime's own operators, against onnxruntime."""
+
+import numpy as np
+import onnx
+import pytest
+
+from harness import assert_close, noise, parse, reference, run, save
+
+
+def random_bytes(*shape):
+    return np.random.default_rng(shape).integers(0, 256, shape, np.uint8)
+
+
+def ints(*numbers):
+    return np.array(numbers, np.int32)
+
+
+def case(name, node, x, outputs="float[] y", **initializers):
+    """One node, which has x among its inputs."""
+    names = ", ".join(port.split()[-1] if port else '""' for port in outputs.split(","))
+    ports = ", ".join(filter(None, outputs.split(",")))
+    element = onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
+    kind = onnx.TensorProto.DataType.Name(element).lower()
+    text = f"({kind}[] x) => ({ports}) {{ {names} = com.microsoft.{node} }}"
+    return pytest.param(text, x, initializers, id=name)
+
+
+def in_blocks(name, bits, **zeros):
+    """Three blocks leave half a byte of zero points over, and the last block is short."""
+    node = f"MatMulNBits<K=40, N=7, bits={bits}, block_size=16>"
+    inputs = '(x, w, scales, zeros, "", bias)' if zeros else "(x, w, scales)"
+    parts = {"w": random_bytes(7, 3, 2 * bits), "scales": noise(7, 3), "bias": noise(7)}
+    return case(name, node + inputs, noise(2, 3, 40), **parts, **zeros)
+
+
+X = noise(2, 3, 32)
+CACHED = "float[] y, float[] keys, float[] values"
+ANGLES = {"cosines": np.cos(noise(9, 8)), "sines": np.sin(noise(9, 8))}
+NORM = {"scale": noise(32), "shift": noise(1, 32)[0]}
+
+CASES = [
+    in_blocks("4 bits", 4),
+    in_blocks("packed zero points", 4, zeros=random_bytes(7, 2)),
+    in_blocks("float zero points", 4, zeros=noise(7, 3)),
+    in_blocks("2 bits", 2),
+    in_blocks("8 bits", 8, zeros=random_bytes(7, 3)),
+    case(
+        "table in blocks",
+        "GatherBlockQuantized<block_size=16>(table, x, scales, zeros)",
+        np.array([4, -2, 0]),
+        table=random_bytes(5, 24),
+        scales=noise(5, 3),
+        zeros=random_bytes(5, 2),
+    ),
+    case(
+        "quantised choice",
+        "QLinearWhere(c, x, small, zero, w, large, zero, large, zero)",
+        random_bytes(9),
+        "uint8[] y",
+        c=noise(9) > 0,
+        w=random_bytes(1, 9)[0],
+        zero=np.uint8(100),
+        small=np.float32(0.1),
+        large=np.float32(0.37),
+    ),
+    case("gelu with a bias", "BiasGelu(x, bias)", X, bias=noise(32)),
+    case("fast gelu", "FastGelu(x)", X),
+    case("quick gelu", "QuickGelu(x)", X),
+    case("scaled product", "FusedMatMul<alpha=0.3, transB=1>(x, x)", X),
+    case(
+        "norm of a sum",
+        "SkipLayerNormalization(x, skip, scale, shift, scale)",
+        X,
+        "float[] y,,, float[] sum",
+        skip=noise(3, 32),
+        **NORM,
+    ),
+    case("RMS norm of a sum", "SkipSimplifiedLayerNormalization(x, x, scale, shift)", X, **NORM),
+    case(
+        "embedding",
+        "EmbedLayerNormalization(x, mask, words, places, segments, scale, shift, mask)",
+        ints([4, 0, 2], [1, 3, 3]),
+        "float[] y, int32[] lengths",
+        mask=ints([1, 1, 1], [1, 1, 0]),
+        words=noise(5, 32),
+        places=noise(4, 32),
+        segments=noise(2, 32),
+        **NORM,
+    ),
+    case(
+        "attention with lengths",
+        "Attention<num_heads=2, qkv_hidden_sizes=[8,8,4]>(x, w, bias, lengths)",
+        X,
+        w=noise(32, 20) / 4,
+        bias=noise(20),
+        lengths=ints(3, 2),
+    ),
+    case(
+        "attention with a past",
+        "Attention<num_heads=2, unidirectional=1>(x, w, bias, mask, past)",
+        X,
+        "float[] y, float[] present",
+        w=noise(32, 24) / 4,
+        bias=noise(24),
+        mask=ints([1, 1, 1, 1, 1], [0, 1, 1, 1, 1]),
+        past=noise(2, 2, 2, 2, 4),
+    ),
+    case(
+        "many heads",
+        "MultiHeadAttention<num_heads=4, unidirectional=1>(x, x, x, bias, mask, slopes, k, k)",
+        X,
+        CACHED,
+        bias=noise(96),
+        mask=ints([1, 1, 1, 1, 1], [0, 1, 1, 1, 1]),
+        slopes=noise(1, 4, 3, 5),
+        k=noise(2, 4, 2, 8),
+    ),
+    case("rotation", "RotaryEmbedding(x, first, cosines, sines)", X, first=[2], **ANGLES),
+    case(
+        "groups in a prompt",
+        """GroupQueryAttention<num_heads=2, kv_num_heads=1, do_rotary=1, local_window_size=2>(
+            x, "", "", "", "", last, total, cosines, sines)""",
+        noise(2, 3, 64),
+        CACHED,
+        last=ints(2, 2),
+        total=np.int32(3),
+        **ANGLES,
+    ),
+    case(
+        "groups with a cache",
+        """GroupQueryAttention<num_heads=2, kv_num_heads=1, do_rotary=1, softcap=2.0>(
+            x, k, k, past, past, last, total, cosines, sines)""",
+        noise(2, 1, 32),
+        CACHED,
+        k=noise(2, 1, 16),
+        past=noise(2, 1, 5, 16),
+        last=ints(5, 3),
+        total=np.int32(6),
+        **ANGLES,
+    ),
+]
+
+
+@pytest.mark.parametrize(("text", "x", "initializers"), CASES)
+def test_operator(tmp_path, text, x, initializers):
+    model = parse(text, **initializers)
+    model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+    path = save(model, tmp_path)
+    assert_close(run(path, {"x": x}, "--device", "vulkan"), reference(path, {"x": x}), 1e-5)
