@@ -164,7 +164,7 @@ TEST_LOOP(weights_stay_packed, ON_HOST, 2 * LENGTH(WEIGHTS)) {
 TEST_LOOP(gathers_from_packed_tables, ON_ALL | SAMPLED, 2) {
   Case *test = case_open((Setup){0});
   Twin *table =
-      dequantized(test, FROM_CONSTANT, WEIGHTS[3 * _i], (Sizes)SIZES(50, 128), _i, FRIT_F32);
+      dequantized(test, FROM_CONSTANT, WEIGHTS[_i ? 3 : 0], (Sizes)SIZES(50, 128), _i, FRIT_F32);
   case_output(twin_gather(table, INPUT(test, FRIT_I32, SIZES(3, 7), .domain = {0, 49}), 0));
   case_finish(test, (Run){.kernels = 1});
 }
