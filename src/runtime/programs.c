@@ -10,6 +10,7 @@
 #include "core/base/clock.h"
 #include "core/base/status.h"
 #include "core/base/table.h"
+#include "core/codegen/custom_log.h"
 #include "core/workload/workload.h"
 #include "frit/operator.h"
 #include "runtime/context.h"
@@ -87,7 +88,10 @@ static FritStatus compile(const Batch *batch, Job *job, Program **program) {
   Binary *binary = programs->stores_binaries || batch->wants_binaries ? &job->binary : NULL;
   const FritStatus status =
       context->backend->program_compile(context->device, job->kernel, binary, program);
-  if (status != FRIT_OK) return frit_fail(status, "kernel \"%s\": %s", name, frit_last_error());
+  if (status != FRIT_OK) {
+    return fail_in_users_lines(frit_fail(status, "kernel \"%s\": %s", name, frit_last_error()),
+                               job->kernel->source);
+  }
   log_write(context->log, FRIT_LOG_DEBUG, "kernel \"%s\": compiled in %u ms", name,
             (unsigned)((clock_ns() - start_ns) / NANOSECONDS_PER_MS));
   if (programs->stores_binaries && job->binary.size) {

@@ -2,8 +2,8 @@
  * reference for built-in operators that do the same. */
 #include "frit/custom.h"
 
-#include "harness/device.h"
 #include "generator/generator.h"
+#include "harness/device.h"
 
 #define ADDRESSED FRIT_CUSTOM_DEFINITIONS_ONLY
 
@@ -306,6 +306,33 @@ TEST(both_dialects_have_the_same_functions, ON_DEVICES | ONLY_FULL) {
   case_finish(test, (Run){.kernels = 1});
 }
 
+TEST(functions_reach_accessors_and_names_may_be_keywords, ON_DEVICES | ONLY_FULL) {
+  Case *test = case_open((Setup){0});
+  Twin *x = INPUT(test, FRIT_F32, SIZES(20));
+  Twin *other = INPUT(test, FRIT_F32, SIZES(20));
+  Twin *sum = custom(
+      twin_add(x, other),
+      FRIT_CUSTOM_COMPONENT(.name = "sum",
+                            FRIT_CUSTOM_INPUTS({"in", x->value}, {"local", other->value}),
+                            FRIT_CUSTOM_OUTPUTS({"output"}), .source = "output = in + local;"));
+  case_output(custom(
+      twin_times(sum, 2),
+      FRIT_CUSTOM_COMPONENT(.name = "twice", FRIT_CUSTOM_INPUTS({"input", sum->value, ADDRESSED}),
+                            FRIT_CUSTOM_OUTPUTS({"out", NULL, ADDRESSED}),
+                            FRIT_CUSTOM_SHARED({"shared", FRIT_F32, 8}), .group_size = {8},
+                            .definitions =
+                                "INLINE void fetch(Io io, int at, INOUT float both[2]) {\n"
+                                "  shared[THREAD] = read_input(at);\n"
+                                "  UNROLL for (int i = 0; i < 2; i++)\n"
+                                "    both[i] = shared[THREAD];\n"
+                                "}",
+                            .source = "if (!inside) return;\n"
+                                      "float both[2];\n"
+                                      "fetch(io, position[0], both);\n"
+                                      "write_out(position[0], both[0] + both[1]);")));
+  case_finish(test, (Run){.kernels = 1});
+}
+
 /* Half of the time, copies x by a component of any form. */
 static Twin *sometimes_copied(Twin *x) {
   Case *test = x->owner;
@@ -332,7 +359,8 @@ static Twin *sometimes_copied(Twin *x) {
 
 static Case *random_case(int round, bool is_planned, Run *run) {
   const uint64_t seed = test_settings()->first_seed + round;
-  return generate_case((Recipe){seed, seed % 2 ? FRIT_F32 : ANY_TYPE, is_planned, sometimes_copied}, run);
+  return generate_case((Recipe){seed, seed % 2 ? FRIT_F32 : ANY_TYPE, is_planned, sometimes_copied},
+                       run);
 }
 
 TEST_LOOP(random_graphs, ON_DEVICES | SEEDED | SAMPLED, 20) {

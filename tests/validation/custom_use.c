@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/codegen/custom_log.h"
 #include "runtime_fixture.h"
 
 enum { X = 1, GAIN }; /* The ids of a graph's inputs. */
@@ -100,6 +101,20 @@ TEST(a_compile_error_names_the_component_and_its_line, ON_DEVICES) {
   assert_compile_error(MINE(ONE_TO_ONE, .group_size = {32}, .source = "y = twice(x);",
                             .definitions = "float twice(float a) {\n  return a + b;\n}"),
                        "mine.definitions:2:");
+  assert_compile_error(
+      MINE(FRIT_CUSTOM_INPUTS({"x", X}), FRIT_CUSTOM_OUTPUTS({"while"}), .source = ""),
+      "mine.names:");
+}
+
+TEST(the_places_in_any_compilers_log_become_the_users, ON_HOST) {
+  const char *source = "own\n" TEXT_MARK "first\na\nb\n" TEXT_MARK "second\nc\n";
+  (void)frit_fail(FRIT_ERROR_COMPILE,
+                  "<kernel>:4:6: error\n1:3:2: error\nERROR: source:6: <Spelling=/a/b.cl:3:1>\n"
+                  "<kernel>:1:2: c.h:3:1: <kernel>:99:1: a ? b:3");
+  ck_assert_int_eq(fail_in_users_lines(FRIT_ERROR_COMPILE, source), FRIT_ERROR_COMPILE);
+  ck_assert_str_eq(frit_last_error(),
+                   "first:2:6: error\nfirst:1:2: error\nERROR: second:1: <Spelling=first:1:1>\n"
+                   "<kernel>:1:2: c.h:3:1: <kernel>:99:1: a ? b:3");
 }
 
 /* Runs it on x = 0, 1, 2 and so on, and gives the last result. */

@@ -1,9 +1,10 @@
-/* Puts a user's text into a kernel. It comes last, so that the compiler's line numbers can be the
- * user's. It has a scope of its own, so that whether it compiles does not depend on what it is
- * fused with: no other code's macros reach it, and its functions and structs are renamed. */
+/* Puts a user's text into a kernel. It comes last, in a scope of its own, so that whether it
+ * compiles does not depend on what it is fused with: no other code's macros reach it, and its
+ * functions and structs are renamed. */
 #include <string.h>
 
 #include "core/codegen/custom.h"
+#include "core/codegen/custom_log.h"
 #include "core/codegen/spelling.h"
 #include "kernel_files.h"
 
@@ -89,6 +90,15 @@ static void define_accessor(Text *out, const char *function, const char *verb, s
               function, verb, number, text_string(&arguments));
 }
 
+/* An automatic tensor is a variable, which could not have a name that one dialect reserves. */
+static void rename_if_reserved(Text *out, const char *function, const char *name) {
+  static const char reserved[] =
+      " active buffer common filter flat in input out output patch sample shared smooth uniform"
+      " constant global half kernel local private ";
+  if (!strstr(reserved, arena_format(out->arena, " %s ", name))) return;
+  text_append(out, "#define %s %s_own_%s\n", name, function, name);
+}
+
 static void define_macros(Text *out, const char *function, const Custom *custom) {
   for (size_t i = 0; i < custom->built_in.count; i++) {
     const FritCustomParameter *number = &custom->built_in.items[i];
@@ -97,10 +107,12 @@ static void define_macros(Text *out, const char *function, const Custom *custom)
   }
   for (size_t i = 0; i < custom->inputs.count; i++) {
     const CustomPort *port = &custom->inputs.items[i];
+    if (port->is_automatic) rename_if_reserved(out, function, port->name);
     if (!port->is_automatic) define_accessor(out, function, "read", i, port);
   }
   for (size_t i = 0; i < custom->outputs.count; i++) {
     const CustomPort *port = &custom->outputs.items[i];
+    if (port->is_automatic) rename_if_reserved(out, function, port->name);
     if (!port->is_automatic) define_accessor(out, function, "write", i, port);
   }
   for (size_t i = 0; i < custom->shared.count; i++) {
@@ -188,13 +200,13 @@ const char *define_custom(Emitter *emitter, const Custom *custom) {
   declare_function(&emitter->templates, function, custom);
 
   Text code = {.arena = emitter->arena};
-  text_append(&code, "\n#line 1 \"%s.names\"\n", custom->name);
+  text_append(&code, "\n" TEXT_MARK "%s.names\n", custom->name);
   define_macros(&code, function, custom);
-  text_append(&code, "#line 1 \"%s.definitions\"\n%s\n\n", custom->name, custom->definitions);
-  text_append(&code, "#line 1 \"%s.names\"\n%s {\n", custom->name,
+  text_append(&code, TEXT_MARK "%s.definitions\n%s\n\n", custom->name, custom->definitions);
+  text_append(&code, TEXT_MARK "%s.names\n%s {\n", custom->name,
               spell_heading(emitter->arena, function, custom, true));
   declare_variables(&code, custom);
-  text_append(&code, "#line 1 \"%s\"\n%s\n", custom->name, custom->source);
+  text_append(&code, TEXT_MARK "%s\n%s\n", custom->name, custom->source);
   return_outputs(&code, function, custom);
   text_append(&code, "}\n");
 

@@ -1,7 +1,4 @@
-// What users' code needs beyond the prelude: lines that carry a component's name, and the functions
-// of OpenCL C that templates do without.
-
-#extension GL_GOOGLE_cpp_style_line_directive : require
+// The functions of OpenCL C that users' code may call, and that templates do without.
 
 #define as_int floatBitsToInt
 #define fmin min
