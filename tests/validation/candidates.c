@@ -104,7 +104,7 @@ TEST_LOOP(each_fits_its_target, ON_HOST, LENGTH(KERNELS)) {
 /* A round takes a share of one kernel's candidates: those of a GPU, even on a CPU driver. */
 enum { SHARES = 16 };
 
-TEST_LOOP(each_is_right, ON_DEVICES | ONLY_HEAVY, SHARES *LENGTH(KERNELS)) {
+TEST_LOOP(each_is_right, ON_DEVICES | ONLY_NAMED, SHARES *LENGTH(KERNELS)) {
   const int row = _i / SHARES;
   Case *test = kernel_case(row, false);
   Run run = {.variant = AS_LARGE_GPU};
@@ -116,7 +116,7 @@ TEST_LOOP(each_is_right, ON_DEVICES | ONLY_HEAVY, SHARES *LENGTH(KERNELS)) {
 }
 
 /* For Oclgrind, which interprets kernels and so finds races, but is slow. */
-TEST_LOOP(small_ones_are_right, ON_OPENCL | ONLY_HEAVY, LENGTH(KERNELS)) {
+TEST_LOOP(small_ones_are_right, ON_OPENCL | ONLY_NAMED, LENGTH(KERNELS)) {
   Case *test = kernel_case(_i, true);
   const FritTarget target = case_target(test, (Run){.variant = AS_LARGE_GPU});
   const int count = count_candidates(test, _i, &target);

@@ -68,6 +68,22 @@ TEST(padding_follows_a_fused_producer, ON_ALL) {
   case_finish(test, (Run){0});
 }
 
+TEST(padding_outlives_the_folding_of_literals, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *twos = case_fill(test, FRIT_F32, (Sizes)SIZES(2), 2);
+  EXPECT(twin_pad(twos, FRIT_INTS(1, 1), FRIT_PAD_CONSTANT, NULL), 0, 2, 2, 0);
+  case_finish(test, (Run){0});
+}
+
+TEST(a_factor_that_leaves_a_product_spares_the_padding, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *x = twin_times(F32(test, SIZES(2, 1), VALUES(1, 2)), 3);
+  Twin *one = case_fill(test, FRIT_F32, (Sizes){0}, 1);
+  Twin *padded = twin_pad(x, FRIT_INTS(0, 0, 0, 1), FRIT_PAD_CONSTANT, one);
+  EXPECT(twin_matmul(padded, F32(test, SIZES(2, 2), VALUES(1, 2, 10, 20))), 13, 26, 16, 32);
+  case_finish(test, (Run){0});
+}
+
 TEST(batch_norm_leaves_shared_weights_alone, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *x = F32(test, SIZES(1, 1, 1), VALUES(1));

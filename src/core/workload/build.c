@@ -12,6 +12,8 @@
 enum { MAX_GRID_SIDE = 65535 }; /* The least that Vulkan promises. */
 
 /* What a build needs only while it lasts. */
+enum { PLAN_GROWTH = 4 }; /* Beside a graph, since each pass copies its primitives. */
+
 typedef struct Scratch {
   Arena plan;
   Arena kernel;  /* Emptied after each. */
@@ -214,7 +216,8 @@ FritStatus frit_workload_build(const FritOperatorGraph *graph, const FritTarget 
   FritWorkload *built = NULL;
   TRY(workload_create(&built));
   built->target = own_target;
-  Scratch scratch = {0};
+  Scratch scratch = {arena_limited("planning the graph"), arena_limited("writing a kernel")};
+  scratch.plan.max_bytes *= PLAN_GROWTH;
   const FritStatus status = fill_workload(built, &scratch, graph, &own_options);
   arena_release(&scratch.kernel);
   arena_release(&scratch.plan);

@@ -160,7 +160,7 @@ static bool is_selected(Selection *selection, const char *name) {
 
 static void add_tests(Selection *selection, TCase *chosen) {
   for (const Test *test = tests; test; test = test->next) {
-    if (!runs_here(test)) continue;
+    if (!runs_here(test) || (test->places & ONLY_NAMED && !selection->pattern_count)) continue;
     const bool takes_seeds = (test->places & SEEDED) && settings.seed_count > 0;
     const int count = takes_seeds ? settings.seed_count : test->count;
     for (int round = 0; round < count; round++) {

@@ -22,6 +22,7 @@ typedef enum Place {
   ONLY_HEAVY = 1 << 4, /* Too large for a CPU driver: run with --heavy. */
   SEEDED = 1 << 5,     /* --seeds sets the number of rounds. */
   SAMPLED = 1 << 6,    /* On a device, --sample takes only some of its rounds. */
+  ONLY_NAMED = 1 << 7, /* Run only if a pattern selects it. */
 } Place;
 
 typedef struct Test {
