@@ -26,9 +26,9 @@ typedef struct FritOperatorOptions {
   FritTensor *scratch;
 
   /* A prepared operator of the same context, usually for another shape of the model. The new one
-   * shares each constant that has the same bytes in both, and is born prepared. All that follows
-   * from constants given by id must be the same, or the call is FRIT_ERROR_UNSUPPORTED; a `prepare`
-   * of either operator then changes both. */
+   * is born prepared, and shares each constant that this or another prepared one has. All that
+   * follows from constants given by id must be the same, or the call is FRIT_ERROR_UNSUPPORTED; a
+   * `prepare` of either operator then changes both. */
   FritCompositeOperator *constants_from;
 } FritOperatorOptions;
 

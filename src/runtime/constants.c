@@ -22,13 +22,26 @@ static const void **recipe_slot(Arena *arena, Table *table, const Constants *con
   return table_slot(arena, table, &constants->lineages[index].recipe, sizeof(Digest));
 }
 
-/* A `prepare` of either operator must leave both whole, so they share all that it can change. */
+/* A model's shapes may pack its weights in several ways, of which the lender has only one. */
+static void list_unchanging(Arena *arena, Table *offered, const FritContext *context) {
+  for (const Constants *other = context->lenders; other; other = other->next_lender) {
+    for (size_t i = 0; i < other->count; i++) {
+      if (!serves_runs(other, i) || other->lineages[i].can_change) continue;
+      *recipe_slot(arena, offered, other, i) = other->items[i].memory;
+    }
+  }
+}
+
+/* A `prepare` of either operator must leave both whole, so they share all that it can change. The
+ * caller holds the lock on the context's lenders. */
 static FritStatus borrow(Constants *constants, const Constants *lender) {
   if (lender->context != constants->context || !lender->is_prepared) {
     return frit_fail(FRIT_ERROR_INVALID, "`constants_from` must be prepared, on the same context");
   }
   Arena *arena = &constants->arena;
+  if (setjmp(arena->escape)) return arena->status;
   Table offered = {0};
+  list_unchanging(arena, &offered, constants->context);
   size_t unmatched = 0;
   for (size_t i = 0; i < lender->count; i++) {
     if (!lender->items[i].is_ready) continue;
@@ -91,8 +104,7 @@ static FritStatus allocate_the_rest(Constants *constants) {
   return allocate_pool(constants, first, constants->count, bytes);
 }
 
-FritStatus constants_create(Constants *constants, const FritWorkload *with_data,
-                            const Constants *lender) {
+static FritStatus keep_data(Constants *constants, const FritWorkload *with_data) {
   Arena *arena = &constants->arena;
   if (setjmp(arena->escape)) return arena->status;
   constants->lineages = lineages_trace(arena, with_data);
@@ -101,13 +113,41 @@ FritStatus constants_create(Constants *constants, const FritWorkload *with_data,
   for (size_t i = 0; i < constants->count; i++) {
     constants->items[i].data = blob_retain(blob_holding(frit_workload_tensor(with_data, i)->data));
   }
-  if (lender) TRY(borrow(constants, lender));
+  return FRIT_OK;
+}
+
+FritStatus constants_create(Constants *constants, const FritWorkload *with_data,
+                            const Constants *lender) {
+  TRY(keep_data(constants, with_data));
+  if (lender) {
+    (void)pthread_mutex_lock(&constants->context->lenders_lock);
+    const FritStatus status = borrow(constants, lender);
+    (void)pthread_mutex_unlock(&constants->context->lenders_lock);
+    TRY(status);
+  }
   TRY(allocate_the_rest(constants));
   if (!lender && constants->own_bytes > 0) return FRIT_OK;
   return constants_complete(constants, (GivenConstants){0});
 }
 
+/* It points to NULL if they are not among the lenders, whose lock the caller holds. */
+static Constants **link_to(const Constants *constants) {
+  Constants **link = &constants->context->lenders;
+  while (*link && *link != constants) link = &(*link)->next_lender;
+  return link;
+}
+
+void constants_offer(Constants *constants) {
+  constants->is_prepared = true;
+  (void)pthread_mutex_lock(&constants->context->lenders_lock);
+  *link_to(constants) = constants;
+  (void)pthread_mutex_unlock(&constants->context->lenders_lock);
+}
+
 void constants_release(Constants *constants) {
+  (void)pthread_mutex_lock(&constants->context->lenders_lock);
+  *link_to(constants) = constants->next_lender;
+  (void)pthread_mutex_unlock(&constants->context->lenders_lock);
   for (size_t i = 0; i < constants->count; i++) {
     blob_release(constants->items[i].data);
     frit_tensor_destroy(constants->items[i].memory);

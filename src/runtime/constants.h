@@ -29,13 +29,18 @@ typedef struct Constants {
   const Lineage *lineages;
   uint64_t own_bytes; /* Of the constant region: what is not borrowed. */
   bool is_prepared;
+  struct Constants *next_lender; /* Among the context's. */
 } Constants;
 
 /* Keeps the data of `with_data`, the workload as the host gave it. With a `lender`, shares what
- * that has, and prepares the rest. The caller releases the constants, even after a failure. */
+ * that or any other has, and prepares the rest. The caller releases the constants, even after a
+ * failure. */
 FritStatus constants_create(Constants *constants, const FritWorkload *with_data,
                             const Constants *lender);
 void constants_release(Constants *constants);
+
+/* Marks them prepared. Other operators may then borrow those that can never change. */
+void constants_offer(Constants *constants);
 
 /* The constants that `prepare` is given by id, on the device or on the host. */
 typedef struct GivenConstants {

@@ -14,6 +14,7 @@ static FritStatus open_device(FritContext *context, Candidate *chosen,
   context->log = (Log){options->log, options->log_user};
   programs_open(context, options);
   (void)pthread_mutex_init(&context->recorder.lock, NULL);
+  (void)pthread_mutex_init(&context->lenders_lock, NULL);
   log_write(context->log, FRIT_LOG_INFO, "opened %s through %s, with the driver %s",
             chosen->info.name, frit_api_name(chosen->info.api), chosen->info.driver);
   return FRIT_OK;
@@ -83,6 +84,7 @@ void frit_context_destroy(FritContext *context) {
     (void)context->backend->queue_finish(context->device);
     frit_timeline_destroy(timeline_end(context));
     (void)pthread_mutex_destroy(&context->recorder.lock);
+    (void)pthread_mutex_destroy(&context->lenders_lock);
     program_store_close(&context->programs.store);
     context->backend->device_close(context->device);
   }

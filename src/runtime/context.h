@@ -18,6 +18,9 @@ struct FritContext {
   Programs programs;
   Recorder recorder;
   atomic_uint_least64_t last_serial;
+
+  pthread_mutex_t lenders_lock;
+  struct Constants *lenders; /* Those of its operators that have been prepared. */
 };
 
 /* `frit_context_destroy` releases. */

@@ -65,7 +65,7 @@ static FritStatus borrow_scratch(FritCompositeOperator *op, const FritTensor *sc
 
 static FritStatus create_constants(FritCompositeOperator *op, const FritWorkload *with_data,
                                    FritCompositeOperator *lender) {
-  op->constants = (Constants){.context = op->context, .workload = op->workload};
+  op->constants.workload = op->workload;
   if (!lender) return constants_create(&op->constants, with_data, NULL);
   (void)pthread_mutex_lock(&lender->lock);
   const FritStatus status = constants_create(&op->constants, with_data, &lender->constants);
@@ -116,7 +116,7 @@ FritStatus frit_operator_create_with(FritContext *context, const FritWorkload *w
 
   FritCompositeOperator *made = calloc(1, sizeof(*made));
   if (!made) return no_host_memory();
-  made->context = context_retain(context);
+  made->context = made->constants.context = context_retain(context);
   (void)pthread_mutex_init(&made->lock, NULL);
   const FritStatus status = set_up(operator_retain(made), workload, &read);
   if (status == FRIT_OK) {

@@ -160,7 +160,7 @@ FritStatus constants_complete(Constants *constants, GivenConstants given) {
     drop_data(&constants->items[i]);
     drop_staged(constants, i);
   }
-  constants->is_prepared = true;
+  constants_offer(constants);
   return FRIT_OK;
 }
 

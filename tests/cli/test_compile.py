@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from support import BAD_INPUT, NO_DRIVERS, frit, save_layers
+from support import BAD_INPUT, NO_DRIVERS, UNSUPPORTED, frit, save_layers
 
 
 @pytest.fixture
@@ -33,6 +33,20 @@ def test_it_gives_the_bits_of_its_model(tmp_path, device):
     before, after = (np.load(tmp_path / name / "output_0.npy") for name in ("onnx", "saved"))
     assert before.any()
     np.testing.assert_array_equal(after, before, strict=True)
+
+
+def test_binaries_can_be_added_later(tmp_path, saved):
+    timing = ["--no-cache", "--log", "--runs", 1, "--samples", 1]
+    assert "compiled in" in frit("bench", saved, *timing).stderr
+    frit("compile", saved, "-o", saved)
+    assert "compiled in" not in frit("bench", saved, *timing).stderr
+
+
+def test_a_missing_feature_is_named(tmp_path):
+    model, file = save_layers(tmp_path / "model.onnx"), tmp_path / "model.frit"
+    frit("compile", model, "-o", file, "--target", "opencl-h100", "--dim", "batch=4")
+    environment = {"OCL_ICD_VENDORS": "pocl.icd"}
+    assert "subgroups" in frit("bench", file, status=UNSUPPORTED, env=environment).stderr
 
 
 def test_it_can_be_explained_and_timed(saved):

@@ -103,6 +103,55 @@ TEST(shared_constants_are_one_copy_that_outlives_the_lender, ON_DEVICES) {
   frit_tensor_pack_destroy(pack);
 }
 
+/* y = x × a + b, where `a` is a ramp from 0 and `b` one from `second`. It has no scratch. */
+static FritCompositeOperator *create_scaler(float second, FritCompositeOperator *lender) {
+  float numbers[2][FIXTURE_LENGTH];
+  for (int i = 0; i < FIXTURE_LENGTH; i++) {
+    numbers[0][i] = (float)i;
+    numbers[1][i] = second + (float)i;
+  }
+  FritOperatorGraph *g = frit_graph_create();
+  FritValue y = frit_input(g, "x", &FIXTURE_DESC);
+  y = frit_mul(g, y, frit_constant(g, "a", &FIXTURE_DESC, numbers[0]));
+  frit_output(g, "y", frit_add(g, y, frit_constant(g, "b", &FIXTURE_DESC, numbers[1])));
+  FritWorkload *workload = NULL;
+  FritCompositeOperator *op = NULL;
+  ASSERT_OK(frit_workload_build(g, frit_context_target(test_context()), NULL, &workload));
+  ASSERT_OK(frit_operator_create_with(test_context(), workload,
+                                      FRIT_OPERATOR_OPTIONS(.constants_from = lender), &op));
+  if (!lender) ASSERT_OK(frit_operator_prepare(op, NULL));
+  frit_workload_destroy(workload);
+  frit_graph_destroy(g);
+  return op;
+}
+
+TEST(what_the_lender_lacks_comes_from_another_or_is_made, ON_DEVICES) {
+  enum { SECOND = 1000 };
+  FritCompositeOperator *first = create_scaler(SECOND, NULL);
+  FritCompositeOperator *second = create_scaler(-SECOND, first);
+  FritCompositeOperator *third = create_scaler(SECOND, second);
+  ck_assert_uint_eq(frit_operator_own_bytes(first), 2 * (uint64_t)FIXTURE_BYTES);
+  ck_assert_uint_eq(frit_operator_own_bytes(second), FIXTURE_BYTES);
+  ck_assert_uint_eq(frit_operator_own_bytes(third), 0);
+  frit_operator_destroy(first);
+  frit_operator_destroy(second);
+
+  FritTensorPack *pack = NULL;
+  ASSERT_OK(frit_tensor_pack_allocate(
+      test_context(), frit_workload_interface(frit_operator_workload(third)), &pack));
+  FritTensor *x = ramp_tensor(test_context(), 2);
+  ASSERT_OK(frit_tensor_pack_add(pack, frit_tensor_pack_id(pack, FRIT_SOURCE, 0), FRIT_SOURCE, x));
+  ASSERT_OK(frit_operator_run(third, pack, NULL, NULL));
+  float y[FIXTURE_LENGTH];
+  ASSERT_OK(frit_tensor_read(
+      frit_tensor_pack_get(pack, frit_tensor_pack_id(pack, FRIT_DESTINATION, 0)), y, sizeof(y)));
+  for (int i = 0; i < FIXTURE_LENGTH; i++)
+    ck_assert_float_eq(y[i], (float)((2 + i) * i + SECOND + i));
+  frit_tensor_destroy(x);
+  frit_tensor_pack_destroy(pack);
+  frit_operator_destroy(third);
+}
+
 /* A convolution, a pool and a classifier, whose weights are scaled and packed in `prepare`. */
 static FritWorkload *build_classifier(const char *preset, int64_t batch, float last_weight,
                                       double scale) {

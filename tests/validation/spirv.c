@@ -2,6 +2,7 @@
 #include "frit/spirv.h"
 
 #include "harness/runner.h"
+#include "tap/tap.h"
 
 enum { SET = 1, UINT, BF16, ZERO, ONE, TWO, HALF, EXTENT, ARRAY, SHAPE, TENSOR, POINTER };
 enum { WEIGHTS = POINTER + 1, VARIABLE, SIGNATURE, GRAPH, SUM, BOUND };
@@ -95,4 +96,24 @@ TEST(an_output_takes_strides_but_no_other_shape, ON_HOST) {
   ASSERT_STATUS(frit_spirv_import(module, NULL, NULL, &output, &graph), FRIT_ERROR_INVALID);
   ck_assert_ptr_null(graph);
   frit_spirv_destroy(module);
+}
+
+TEST_LOOP(each_allocation_may_fail, ON_HOST, FAULT_ARENA + 1) {
+  const int64_t blocks = tap_holdings().blocks;
+  long skipped = 0;
+  for (FritStatus status = FRIT_ERROR_OUT_OF_MEMORY; status != FRIT_OK; skipped++) {
+    FritSpirvModule *module = NULL;
+    FritOperatorGraph *graph = NULL;
+    FritSpirvTensor constant = {0};
+    FritSpirvTensor output = {0};
+    tap_arm((Fault)_i, skipped);
+    status = frit_spirv_parse(MODULE, sizeof(MODULE), NULL, &module);
+    if (status == FRIT_OK) status = frit_spirv_import(module, NULL, &constant, &output, &graph);
+    frit_graph_destroy(graph);
+    frit_spirv_destroy(module);
+    const FritStatus expected = tap_disarm() ? FRIT_ERROR_OUT_OF_MEMORY : FRIT_OK;
+    ASSERT_STATUS(status, expected);
+    ck_assert_int_eq(tap_holdings().blocks, blocks);
+  }
+  ck_assert_int_gt(skipped, 1);
 }

@@ -19,8 +19,6 @@ const char *tap_disarm(void) {
   return failed_call;
 }
 
-const char *tap_failed_call(void) { return failed_call; }
-
 bool tap_fails(Fault fault, const char *call) {
   if (fault != armed) return false;
   const long left = atomic_fetch_sub(&calls_left, 1);

@@ -21,9 +21,6 @@ void tap_arm(Fault fault, long skipped);
 /* Also brings a lost device back. Gives the name of the call that failed, or NULL. */
 const char *tap_disarm(void);
 
-/* The same name, while still armed. */
-const char *tap_failed_call(void);
-
 /* Only a context that is made while this is on has its driver tapped. All such contexts must be of
  * one device. */
 void tap_drivers(bool is_on);
