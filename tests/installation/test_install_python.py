@@ -35,8 +35,14 @@ def from_wheel(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def from_git(tmp_path_factory):
-    """pip builds the latest commit from nothing, and then deletes its clone."""
-    return install(tmp_path_factory.mktemp("git"), f"git+file://{ROOT} onnxruntime")
+    """pip builds from nothing. Its repository has the working tree, and is gone afterwards."""
+    origin = tmp_path_factory.mktemp("origin")
+    git = f"git --git-dir=.git --work-tree={ROOT} -c user.name=test -c user.email="
+    shell(f"git init && {git} add --all && {git} commit --no-gpg-sign -m test", origin)
+    (origin / ".deps").symlink_to(ROOT / ".deps")
+    prefix = install(tmp_path_factory.mktemp("git"), f"git+file://{origin} onnxruntime")
+    shutil.rmtree(origin)
+    return prefix
 
 
 @pytest.fixture(params=["from_wheel", "from_git"])
