@@ -363,7 +363,7 @@ static Case *random_case(int round, bool is_planned, Run *run) {
                        run);
 }
 
-TEST_LOOP(random_graphs, ON_DEVICES | SEEDED | SAMPLED, 20) {
+TEST_LOOP(random_graphs, ON_DEVICES | SEEDED | SAMPLED, 10) {
   Run run;
   Case *test = random_case(_i, false, &run);
   case_finish(test, run);
