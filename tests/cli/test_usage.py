@@ -1,6 +1,7 @@
 """The command line itself, and `frit devices`."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -80,7 +81,8 @@ def example(source):
 def test_an_example_checks_its_own_result(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
-    monkeypatch.setenv("VK_LAYER_ENABLES", SYNCHRONISATION_CHECKS)
+    if "LSAN_OPTIONS" not in os.environ:  # These checks leak, and the plain build has had them.
+        monkeypatch.setenv("VK_LAYER_ENABLES", SYNCHRONISATION_CHECKS)
     result = frit(program=name)
     assert result.stdout
     assert "Validation Error" not in result.stdout + result.stderr
