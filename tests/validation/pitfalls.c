@@ -98,6 +98,16 @@ TEST(batch_norm_leaves_shared_weights_alone, ON_ALL) {
   case_finish(test, (Run){0});
 }
 
+TEST(a_number_against_itself_keeps_nan, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *x = F32(test, SIZES(4, 1), VALUES(NAN, INFINITY, 0, -2));
+  EXPECT(twin_sub(x, x), NAN, NAN, 0, 0);
+  EXPECT(twin_binary(FRIT_OP_DIV, x, x), NAN, NAN, NAN, 1);
+  EXPECT(twin_add(x, twin_unary(FRIT_OP_NEG, x)), NAN, NAN, 0, 0);
+  EXPECT(twin_softmax(x, -1), NAN, NAN, 1, 1);
+  case_finish(test, (Run){0});
+}
+
 TEST(an_explicit_cast_rounds, ON_ALL) {
   Case *test = case_open((Setup){0});
   EXPECT(twin_cast(twin_cast(F32(test, SIZES(2), VALUES(1.0001, 2049)), FRIT_F16), FRIT_F32), 1,
