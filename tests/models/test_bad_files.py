@@ -75,6 +75,11 @@ def test_paths(tmp_path):
         ("y = Softmax<axis=1.0>(x)", 'attribute "axis"'),
         ("y = MaxPool<kernel_shape=[2], strides=[0]>(x)", "strides"),
         ("y = Cast<to=6>(x)", 'output "y"'),
+        (
+            """r = Squeeze(x) y = TfIdfVectorizer<mode="TF", ngram_counts=[0, 0],
+            ngram_indexes=[0, 1], max_skip_count=0, min_gram_length=2, max_gram_length=2>(r)""",
+            'no "pool_int64s"',
+        ),
     ],
 )
 def test_graphs(tmp_path, body, cause):

@@ -48,6 +48,7 @@ static FritValue count_grams(Node *node, FritValue rows, FritInts pool, int64_t 
 /* The pool has the 1-grams, then the 2-grams, and so on. */
 static FritValue count_pool(Node *node, FritValue rows) {
   const FritInts pool = attribute_ints(node, "pool_int64s");
+  if (!pool.items) NODE_INVALID(node, "it has no \"pool_int64s\"");
   const FritInts starts = attribute_ints(node, "ngram_counts");
   FritValue *parts = ARENA_NEW(node->arena, FritValue, starts.count);
   for (size_t i = 0; i < starts.count; i++) {
