@@ -20,6 +20,7 @@ from SCons.Script import (
 import cross
 import embed
 import installation
+import licences
 import python_package
 
 WARNINGS = [
@@ -322,6 +323,11 @@ Default(
 Alias("fuzzers", fuzz_programs(library, objects))
 database = base.CompilationDatabase("$out/compile_commands.json")
 Default(Alias("objects", database))
-products = {"bin": [command], "lib": provider, "lib/frit": library["bundled"]}
+products = {
+    "bin": [command],
+    "lib": provider,
+    "lib/frit": library["bundled"],
+    "share/doc/frit": ["LICENSE", licences.gather(library)],
+}
 Alias("install", installation.install(library, shared, products | {"lib": [static, provider]}))
 Alias("python", python_package.assemble(library, shared, products))

@@ -48,6 +48,10 @@ def test_it_needs_nothing_of_the_checkout(prefix):
         assert "/stage/" not in path.read_text()
 
 
+def test_it_has_the_licences(prefix):
+    user.assert_has_licences(prefix)
+
+
 def test_the_command(prefix, folder):
     user.check_command(folder, prefix)
 

@@ -58,6 +58,7 @@ def python(prefix, folder, program):
 def test_it_carries_its_libraries(prefix):
     (native,) = prefix.glob("lib/*/site-packages/frit/native")
     user.assert_stands_alone(native)
+    user.assert_has_licences(native)
     runtimes = ("libc.", "libm.", "libstdc++.", "libgcc_s.", "libpthread.", "librt.", "libdl.")
     for name, file in user.libraries_of(native / "bin/frit").items():
         assert file.is_relative_to(native) or name.startswith(runtimes)

@@ -55,3 +55,16 @@ def assert_stands_alone(prefix):
     for binary in binaries:
         for file in libraries_of(binary).values():
             assert not any(map(file.is_relative_to, forbidden)), f"{binary} loads {file}"
+
+
+def assert_has_licences(prefix):
+    """There is a whole licence for each library that it carries, and for what is compiled in."""
+    folder = prefix / "share/doc/frit"
+    assert (folder / "LICENSE").read_bytes() == (ROOT / "LICENSE").read_bytes()
+    gathered = (folder / "third-party-licences.txt").read_text()
+    _, *parts = re.split(r"={79}\n(\S+)\n={79}\n", gathered)
+    texts = dict(zip(map(str.lower, parts[::2]), parts[1::2], strict=True))
+    files = [path.name.lower() for path in prefix.glob("lib/frit/*")]
+    carried = [re.sub(r"^lib|(-opt)?\.so.*", "", name) for name in files]
+    for name in ("xxhash", "onnx", "volk", *carried):
+        assert re.search(r"(?i)as\s+is", texts[name]), name
