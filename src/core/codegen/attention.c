@@ -113,7 +113,10 @@ static void emit_tile(Emitter *emitter, const Attention *attention, const Attent
       [SOFTMAX_PLAIN] = "((sum) * (1.0f / (total)))",
       [SOFTMAX_ZERO_IF_MASKED] = "((total) == 0.0f ? 0.0f : (sum) * (1.0f / (total)))",
       [SOFTMAX_ZERO_IF_NAN] = "((total) > 0.0f ? (sum) * (1.0f / (total)) : 0.0f)",
-      [SOFTMAX_PARTIAL] = "partial_outcome(sum, column, best, total)"};
+      /* For keys that are one part of many: the sums as they are, the best score, the total. */
+      [SOFTMAX_PARTIAL] =
+          "((column) + 2 < COLUMNS ? (sum) : (column) + 2 == COLUMNS ? (best) * SCORE_SCALE : "
+          "(total))"};
   const int rows = tile->sides[SIDE_QUERIES].side;
   const int keys = tile->sides[SIDE_KEYS].side;
   const int64_t blocks = ceil_divide(attention->size.depth, keys);

@@ -206,8 +206,9 @@ static bool fits(const Match *match, const FritTarget *target) {
       contraction_size(outer->operands[0], outer->operands[1], outer->contraction);
   const int domain_rank =
       outer->shape.rank + outer->contraction.depth_rank + inner->contraction.depth_rank;
-  return inner->type == FRIT_F32 && size.columns <= MAX_COLUMNS &&
-         domain_rank + SPLIT_AXES <= MAX_AXES && target->max_shared_bytes >= MIN_SHARED_BYTES &&
+  return inner->type == FRIT_F32 && type_widened(match->scores.value->type) == FRIT_F32 &&
+         size.columns <= MAX_COLUMNS && domain_rank + SPLIT_AXES <= MAX_AXES &&
+         target->max_shared_bytes >= MIN_SHARED_BYTES &&
          match->side_inputs + FIXED_BINDINGS <= (int64_t)target->max_bindings;
 }
 

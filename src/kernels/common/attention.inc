@@ -23,10 +23,6 @@ INLINE uint keys_seen(Io io, uint batch, uint row);
 // The best score starts finite, so that a block of masked keys weighs 0 and not NaN.
 #define LOWEST (-3.40282347e38f)
 
-// For keys that are one part of many: the sums as they are, then the best score and the total.
-#define partial_outcome(sum, column, best, total) \
-  ((column) + 2 < COLUMNS ? (sum) : (column) + 2 == COLUMNS ? (best)*SCORE_SCALE : (total))
-
 // The last queries go first, since under a causal mask they take longest.
 Tile own_tile() {
   const uint at = GROUP / COLUMN_TILES;
