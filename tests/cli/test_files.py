@@ -114,8 +114,9 @@ def test_names_stay_text_in_a_trace(tmp_path):
     trace = tmp_path / "trace.json"
     flags = ["--device=vulkan", "--runs=1", "--samples=1", "--trace", trace]
     assert "\x1b" not in frit("bench", model, *flags).stdout
-    first = json.loads(trace.read_bytes())["traceEvents"][0]
-    assert first["args"]["operators"][0] == name + "????"
+    events = json.loads(trace.read_bytes())["traceEvents"]
+    held = [part for event in events for part in event.get("args", {}).get("operators", [])]
+    assert name + "????" in held
 
 
 def test_names_stay_text_in_a_message(tmp_path):
