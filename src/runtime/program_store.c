@@ -73,5 +73,5 @@ const Program *program_store_find(ProgramStore *store, Digest key) {
   (void)pthread_mutex_lock(&store->lock);
   const ProgramEntry *entry = *link_to(store, key);
   (void)pthread_mutex_unlock(&store->lock);
-  return entry->program;
+  return entry ? entry->program : NULL;
 }

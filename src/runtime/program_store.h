@@ -31,7 +31,7 @@ void program_store_close(ProgramStore *store);
 ProgramEntry *program_store_acquire(ProgramStore *store, Digest key);
 void program_store_release(ProgramStore *store, ProgramEntry *entry);
 
-/* The program of an entry that the caller uses, and has seen built. */
+/* NULL for a key with no entry. The caller uses any that there is, and has seen it built. */
 const Program *program_store_find(ProgramStore *store, Digest key);
 
 #endif

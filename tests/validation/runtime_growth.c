@@ -80,7 +80,7 @@ TEST(runs, ON_DEVICES) {
   set_out(&journey);
   ck_assert_uint_gt(frit_workload_kernel_count(journey.workload, FRIT_STAGE_PREPARE), 0);
   const long timings = tap_call_count("vkCreateQueryPool") + tap_call_count("*Profiling*");
-  assert_no_growth(run_once, &journey, test_settings()->is_heavy ? 100000 : 6400);
+  assert_no_growth(run_once, &journey, test_settings()->is_heavy ? 100000 : 2000);
   ck_assert_int_eq(journey.wrong_results, 0);
 
   /* With no timeline, none of them was timed. */

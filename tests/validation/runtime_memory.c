@@ -238,7 +238,7 @@ TEST(thousands_of_tensors_stay_apart_as_gaps_are_reused, ON_VULKAN) {
 }
 
 TEST(weights_are_held_once_and_leave_the_host_in_prepare, ON_DEVICES) {
-  enum { SIDE = 1024, WEIGHT_BYTES = SIDE * SIDE * sizeof(float), OTHER_BYTES = WEIGHT_BYTES / 2 };
+  enum { SIDE = 1024, WEIGHT_BYTES = sizeof(float) * SIDE * SIDE, OTHER_BYTES = WEIGHT_BYTES / 2 };
   static float weights[SIDE * SIDE];
   const FritTensorDesc square = FRIT_DESC(FRIT_F32, SIDE, SIDE);
   FritContext *context = test_context();
