@@ -90,6 +90,18 @@ static OrtStatus *create_transfer(OrtEpFactory *factory, OrtDataTransferImpl **t
   return NULL;
 }
 
+/* It is never freed, so a session that outlives the registration can still release its provider. */
+static Factory the_factory = {.base = {.ort_version_supported = ORT_API_VERSION,
+                                       .GetName = get_name,
+                                       .GetVendor = get_vendor,
+                                       .GetVendorId = get_vendor_id,
+                                       .GetVersion = get_version,
+                                       .GetSupportedDevices = get_devices,
+                                       .CreateEp = create_provider,
+                                       .ReleaseEp = release_provider,
+                                       .CreateDataTransfer = create_transfer,
+                                       .IsStreamAware = is_stream_aware}};
+
 FRIT_API OrtStatus *CreateEpFactories(const char *registered_name, const OrtApiBase *api_base,
                                       const OrtLogger *logger, OrtEpFactory **factories,
                                       size_t capacity, size_t *count);
@@ -104,28 +116,13 @@ OrtStatus *CreateEpFactories(const char *registered_name, const OrtApiBase *api_
               ORT_API_VERSION, api_base->GetVersionString());
     return api_base->GetApi(1)->CreateStatus(ORT_NOT_IMPLEMENTED, frit_last_error());
   }
-  Factory *factory = malloc(sizeof(*factory));
-  if (!factory) return api->CreateStatus(ORT_EP_FAIL, "Frit: no host memory for a factory");
-  *factory = (Factory){.base = {.ort_version_supported = ORT_API_VERSION,
-                                .GetName = get_name,
-                                .GetVendor = get_vendor,
-                                .GetVendorId = get_vendor_id,
-                                .GetVersion = get_version,
-                                .GetSupportedDevices = get_devices,
-                                .CreateEp = create_provider,
-                                .ReleaseEp = release_provider,
-                                .CreateDataTransfer = create_transfer,
-                                .IsStreamAware = is_stream_aware},
-                       .api = api,
-                       .logger = logger};
-  factories[0] = &factory->base;
+  the_factory.api = api;
+  the_factory.logger = logger;
+  factories[0] = &the_factory.base;
   *count = 1;
   return NULL;
 }
 
-OrtStatus *ReleaseEpFactory(OrtEpFactory *factory) {
-  free(factory);
-  return NULL;
-}
+OrtStatus *ReleaseEpFactory(OrtEpFactory *factory) { return NULL; }
 
 // NOLINTEND(misc-unused-parameters)

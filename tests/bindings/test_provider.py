@@ -241,6 +241,19 @@ def test_no_driver_is_no_device(tmp_path):
         assert (frit.ort.get_ep_name() in names) == is_offered
 
 
+def test_a_session_may_outlive_the_registration():
+    """glibc is told to overwrite all memory that is freed."""
+    program = """if True:
+        import gc, test_provider
+        session = test_provider.open_session(test_provider.layer())
+        test_provider.onnxruntime.unregister_execution_provider_library("frit")
+        del session
+        gc.collect()"""
+    tunables = "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0"
+    environment = os.environ | {"GLIBC_TUNABLES": tunables, "PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+
+
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("kind", "arguments"),

@@ -39,6 +39,24 @@ def test_arithmetic():
     assert_as_numpy(function, noise(4, 6), noise(5, 6)[:4])
 
 
+def test_numbers_take_the_type_of_the_values():
+    @frit.fuse(device="vulkan")
+    def function(x):
+        return x / np.sqrt(x.size), +x * np.prod(x.shape) / len(x), frit.select(x > 0, 1.5, 0)
+
+    x = noise(2, 8)
+    assert_close(function(x), [x / 4, x * 8, np.float32(x > 0) * 1.5], TOLERANCE)
+
+
+def test_any_signature():
+    x = noise(3)
+    spread = frit.fuse(lambda *xs, last: xs[0] + xs[1] * last, device="vulkan")
+    clashing = frit.fuse(lambda x, /, **others: x - others["x"], device="vulkan")
+    assert_close([spread(x, -x, last=x), clashing(x, x=-x)], [x - x * x, 2 * x], TOLERANCE)
+    with pytest.raises(TypeError, match='"last" is a list'):
+        spread(x, x, last=[1, 2, 3])
+
+
 def test_integers_and_bools():
     def function(a):
         bits = (a & 5, 3 | a, a ^ 9, ~a, a << 2, a >> 1)
@@ -159,6 +177,9 @@ def test_a_graph_by_hand():
         (lambda x: x / 2, frit.InvalidError, "use //"),
         (lambda x: x + frit.Graph().input("x", (6,), "i4"), frit.InvalidError, "different graphs"),
         (lambda x: x if x > 0 else -x, frit.InvalidError, "frit.select"),
+        (lambda x: x * np.sqrt(2), frit.InvalidError, "would not keep its value"),
+        (lambda x: x[True], IndexError, "frit.select"),
+        (lambda x: x[[0, 1]], IndexError, "frit.gather"),
         (lambda x: x[4], IndexError, "out of range"),
         (lambda x: x[0, 0, 0], IndexError, "too many"),
         (lambda x: x.reshape(2.5, -1), TypeError, "float"),

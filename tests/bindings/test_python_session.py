@@ -2,6 +2,8 @@
 
 import gc
 import resource
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -98,6 +100,17 @@ def test_a_wrong_input_is_named(session, change, message):
     assert_close(session.run(None, feed(3)), reference(LAYER, feed(3)), TOLERANCE)
 
 
+def test_wrong_arguments_are_explained(session):
+    with pytest.raises(TypeError, match=r'\["best"\]'):
+        session.run("best", feed(3))
+    with pytest.raises(TypeError, match="'x', 'bias'"):
+        session.run(None, list(feed(3).values()))
+    with pytest.raises(frit.InvalidError, match='output "y"'):
+        session.run_on_device(None, feed(3), into={"y": np.zeros((64, 3), "f4").T})
+    with pytest.raises(frit.InvalidError, match="CPUExecutionProvider"):
+        frit.Session(LAYER, ["CPUExecutionProvider"])
+
+
 def test_bad_models_and_options(tmp_path):
     with pytest.raises(frit.InvalidError, match="missing.onnx"):
         frit.Session(tmp_path / "missing.onnx")
@@ -128,7 +141,6 @@ def test_few_workloads_are_kept():
 
 
 def resident_bytes():
-
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
 
@@ -191,6 +203,26 @@ def test_python_goes_on_while_a_run_waits():
         ticks.append(time.monotonic())
     assert session.workload_count == 1
     assert len(ticks) > 20
+
+
+LAST_WORDS = """
+import atexit, os, signal
+atexit.register(lambda: is_parent and print(double(x).numpy()))
+import frit
+double, x = frit.fuse(lambda x: x * 2), frit.Tensor([1, 2], "vulkan")
+double(x)
+is_parent = os.fork()
+if is_parent:
+    print(os.wait()[1])
+else:
+    signal.alarm(30)
+"""
+
+
+def test_a_forked_child_exits_and_an_exit_handler_runs_kernels():
+    folder = Path(frit.__file__).parents[1]
+    output = subprocess.check_output([sys.executable, "-c", LAST_WORDS], cwd=folder, text=True)
+    assert output == "0\n[2 4]\n"
 
 
 def test_explain(session):

@@ -1,6 +1,9 @@
 """Devices, and tensors in their memory."""
 
+import atexit
 import functools
+import os
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -51,9 +54,10 @@ class Device:
     ) -> None:
         options = c.FritContextOptions(cache_dir=to_path(cache_dir), no_cache=no_cache)
         if name is not None:
-            c.frit_device_parse(name.encode(), options)
+            c.frit_device_parse(str(name).encode(), options)
         self.handle = Handle.create(c.frit_context_create, c.frit_context_destroy, options)
         self.info = _read_info(c.frit_context_device(self.handle).contents)
+        _open.add(self)
 
     def __repr__(self) -> str:
         return f"<frit.Device {self.info.id}, {self.info.name}>"
@@ -65,7 +69,17 @@ class Device:
 
 DeviceLike = Device | str | None
 
+_open: weakref.WeakSet[Device] = weakref.WeakSet()
 _shared: dict[str, Device] = {}
+
+os.register_at_fork(after_in_child=_open.clear)
+
+
+@atexit.register
+def _finish_all() -> None:
+    """A driver must not be at work while the process takes it down."""
+    for device in list(_open):
+        device.finish()
 
 
 @functools.cache
@@ -76,7 +90,9 @@ def _open_shared(name: str | None) -> Device:
 
 
 def to_device(device: DeviceLike) -> Device:
-    return device if isinstance(device, Device) else _open_shared(device)
+    if isinstance(device, Device):
+        return device
+    return _open_shared(None if device is None else str(device))
 
 
 class Tensor:

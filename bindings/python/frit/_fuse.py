@@ -38,6 +38,14 @@ def _is_input(argument: object) -> bool:
     return isinstance(argument, np.ndarray | Tensor)
 
 
+def _read_argument(name: str, argument: Any) -> _Input | _Setting:
+    if _is_input(argument):
+        return _Input(name, argument.shape, argument.dtype.name)
+    if not isinstance(argument, Hashable):
+        raise TypeError(f'"{name}" is a {type(argument).__name__}: neither an array nor hashable')
+    return _Setting(name, argument, repr(argument))
+
+
 class Fused:
     """What `fuse` makes of a function."""
 
@@ -46,7 +54,10 @@ class Fused:
     ) -> None:
         functools.update_wrapper(self, function)
         self._function = function
-        self._parameters = list(inspect.signature(function).parameters)
+        parameters = inspect.signature(function).parameters.values()
+        self._names = [p.name for p in parameters if p.kind == p.POSITIONAL_OR_KEYWORD]
+        if any(p.kind == p.POSITIONAL_ONLY for p in parameters):
+            self._names = []  # A keyword may have the same name.
         self._device = device
         self._precision = precision
         self._compile = functools.lru_cache(MAX_OPERATORS)(self._trace)
@@ -66,15 +77,9 @@ class Fused:
     def _find(
         self, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> tuple[Operator, bool, dict[str, Any]]:
-        names = [
-            *self._parameters,
-            *(f"argument {at}" for at in range(len(self._parameters), len(arguments))),
-        ]
+        names = self._names + [f"argument {at}" for at in range(len(self._names), len(arguments))]
         named = [*zip(names, arguments, strict=False), *keywords.items()]
-        key = tuple(
-            _Input(name, a.shape, a.dtype.name) if _is_input(a) else _Setting(name, a, repr(a))
-            for name, a in named
-        )
+        key = tuple(_read_argument(*item) for item in named)
         device = next((a.device for _, a in named if isinstance(a, Tensor)), self._device)
         op, is_single = self._compile(to_device(self._device or device), key, len(arguments))
         return op, is_single, {name: a for name, a in named if _is_input(a)}

@@ -1,6 +1,7 @@
 """Calling the C library: its errors, its structs and its objects. Every call releases the GIL."""
 
 import ctypes
+import os
 import weakref
 from collections.abc import Callable
 from pathlib import Path
@@ -56,11 +57,21 @@ class Struct(ctypes.Structure):
 
 
 class Handle:
-    """Owns a C object, and stands for it in calls. The handles in `needs` outlive it."""
+    """Owns a C object, and stands for it in calls. The handles in `needs` outlive it.
+
+    What is left at exit stays, since threads and exit handlers may still use it. So does what a
+    forked process inherits: the driver's threads are not there to answer.
+    """
 
     def __init__(self, pointer: int | None, destroy: Callable[..., None], *needs: "Handle") -> None:
         self._as_parameter_ = ctypes.c_void_p(pointer)
-        weakref.finalize(self, lambda _: destroy(pointer), needs)
+        owner = os.getpid()
+
+        def release(_needs: object) -> None:
+            if os.getpid() == owner:
+                destroy(pointer)
+
+        weakref.finalize(self, release, needs).atexit = False
 
     @staticmethod
     def create(

@@ -81,6 +81,9 @@ class Runner(abc.ABC):
         inputs, wanted = self._read_inputs(input_feed), self._find_outputs(output_names)
         descs = self._describe(inputs)
         into = into or {}
+        for name, place in into.items():
+            if not isinstance(place, Tensor):
+                raise InvalidError(f'output "{name}" can only go into a frit.Tensor')
         tensors = dict(
             zip(_positions(self._outputs, list(into), "output"), into.values(), strict=True)
         )
@@ -90,9 +93,15 @@ class Runner(abc.ABC):
         return [tensors[at] for at in wanted]
 
     def _find_outputs(self, names: Sequence[str] | None) -> Sequence[int]:
+        if isinstance(names, str):
+            raise TypeError(f'the outputs are a list of names, such as ["{names}"]')
         return _positions(self._outputs, names, "output") if names else range(len(self._outputs))
 
     def _read_inputs(self, feed: Inputs) -> list[Data]:
+        if not isinstance(feed, Mapping):
+            raise TypeError(
+                f"the inputs are a dict, with the keys {[p.name for p in self._inputs]}"
+            )
         _positions(self._inputs, list(feed), "input")
         return [self._read_input(port, feed.get(port.name)) for port in self._inputs]
 

@@ -1,6 +1,7 @@
 """The values of a graph, with Python's operators."""
 
 import ctypes
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Union
@@ -37,8 +38,9 @@ def add_constant(graph: Handle, data: ArrayLike, name: bytes | None = None) -> "
 class Call:
     """One operator on its way into the graph of its operands.
 
-    An operand that is no Value becomes a constant. Python's floats take the type of the first
-    Value that is no bool, and so do its integers if the operands are all to have `one_type`.
+    An operand that is no Value becomes a constant. Plain floats take the type of the first
+    Value that is no bool, and so do integers if the operands are all to have `one_type`. NumPy's
+    scalars then do the same, as `x / np.sqrt(8)` needs.
     """
 
     def __init__(self, *operands: Operand | None, one_type: bool = False) -> None:
@@ -50,15 +52,19 @@ class Call:
             raise InvalidError("the operands are values of different graphs")
         self._dtype = next((value.dtype for value in values if value.dtype != bool), None)
         self._one_type = one_type
+        self._has_float = any(type(operand) is float for operand in operands)
 
     def id(self, operand: Operand | None) -> int:
         if operand is None:
             return c.FRIT_NONE
         if isinstance(operand, Value):
             return operand.id
+        if isinstance(operand, np.number) and self._one_type and self._dtype is not None:
+            operand = operand.item()
         kind = np.asarray(operand).dtype.kind
-        dtype = self._dtype if self._one_type and kind != "b" else None
-        if kind == "f" and dtype is None:
+        shares_type = self._one_type and kind != "b"
+        dtype = self._dtype if shares_type else None
+        if dtype is None and (kind == "f" or shares_type and self._has_float):
             dtype = (
                 self._dtype if self._dtype is not None and is_float(self._dtype) else np.dtype("f")
             )
@@ -126,10 +132,16 @@ class Value:
         self.id = id
         self.shape = shape_of(desc)
         self.ndim = len(self.shape)
+        self.size = math.prod(self.shape)
         self.dtype = to_dtype(desc.type)
 
     def __repr__(self) -> str:
         return f"<frit.Value {self.dtype}{list(self.shape)}>"
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError(f"{self} has no length")
+        return self.shape[0]
 
     def __bool__(self) -> bool:
         raise InvalidError("a value is not known until the graph runs: use frit.select")
@@ -174,6 +186,9 @@ class Value:
     def __neg__(self) -> "Value":
         return elementwise(c.FritOp.NEG, self)
 
+    def __pos__(self) -> "Value":
+        return self
+
     def __abs__(self) -> "Value":
         return elementwise(c.FritOp.ABS, self)
 
@@ -181,7 +196,7 @@ class Value:
         return elementwise(c.FritOp.NOT if self.dtype == bool else c.FritOp.COMPLEMENT, self)
 
     def __getitem__(self, key: Any) -> "Value":
-        """Takes integers, slices, None and `...`. For arrays of indices there is `gather`."""
+        """Takes integers, slices, None and `...`."""
         indices = list(key) if isinstance(key, tuple) else [key]
         rest = self.ndim - sum(index is not None and index is not ... for index in indices)
         if rest < 0 or sum(index is ... for index in indices) > 1:
@@ -194,6 +209,8 @@ class Value:
                 result, axis = result._apply(c.frit_unsqueeze, to_ints(axis)), axis + 1
             elif isinstance(index, slice):
                 result, axis = result._take(axis, range(result.shape[axis])[index]), axis + 1
+            elif isinstance(index, bool | Value) or np.ndim(index):
+                raise IndexError("a mask or an array is no index: use frit.select or frit.gather")
             else:
                 at = range(result.shape[axis])[operator.index(index)]
                 result = result._take(axis, range(at, at + 1))._apply(c.frit_squeeze, to_ints(axis))
