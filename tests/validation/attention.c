@@ -65,6 +65,17 @@ TEST_LOOP(attention, ON_ALL | SAMPLED, 2 * LENGTH(ATTENTIONS)) {
               (Run){.kernels = 1});
 }
 
+TEST(a_softmax_in_f64_stays_apart, ON_HOST) {
+  Case *test = case_open((Setup){.is_planned = true});
+  Twin *x = INPUT(test, FRIT_F32, SIZES(16, 16));
+  Twin *weights = twin_softmax(twin_cast(twin_matmul(x, x), FRIT_F64), 1);
+  case_output(twin_matmul(twin_cast(weights, FRIT_F32), x));
+  FritWorkload *workload = case_plan(test, frit_target_preset("opencl-h100"), (Run){0});
+  ck_assert_uint_gt(frit_workload_kernel_count(workload, FRIT_STAGE_RUN), 1);
+  frit_workload_destroy(workload);
+  case_close(test);
+}
+
 TEST(a_deep_head_fits_the_least_shared_memory, ON_DEVICES | ONLY_FULL) {
   case_finish(attention_case(&ATTENTIONS[9], FRIT_F32, false),
               (Run){.kernels = 1, .variant = AS_MINIMUM});
@@ -89,6 +100,11 @@ static const Attention LONG_CACHES[] = {
 TEST_LOOP(a_long_cache_is_split, ON_ALL | SAMPLED, 2 * LENGTH(LONG_CACHES)) {
   case_finish(attention_case(&LONG_CACHES[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false),
               (Run){.kernels = 1, .variant = AS_LARGE_GPU});
+}
+
+/* Its kernels are like no other test's, so no sample may leave it out. */
+TEST(split_keys_compile, ON_VULKAN) {
+  case_finish(attention_case(&LONG_CACHES[2], FRIT_F32, false), (Run){.variant = AS_LARGE_GPU});
 }
 
 TEST(a_long_cache_fills_the_device, ON_HOST) {

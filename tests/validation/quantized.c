@@ -147,6 +147,17 @@ TEST_LOOP(floats_times_weights, ON_ALL | SAMPLED, 3 * LENGTH(WEIGHTS)) {
               (Run){.kernels = 1});
 }
 
+/* The zero point, which stands for the padding, does not fit the weights' four bits. */
+TEST(padding_may_outgrow_packed_weights, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *weights = dequantized(test, FROM_CONSTANT, (Scheme){FRIT_U8, 100, .bits = 4},
+                              (Sizes)SIZES(32, 16), 0, FRIT_F32);
+  weights =
+      twin_pad(twin_slice(weights, 0, 0, 24, 1), FRIT_INTS(8, 0, 0, 0), FRIT_PAD_CONSTANT, NULL);
+  case_output(twin_matmul(INPUT(test, FRIT_F32, SIZES(4, 32)), weights));
+  case_finish(test, (Run){.kernels = 1});
+}
+
 TEST_LOOP(weights_stay_packed, ON_HOST, 2 * LENGTH(WEIGHTS)) {
   enum { DEPTH = 1024, COUNT = DEPTH * 64 };
   const Scheme scheme = WEIGHTS[_i / 2];

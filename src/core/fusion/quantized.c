@@ -150,6 +150,7 @@ static bool follow_view(Program *program, Value value, Quantized *found) {
   Value fill = value->operands[VIEW_OTHERWISE];
   if (fill && (fill->kind != PRIMITIVE_LITERAL || number_of(fill) != 0)) return false;
   if (fill && !fits_byte(found->zero_bounds)) return false;
+  if (fill && !fits_bits(found->zero_bounds, found->bits)) found->bits = CHAR_BIT;
   if (!move_parameter(program, view, &found->zero) ||
       !move_parameter(program, view, &found->scale)) {
     return false;

@@ -2,6 +2,8 @@
 #ifndef FRIT_CORE_FUSION_QUANTIZED_H
 #define FRIT_CORE_FUSION_QUANTIZED_H
 
+#include <limits.h>
+
 #include "core/ir/primitive.h"
 
 /* Both bounds are inclusive. They are infinite for numbers that may not be whole. */
@@ -28,9 +30,11 @@ typedef struct Quantized {
 bool find_quantized(Program *program, Value value, Quantized *found);
 
 static inline bool is_nought(Bounds bounds) { return bounds.low == 0 && bounds.high == 0; }
-static inline bool fits_byte(Bounds bounds) {
-  return bounds.low >= INT8_MIN && bounds.high <= INT8_MAX;
+static inline bool fits_bits(Bounds bounds, int bits) {
+  const double half = 1 << (bits - 1);
+  return bounds.low >= -half && bounds.high < half;
 }
+static inline bool fits_byte(Bounds bounds) { return fits_bits(bounds, CHAR_BIT); }
 
 /* Whether a parameter differs along any of `axes`. */
 bool varies_along(const Parameter *parameter, Axes axes);
