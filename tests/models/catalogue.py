@@ -159,12 +159,6 @@ PRETRAINED_HEADS = {
 
 EXPORTERS = ("torchscript", "dynamo")
 
-# What an exporter cannot write, or writes so that onnxruntime cannot run it.
-BEYOND = {
-    "torchscript": "cohere longformer mamba mamba2 moonshine movement upernet whisper",
-    "dynamo": "",
-}
-
 CONVERSIONS = "f16 dynamic qdq qoperator nbits nbits8 qdq4"
 
 # Where activations are quantised, one near the middle of two steps may round to either, and later
@@ -208,8 +202,7 @@ def sweep():
     for exporter in EXPORTERS:
         yield Export("modules", f"only_{exporter}", exporter)
         for kind, names in kinds.items():
-            able = [name for name in names if name not in BEYOND[exporter].split()]
-            yield from (Export(kind, name, exporter) for name in able)
+            yield from (Export(kind, name, exporter) for name in names)
     for kind, name in CONVERTED:
         for index, conversion in enumerate(CONVERSIONS.split()):
             yield Export(kind, name, EXPORTERS[1 - index % 2], conversion)

@@ -142,7 +142,7 @@ static Value deformed_patches(Graph *graph, const Convolution *conv, Value offse
   }
   const Value images =
       merge_axes(graph, split_axis(graph, x, CHANNEL_AXIS, runs, channels / runs), BATCH_AXIS);
-  Value sampled = sample_at(graph, images, places,
+  Value sampled = sample_at(graph, images, places, offsets->shape.rank,
                             FRIT_GRID_SAMPLE_OPTIONS(.interpolation = FRIT_INTERPOLATE_LINEAR));
   if (mask) {
     sampled =

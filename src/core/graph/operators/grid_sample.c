@@ -85,10 +85,10 @@ static void sample_axis(Graph *graph, const Sampler *sampler, Value place, int t
       map2(graph, FRIT_OP_ADD, scaled(graph, samples->position, sampler->extent), index);
 }
 
-Value sample_at(Graph *graph, Value x, const Value *places, const FritGridSampleOptions *options) {
+Value sample_at(Graph *graph, Value x, const Value *places, int place_rank,
+                const FritGridSampleOptions *options) {
   const int rank = x->shape.rank - FIRST_SPATIAL_AXIS;
-  const int first_tap_axis = places[0]->shape.rank;
-  const Axes tap_axes = axes_range(first_tap_axis, rank);
+  const Axes tap_axes = axes_range(place_rank, rank);
   const int64_t pixels = shape_product(&x->shape, FIRST_SPATIAL_AXIS, rank);
   if (position_type(pixels) != FRIT_I32) UNSUPPORTED(graph, "the input has 2^31 pixels or more");
   Samples samples = {
@@ -96,7 +96,7 @@ Value sample_at(Graph *graph, Value x, const Value *places, const FritGridSample
   for (int i = 0; i < rank; i++) {
     const Sampler sampler = {options, (double)extent_of(x, FIRST_SPATIAL_AXIS + i)};
     const Value place = unsqueeze(graph, places[i], tap_axes);
-    sample_axis(graph, &sampler, place, first_tap_axis + i, &samples);
+    sample_axis(graph, &sampler, place, place_rank + i, &samples);
   }
 
   Shape shape = samples.position->shape;
@@ -138,5 +138,5 @@ FritValue frit_grid_sample(Graph *graph, FritValue x_id, FritValue grid_id,
     places[i] = move_axis(graph, map_with(graph, FRIT_OP_ADD, from_centre, (extent - 1) / 2),
                           points.rank - 1, CHANNEL_AXIS);
   }
-  return finish(graph, sample_at(graph, x, places, &options), x->type);
+  return finish(graph, sample_at(graph, x, places, points.rank, &options), x->type);
 }

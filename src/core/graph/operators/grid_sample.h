@@ -5,7 +5,8 @@
 #include "core/graph/lower.h"
 
 /* Reads x [N, C, …] at points, and gives [N, C, the points' axes]. `places` has the coordinates, in
- * elements, along each spatial axis in turn, each as [N, 1, the points' axes]. */
-Value sample_at(Graph *graph, Value x, const Value *places, const FritGridSampleOptions *options);
+ * elements, along each spatial axis in turn, each as [N, 1, the points' axes]: of `place_rank`. */
+Value sample_at(Graph *graph, Value x, const Value *places, int place_rank,
+                const FritGridSampleOptions *options);
 
 #endif
