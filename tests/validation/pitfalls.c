@@ -246,6 +246,16 @@ TEST(a_factor_of_zero_keeps_nan, ON_ALL) {
   case_finish(test, (Run){0});
 }
 
+TEST(a_quotient_with_a_literal_zero_is_exact, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *x = F32(test, SIZES(4), VALUES(NAN, 0, -3, INFINITY));
+  EXPECT(twin_elementwise_with(FRIT_OP_DIV, x, 0, 0), NAN, NAN, -INFINITY, INFINITY);
+  EXPECT(twin_elementwise_with(FRIT_OP_DIV, x, -0.0, 0), NAN, NAN, INFINITY, -INFINITY);
+  EXPECT(twin_binary(FRIT_OP_DIV, case_fill(test, FRIT_F32, (Sizes)SIZES(4), 0), x), NAN, NAN, 0,
+         0);
+  case_finish(test, (Run){0});
+}
+
 TEST(f64_is_made_whole_at_any_size, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *x =

@@ -83,9 +83,11 @@ static Operand spell_map(Site *site, const Term *map) {
     varies |= operand.varies;
   }
   const FritOp op = map->value->op;
-  /* Lavapipe folds a product with a literal zero to zero, even if the other factor is NaN. */
-  if (op == FRIT_OP_MUL && (is_real_zero(map->operands[0]) || is_real_zero(map->operands[1]))) {
-    return (Operand){arena_format(arena, "zero_product(%s, %s)", operands[0], operands[1]), varies};
+  /* Lavapipe folds a product or a quotient with a literal zero, whatever the other operand is. */
+  const bool has_zero = is_real_zero(map->operands[0]) || is_real_zero(map->operands[1]);
+  if (has_zero && (op == FRIT_OP_MUL || op == FRIT_OP_DIV)) {
+    const char *name = op == FRIT_OP_MUL ? "zero_product" : "zero_quotient";
+    return (Operand){arena_format(arena, "%s(%s, %s)", name, operands[0], operands[1]), varies};
   }
   if (op == FRIT_OP_BIT_CAST) {
     return (Operand){spell_bit_cast(arena, operands[0], type, map->value->type), varies};
