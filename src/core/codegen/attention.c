@@ -109,14 +109,14 @@ static void emit_adjust(Emitter *emitter, const Attention *attention, int keys, 
 }
 
 static void emit_tile(Emitter *emitter, const Attention *attention, const AttentionTile *tile) {
+  /* For keys that are one part of many: the sums as they are, the best score, the total. */
+  static const char partial[] =
+      "((column) + 2 < COLUMNS ? (sum) : (column) + 2 == COLUMNS ? (best) * SCORE_SCALE : (total))";
   static const char *const outcomes[] = {
       [SOFTMAX_PLAIN] = "((sum) * (1.0f / (total)))",
       [SOFTMAX_ZERO_IF_MASKED] = "((total) == 0.0f ? 0.0f : (sum) * (1.0f / (total)))",
       [SOFTMAX_ZERO_IF_NAN] = "((total) > 0.0f ? (sum) * (1.0f / (total)) : 0.0f)",
-      /* For keys that are one part of many: the sums as they are, the best score, the total. */
-      [SOFTMAX_PARTIAL] =
-          "((column) + 2 < COLUMNS ? (sum) : (column) + 2 == COLUMNS ? (best) * SCORE_SCALE : "
-          "(total))"};
+      [SOFTMAX_PARTIAL] = partial};
   const int rows = tile->sides[SIDE_QUERIES].side;
   const int keys = tile->sides[SIDE_KEYS].side;
   const int64_t blocks = ceil_divide(attention->size.depth, keys);
