@@ -19,6 +19,7 @@ HEADERS = {
     "cjson/cJSON.h": "libcjson-dev",
     "protobuf-c/protobuf-c.h": "libprotobuf-c-dev",
     "onnx/onnx.proto": "libonnx-dev",
+    "spirv/unified1/spirv.h": "spirv-headers",
     "CL/cl.h": "opencl-headers",
     "vulkan/vulkan.h": "libvulkan-dev",
     "volk.h": "libvulkan-volk-dev",
