@@ -32,13 +32,13 @@ static FritContext *tapped_context(void) {
 
 typedef void Round(Journey *journey, int number);
 
-/* Compares the end with the end of the first tenth. */
-static void assert_no_growth(Round *round, Journey *journey, int count) {
-  for (int i = 0; i < count / 10; i++) round(journey, i);
+/* The first `settling` rounds fill the caches, which are bounded. */
+static void assert_no_growth(Round *round, Journey *journey, int settling, int count) {
+  for (int i = 0; i < settling; i++) round(journey, i);
   ASSERT_OK(frit_context_finish(journey->context));
   const Holdings early = tap_holdings();
   const int64_t early_resident = resident_bytes();
-  for (int i = count / 10; i < count; i++) round(journey, i);
+  for (int i = settling; i < settling + count; i++) round(journey, i);
   ASSERT_OK(frit_context_finish(journey->context));
   const Holdings late = tap_holdings();
   const int64_t grown = resident_bytes() - early_resident;
@@ -80,7 +80,8 @@ TEST(runs, ON_DEVICES) {
   set_out(&journey);
   ck_assert_uint_gt(frit_workload_kernel_count(journey.workload, FRIT_STAGE_PREPARE), 0);
   const long timings = tap_call_count("vkCreateQueryPool") + tap_call_count("*Profiling*");
-  assert_no_growth(run_once, &journey, test_settings()->is_heavy ? 100000 : 2000);
+  /* Vulkan keeps a recording for each of the last 32 sets of tensors. */
+ assert_no_growth(run_once, &journey, 2 * IN_FLIGHT * 33, test_settings()->is_heavy ? 100000 : 2000);
   ck_assert_int_eq(journey.wrong_results, 0);
 
   /* With no timeline, none of them was timed. */
@@ -101,7 +102,7 @@ static void build_and_destroy(Journey *start, int number) {
 TEST(cycles_of_building_and_destroying, ON_DEVICES) {
   const Encoded model = sample_scaling();
   Journey start = {.bytes = &model, .context = tapped_context()};
-  assert_no_growth(build_and_destroy, &start, test_settings()->is_heavy ? 1000 : 100);
+  assert_no_growth(build_and_destroy, &start, 10, test_settings()->is_heavy ? 1000 : 100);
   frit_context_destroy(start.context);
 }
 
