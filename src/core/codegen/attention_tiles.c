@@ -82,12 +82,14 @@ static double judge(const FritTarget *target, const Attention *attention,
   const ContractionSize size = attention->size;
   const SideTile *sides = tile->sides;
   int64_t rows = target->is_cpu ? BLOCK : own->best_rows;
+  rows = smaller(rows, power_of_two_above(larger(size.rows, BLOCK)));
   while (rows > 2L * BLOCK && size.batch * ceil_divide(size.rows, rows) < target->unit_count)
     rows /= 2;
 
   const int64_t row_numbers =
       sides[SIDE_VALUES].side + sides[SIDE_KEYS].side + sides[SIDE_KEYS].depth / 2;
-  const int64_t numbers = sides[SIDE_QUERIES].side * row_numbers / tile->threads;
+  const int64_t held = is_ptx(attention->staging.product) ? 0 : CHUNK_WORDS * tile->stage_chunks;
+  const int64_t numbers = (sides[SIDE_QUERIES].side * row_numbers + held) / tile->threads;
   const bool spills =
       numbers > smaller(MAX_NUMBERS_PER_THREAD, UNIT_REGISTERS / tile->threads * 2 / 3);
   return 2 * doublings(sides[SIDE_QUERIES].side, rows) +
@@ -133,7 +135,7 @@ static void add_tiles(Search *search, int rows, int keys, Teams teams) {
 AttentionTile choose_attention_tile(Emitter *emitter, const Attention *attention) {
   const Teams *teams = choices_of(attention)->teams;
   const ContractionSize size = attention->size;
-  const int64_t most_rows = smaller(power_of_two_above(larger(size.rows, BLOCK)), MAX_ROWS);
+  const int64_t most_rows = smaller(power_of_two_above(larger(size.rows, 2L * BLOCK)), MAX_ROWS);
   const int64_t most_keys = smaller(power_of_two_above(larger(size.depth, 2L * BLOCK)), MAX_KEYS);
   const bool is_slow = emitter->target->is_cpu && attention->staging.product == PRODUCT_COOPERATIVE;
   Search search = {emitter, attention, is_slow ? MAX_CPU_MATRIX_HEAD : MAX_HEAD};

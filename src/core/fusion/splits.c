@@ -16,6 +16,8 @@ enum {
   MAX_MAPPED_PARTS = 9,
   GROUPS_PER_UNIT = 4,
   MIN_PART_KEYS = 256,
+  TEAM_QUERIES = 16,
+  TEAMS_PER_UNIT = 8,
   MAX_CPU_KEY_NUMBERS = 1 << 19, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns. */
   MIN_HEAD = 64,
   PADDED_COLUMNS = 8,
@@ -160,9 +162,9 @@ static int64_t head_size(Value scores) {
 
 /* How many parts the keys are worth, or 1. */
 static int64_t key_parts(const Primitive *whole, ContractionSize size, const FritTarget *target) {
-  const int64_t tiles = size.batch * ceil_divide(size.rows, SMALL_TILE);
+  const int64_t teams = size.batch * ceil_divide(size.rows, TEAM_QUERIES);
   const int64_t wanted =
-      smaller((int64_t)target->unit_count * GROUPS_PER_UNIT / tiles, size.depth / MIN_PART_KEYS);
+      smaller((int64_t)target->unit_count * TEAMS_PER_UNIT / teams, size.depth / MIN_PART_KEYS);
   const int64_t head = head_size(whole->operands[0]);
   const int64_t needed =
       target->is_cpu ? ceil_divide(size.depth * larger(head, MIN_HEAD), MAX_CPU_KEY_NUMBERS) : 1;
