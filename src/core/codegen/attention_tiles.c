@@ -86,14 +86,15 @@ static double judge(const FritTarget *target, const Attention *attention,
   while (rows > 2L * BLOCK && size.batch * ceil_divide(size.rows, rows) < target->unit_count)
     rows /= 2;
 
+  /* A lone team would hold shared memory that more work-groups could use. */
+  const int64_t keys = target->is_cpu ? BLOCK : smaller(own->best_keys, 2 * rows);
   const int64_t row_numbers =
       sides[SIDE_VALUES].side + sides[SIDE_KEYS].side + sides[SIDE_KEYS].depth / 2;
   const int64_t held = is_ptx(attention->staging.product) ? 0 : CHUNK_WORDS * tile->stage_chunks;
   const int64_t numbers = (sides[SIDE_QUERIES].side * row_numbers + held) / tile->threads;
   const bool spills =
       numbers > smaller(MAX_NUMBERS_PER_THREAD, UNIT_REGISTERS / tile->threads * 2 / 3);
-  return 2 * doublings(sides[SIDE_QUERIES].side, rows) +
-         doublings(sides[SIDE_KEYS].side, target->is_cpu ? BLOCK : own->best_keys) +
+  return 2 * doublings(sides[SIDE_QUERIES].side, rows) + doublings(sides[SIDE_KEYS].side, keys) +
          doublings(tile->threads, (int64_t)own->row_threads * sides[SIDE_QUERIES].side) / 2 +
          tile->stages / 8.0 + (spills ? (double)numbers : 0);
 }

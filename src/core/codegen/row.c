@@ -14,7 +14,7 @@ enum {
   MAX_KEPT_CHUNKS = 16,
   MAX_STREAMING_TEAM = 128,
   COALESCED_CHUNKS = 4, /* So many neighbouring threads should read neighbouring chunks. */
-  RUN_CHUNKS = 4,
+  RUN_CHUNKS = 4,       /* In flight together; twice as many in a row that is read once. */
   MAX_CPU_TURNS = 4096, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns in all. */
 };
 
@@ -242,7 +242,8 @@ static void emit_tile(Emitter *emitter, const Row *row, Tile tile) {
   emit_constant(emitter, "ACROSS", row->across);
   emit_constant(emitter, "PASSES", (int64_t)emitter->group->anchors.count);
   emit_constant(emitter, "KEPT", keeps);
-  emit_constant(emitter, "RUN", keeps ? chunks : smaller(chunks, target->is_cpu ? 1 : RUN_CHUNKS));
+  const int run = reads_again(emitter, row) ? RUN_CHUNKS : 2 * RUN_CHUNKS;
+  emit_constant(emitter, "RUN", keeps ? chunks : smaller(chunks, target->is_cpu ? 1 : run));
   emit_constant(emitter, "TEAM", tile.team);
   emit_constant(emitter, "STORES_ELEMENTS", row->stores_elements);
   emit_constant(emitter, "SUBGROUP", shuffles ? target->subgroup_size : 1);

@@ -5,6 +5,7 @@
 #include "kernel_files.h"
 
 enum { MIN_SIDE = 16, MAX_SIDE = 64, MIN_THREADS = 64, MAX_THREADS = 256, MAX_CROSSED = 3 };
+enum { ROOMY_SHARED_BYTES = 128 << 10 };
 
 /* The domain as planes. Stores run along the columns, and the crossed loads along the rows. */
 typedef struct Planes {
@@ -65,7 +66,9 @@ static Tile choose_tile(Emitter *emitter, const Planes *planes) {
   const FritTarget *target = emitter->target;
   const int64_t shorter = smaller(axes_product(emitter->group, &planes->rows),
                                   axes_product(emitter->group, &planes->columns));
-  const int64_t wanted = target->is_cpu ? MIN_SIDE : smaller(power_of_two_above(shorter), MAX_SIDE);
+  /* Several tiles must fit in a unit, or too few loads are in flight. */
+  const int most = target->max_shared_bytes < ROOMY_SHARED_BYTES ? MAX_SIDE / 2 : MAX_SIDE;
+  const int64_t wanted = target->is_cpu ? MIN_SIDE : smaller(power_of_two_above(shorter), most);
   VECTOR(Tile) tiles = {0};
   for (int side = MIN_SIDE; side <= MAX_SIDE; side *= 2) {
     if (sizeof(uint32_t) * planes->count * side * (side + 1) > target->max_shared_bytes) break;
