@@ -81,7 +81,8 @@ TEST(runs, ON_DEVICES) {
   ck_assert_uint_gt(frit_workload_kernel_count(journey.workload, FRIT_STAGE_PREPARE), 0);
   const long timings = tap_call_count("vkCreateQueryPool") + tap_call_count("*Profiling*");
   /* Vulkan keeps a recording for each of the last 32 sets of tensors. */
- assert_no_growth(run_once, &journey, 2 * IN_FLIGHT * 33, test_settings()->is_heavy ? 100000 : 2000);
+  assert_no_growth(run_once, &journey, 2 * IN_FLIGHT * 33,
+                   test_settings()->is_heavy ? 100000 : 2000);
   ck_assert_int_eq(journey.wrong_results, 0);
 
   /* With no timeline, none of them was timed. */

@@ -91,9 +91,9 @@ static void place(Arena *arena, const Occupancy *occupancy, Tensor *tensor) {
   const size_t birth = occupancy->first_leaf + tensor->writer->index;
   const Nodes start = nodes_above(birth);
   const Nodes life = nodes_covering(birth, occupancy->first_leaf + last_use(tensor) + 1);
-  while (move_clear(tensor, occupancy->living, &start) ||
-         move_clear(tensor, occupancy->starting, &life)) {
-    continue;
+  for (bool has_moved = true; has_moved;) {
+    has_moved = move_clear(tensor, occupancy->living, &start) ||
+                move_clear(tensor, occupancy->starting, &life);
   }
   const Span span = {tensor->offset, end_of(tensor)};
   for (int i = 0; i < life.count; i++) spans_assign(arena, &occupancy->living[life.at[i]], span);

@@ -116,8 +116,8 @@ static inline Variant variant_without(FritFeature feature) {
 typedef struct Run {
   bool no_fusion;
   Variant variant;
-  int kernels;       /* If not zero, the most that a run may have before splits. */
-  uint32_t features; /* Some kernel must use each of these that the target has. */
+  int kernels;            /* If not zero, the most that a run may have before splits. */
+  uint32_t features;      /* Some kernel must use each of these that the target has. */
   uint32_t kept_features; /* The variant leaves these alone. */
   int tile; /* The rank of each kernel's candidate, counting on from the first after the last. */
 } Run;
