@@ -2,23 +2,15 @@
  * They share one buffer, with no copy, and only events order them. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-#include "frit/frit.h"
 #include "frit/opencl.h"
+#include "support.h"
 
 enum { LENGTH = 64, BYTES = LENGTH * sizeof(float), MAX_PLATFORMS = 8 };
 
 /* The buffer holds x and then y. Each launch scales both. */
 static const char *source =
     "kernel void scale(global float *numbers) { numbers[get_global_id(0)] *= 2; }";
-
-static void require(FritStatus status) {
-  if (status == FRIT_OK) return;
-  (void)fprintf(stderr, "%s: %s\n", frit_status_name(status), frit_last_error());
-  exit(EXIT_FAILURE);
-}
 
 static void require_cl(cl_int error) {
   if (error != CL_SUCCESS) require(frit_fail(FRIT_ERROR_DEVICE_LOST, "OpenCL error %d", error));
@@ -85,22 +77,13 @@ static FritCompositeOperator *create_softmax(FritContext *context, cl_mem buffer
   FritOperatorGraph *graph = frit_graph_create();
   const FritValue x_id = frit_input(graph, "x", &desc);
   const FritTensorId y_id = frit_output(graph, "y", frit_softmax(graph, x_id, 0));
-  FritWorkload *workload = NULL;
-  FritCompositeOperator *op = NULL;
-  require(frit_workload_build(graph, frit_context_target(context), NULL, &workload));
-  require(frit_operator_create(context, workload, &op));
+  FritCompositeOperator *op = compile_graph(context, graph);
 
   FritTensor *x = NULL;
   FritTensor *y = NULL;
   require(frit_opencl_tensor_wrap(context, buffer, 0, &desc, &x));
   require(frit_opencl_tensor_wrap(context, buffer, BYTES, &desc, &y));
-  require(frit_tensor_pack_create(tensors));
-  require(frit_tensor_pack_add(*tensors, x_id, FRIT_SOURCE, x));
-  require(frit_tensor_pack_add(*tensors, y_id, FRIT_DESTINATION, y));
-  frit_tensor_destroy(x);
-  frit_tensor_destroy(y);
-  frit_workload_destroy(workload);
-  frit_graph_destroy(graph);
+  *tensors = pack_of(x_id, x, y_id, y);
   return op;
 }
 
@@ -129,7 +112,6 @@ int main(void) {
     const double expected = 2 * (i + 1) / (LENGTH * (LENGTH + 1) / 2.0);
     wrong += !(fabs(numbers[1][i] / expected - 1) < 1e-4);
   }
-  printf("%s: %d of %d wrong\n", frit_context_device(context)->name, wrong, LENGTH);
 
   require_cl(clReleaseEvent(scaled));
   require_cl(clReleaseEvent(normalised));
@@ -137,5 +119,5 @@ int main(void) {
   frit_operator_destroy(op);
   frit_context_destroy(context);
   host_destroy(&host);
-  return wrong ? EXIT_FAILURE : EXIT_SUCCESS;
+  return verdict(wrong, LENGTH);
 }

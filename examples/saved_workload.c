@@ -1,15 +1,7 @@
 /* Plans y = relu(x × w) once, saves that, and runs it again from the file alone. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "frit/frit.h"
-
-static void require(FritStatus status) {
-  if (status == FRIT_OK) return;
-  (void)fprintf(stderr, "%s: %s\n", frit_status_name(status), frit_last_error());
-  exit(EXIT_FAILURE);
-}
+#include "support.h"
 
 /* The file has the driver's binaries too. Without them, `frit_workload_save` needs no device. */
 static void build_and_save(FritContext *context, const char *path) {

@@ -1,19 +1,11 @@
 /* One model at two batch sizes, with one copy of its weights and one scratch pool. */
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-#include "frit/frit.h"
+#include "support.h"
 
 enum { WIDTH = 32, SHAPE_COUNT = 2, LARGEST_BATCH = 8 };
 
 static const int64_t BATCHES[SHAPE_COUNT] = {2, LARGEST_BATCH};
-
-static void require(FritStatus status) {
-  if (status == FRIT_OK) return;
-  (void)fprintf(stderr, "%s: %s\n", frit_status_name(status), frit_last_error());
-  exit(EXIT_FAILURE);
-}
 
 /* y = x × w × w, where the data of w comes later. */
 static FritWorkload *build(const FritContext *context, int64_t batch, FritTensorId *w) {
@@ -80,8 +72,7 @@ int main(void) {
     frit_operator_destroy(ops[i]);
     frit_workload_destroy(workloads[i]);
   }
-  printf("%d wrong\n", wrong);
   frit_tensor_destroy(pool);
   frit_context_destroy(context);
-  return wrong ? EXIT_FAILURE : EXIT_SUCCESS;
+  return verdict(wrong, (int)(BATCHES[0] + BATCHES[1]) * WIDTH);
 }

@@ -1,17 +1,7 @@
-/* Prints what a context logs, and then the timeline of a small network from its build to its run.
- */
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "frit/frit.h"
+/* Prints a context's log, and then a small network's timeline from its build to its run. */
+#include "support.h"
 
 enum { WIDTH = 64 };
-
-static void require(FritStatus status) {
-  if (status == FRIT_OK) return;
-  (void)fprintf(stderr, "%s: %s\n", frit_status_name(status), frit_last_error());
-  exit(EXIT_FAILURE);
-}
 
 static void print_log(void *file, FritLogLevel level, const char *message) {
   (void)fprintf(file, "%s: %s\n", frit_log_level_name(level), message);

@@ -32,7 +32,7 @@ typedef struct FritBuildOptions {
 #define FRIT_BUILD_OPTIONS(...) (&(FritBuildOptions){.size = sizeof(FritBuildOptions), __VA_ARGS__})
 
 /* Plans `graph` for `target`. Reports the graph's first error, if it has one. `options` may be
- * NULL. The same graph, target and options always give an equal workload. */
+ * NULL. One build of Frit always makes equal workloads of one graph, target and options. */
 FRIT_API FritStatus frit_workload_build(const FritOperatorGraph *graph, const FritTarget *target,
                                         const FritBuildOptions *options, FritWorkload **workload);
 

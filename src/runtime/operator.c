@@ -54,10 +54,16 @@ static FritStatus borrow_scratch(FritCompositeOperator *op, const FritTensor *sc
                      "the scratch tensor has %" PRIu64 " bytes, but the workload needs %" PRIu64,
                      scratch->range.bytes, needed);
   }
-  if (scratch->location.address % PLACE_ALIGNMENT != 0 || scratch->location.is_read_only) {
-    return frit_fail(FRIT_ERROR_INVALID,
-                     "the scratch tensor must be writable, with an alignment of %d",
-                     PLACE_ALIGNMENT);
+  if (scratch->location.is_read_only) {
+    return frit_fail(FRIT_ERROR_INVALID, "the scratch tensor is in a read-only buffer");
+  }
+  /* A buffer over the host's memory may itself start at any address. */
+  if (scratch->range.offset % PLACE_ALIGNMENT ||
+      scratch->location.address % FRIT_DEFAULT_ALIGNMENT) {
+    return frit_fail(
+        FRIT_ERROR_INVALID,
+        "the scratch tensor needs an alignment of %d in its buffer, and of %d in memory",
+        PLACE_ALIGNMENT, FRIT_DEFAULT_ALIGNMENT);
   }
   op->scratch = tensor_retain(scratch);
   return FRIT_OK;

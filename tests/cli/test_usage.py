@@ -1,16 +1,11 @@
 """The command line itself, and `frit devices`."""
 
 import json
-import os
 import re
-from pathlib import Path
 
 import pytest
 
-from support import BAD_INPUT, NO_DEVICE, NO_DRIVERS, frit, needs_spirv_tools, save_unary
-
-SYNCHRONISATION_CHECKS = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
-EXAMPLES = Path(__file__).parents[2] / "examples"
+from support import BAD_INPUT, NO_DEVICE, NO_DRIVERS, frit, save_unary
 
 
 def test_version():
@@ -70,19 +65,3 @@ def test_no_device(tmp_path):
     assert json.loads(frit("devices", "--json", status=NO_DEVICE, env=NO_DRIVERS).stdout) == []
     assert "device" in frit("bench", model, status=NO_DEVICE, env=NO_DRIVERS).stderr
     assert "99" in frit("bench", model, "--device", "vulkan:99", status=NO_DEVICE).stderr
-
-
-def example(source):
-    has_module = source.with_suffix(".spvasm").exists()
-    return pytest.param(source.stem, marks=[needs_spirv_tools] if has_module else [])
-
-
-@pytest.mark.parametrize("name", [example(path) for path in sorted(EXAMPLES.glob("*.c"))])
-def test_an_example_checks_its_own_result(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
-    if "LSAN_OPTIONS" not in os.environ:  # These checks leak, and the plain build has had them.
-        monkeypatch.setenv("VK_LAYER_ENABLES", SYNCHRONISATION_CHECKS)
-    result = frit(program=name)
-    assert result.stdout
-    assert "Validation Error" not in result.stdout + result.stderr

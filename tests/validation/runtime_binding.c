@@ -1,12 +1,6 @@
 /* What a run and `prepare` accept, and what they refuse. */
 #include "runtime_fixture.h"
 
-/* Hands the caller's share of the tensor to the pack. */
-static void give(FritTensorPack *pack, FritTensorId id, FritRole role, FritTensor *tensor) {
-  ASSERT_OK(frit_tensor_pack_add(pack, id, role, tensor));
-  frit_tensor_destroy(tensor);
-}
-
 static FritTensor *new_tensor(FritTensorDesc desc) {
   FritTensor *tensor = NULL;
   ASSERT_OK(frit_tensor_create(test_context(), &desc, &tensor));

@@ -117,6 +117,47 @@ TEST(sound_entries_are_used_and_damaged_ones_rebuilt, ON_DEVICES) {
   folder_destroy(&folder);
 }
 
+/* Makes the context's key again, as if one of its device's texts began with another letter. */
+static void change_text(FritContext *context, const char *text, const FritContextOptions *options) {
+  program_store_close(&context->programs.store);
+  context->programs = (Programs){0};
+  *(char *)text ^= 1;
+  programs_open(context, options);
+  context->programs.stores_binaries = true;
+}
+
+TEST(another_device_driver_or_compiler_has_entries_of_its_own, ON_VULKAN) {
+  const Folder folder = folder_create();
+  FritContextOptions *options = FRIT_CONTEXT_OPTIONS(.cache_dir = folder.path);
+  run_in_new_context(options);
+  FritContext *context = second_context(options);
+  const Description *device = &context->chosen->description;
+  const char *texts[] = {device->name, device->driver, device->compiler};
+  for (size_t i = 0; i < LENGTH(texts); i++) {
+    change_text(context, texts[i], options);
+    Fixture f = fixture_create(context);
+    fixture_destroy(&f);
+    ck_assert_uint_eq(count_files(&folder), (i + 2) * FIXTURE_KERNELS);
+  }
+  frit_context_destroy(context);
+  folder_destroy(&folder);
+}
+
+TEST(a_context_keeps_its_folder_within_the_bound, ON_VULKAN) {
+  const Folder folder = folder_create();
+  run_in_new_context(FRIT_CONTEXT_OPTIONS(.cache_dir = folder.path));
+  glob_t files = list_files(&folder);
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < files.gl_pathc; i++)
+    bytes += (uint64_t)facts_of(files.gl_pathv[i]).st_size;
+  ck_assert_int_eq(remove(files.gl_pathv[0]), 0);
+  globfree(&files);
+  run_in_new_context(
+      FRIT_CONTEXT_OPTIONS(.cache_dir = folder.path, .cache_max_bytes = bytes * 9 / 10));
+  ck_assert_uint_eq(count_files(&folder), FIXTURE_KERNELS - 1);
+  folder_destroy(&folder);
+}
+
 static Digest key_of(int number) { return digest_add((Digest){0}, &number, sizeof(number)); }
 
 static void write_entry(DiskCache *cache, int number) {

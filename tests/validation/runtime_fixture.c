@@ -3,7 +3,9 @@
 
 #include <stdio.h>
 
-static void fill_ramp(float numbers[FIXTURE_LENGTH], int first) {
+#include "tap/tap.h"
+
+void fill_ramp(float numbers[FIXTURE_LENGTH], int first) {
   for (int i = 0; i < FIXTURE_LENGTH; i++) numbers[i] = (float)(first + i);
 }
 
@@ -49,6 +51,11 @@ FritTensor *ramp_tensor(FritContext *context, int first) {
   return tensor;
 }
 
+void give(FritTensorPack *pack, FritTensorId id, FritRole role, FritTensor *tensor) {
+  ASSERT_OK(frit_tensor_pack_add(pack, id, role, tensor));
+  frit_tensor_destroy(tensor);
+}
+
 FritTensorPack *fixture_pack(const Fixture *fixture, int first) {
   FritTensorPack *pack = NULL;
   ASSERT_OK(frit_tensor_pack_allocate(fixture->context, frit_workload_interface(fixture->workload),
@@ -58,17 +65,19 @@ FritTensorPack *fixture_pack(const Fixture *fixture, int first) {
   return pack;
 }
 
-bool fixture_is_right(const Fixture *fixture, const FritTensorPack *pack, int first_x,
-                      int first_weight) {
-  float y[FIXTURE_LENGTH];
-  if (frit_tensor_read(frit_tensor_pack_get(pack, fixture->y), y, sizeof(y)) != FRIT_OK) {
-    return false;
-  }
+bool result_is_right(const float y[FIXTURE_LENGTH], int first_x, int first_weight) {
   const int total = FIXTURE_LENGTH * (2 * first_x + FIXTURE_LENGTH - 1) / 2;
   for (int i = 0; i < FIXTURE_LENGTH; i++) {
     if (y[i] != (float)((first_x + i) * (first_weight + i) + total)) return false;
   }
   return true;
+}
+
+bool fixture_is_right(const Fixture *fixture, const FritTensorPack *pack, int first_x,
+                      int first_weight) {
+  float y[FIXTURE_LENGTH];
+  return frit_tensor_read(frit_tensor_pack_get(pack, fixture->y), y, sizeof(y)) == FRIT_OK &&
+         result_is_right(y, first_x, first_weight);
 }
 
 FritContext *second_context(FritContextOptions *options) {
@@ -77,6 +86,14 @@ FritContext *second_context(FritContextOptions *options) {
   options->index = device->index;
   FritContext *context = NULL;
   ASSERT_OK(frit_context_create(options, &context));
+  return context;
+}
+
+FritContext *tapped_context(void) {
+  (void)test_context();
+  tap_drivers(true);
+  FritContext *context = second_context(FRIT_CONTEXT_OPTIONS(.no_cache = true));
+  tap_drivers(false);
   return context;
 }
 
@@ -100,4 +117,30 @@ int diary_count(const Diary *diary, const char *words) {
   int count = 0;
   for (const char *at = strstr(diary->text, words); at; at = strstr(at + 1, words)) count++;
   return count;
+}
+
+typedef struct Worker {
+  pthread_t thread;
+  int index;
+  ThreadRound *round;
+  const void *shared;
+  int rounds_left;
+} Worker;
+
+static void *work(void *argument) {
+  Worker *worker = argument;
+  while (worker->rounds_left && worker->round(worker->shared, worker->index, worker->rounds_left)) {
+    worker->rounds_left--;
+  }
+  return NULL;
+}
+
+void assert_on_threads(ThreadRound *round, const void *shared, int rounds) {
+  Worker workers[WORKER_COUNT];
+  for (int i = 0; i < WORKER_COUNT; i++) {
+    workers[i] = (Worker){.index = i, .round = round, .shared = shared, .rounds_left = rounds};
+    ck_assert_int_eq(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
+  }
+  for (int i = 0; i < WORKER_COUNT; i++) (void)pthread_join(workers[i].thread, NULL);
+  for (int i = 0; i < WORKER_COUNT; i++) ck_assert_int_eq(workers[i].rounds_left, 0);
 }

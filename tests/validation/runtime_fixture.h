@@ -37,18 +37,26 @@ Fixture fixture_create_without_weights(FritContext *context);
 
 void fixture_destroy(Fixture *fixture);
 
-/* A tensor that holds `first`, `first` + 1 and so on. */
+/* A ramp is `first`, `first` + 1 and so on. */
+void fill_ramp(float numbers[FIXTURE_LENGTH], int first);
 FritTensor *ramp_tensor(FritContext *context, int first);
+
+/* Hands the caller's share of the tensor to the pack. */
+void give(FritTensorPack *pack, FritTensorId id, FritRole role, FritTensor *tensor);
 
 /* New tensors for a run, with x a ramp from `first`. */
 FritTensorPack *fixture_pack(const Fixture *fixture, int first);
 
-/* Whether the pack's y is right for ramps from these numbers. Any thread may ask. */
+/* Whether y, or the pack's, is right for ramps from these numbers. Any thread may ask. */
+bool result_is_right(const float y[FIXTURE_LENGTH], int first_x, int first_weight);
 bool fixture_is_right(const Fixture *fixture, const FritTensorPack *pack, int first_x,
                       int first_weight);
 
 /* Another context on the device of `test_context`. `options` need not name the device. */
 FritContext *second_context(FritContextOptions *options);
+
+/* One with no cache, whose driver calls tap/tap.h counts. */
+FritContext *tapped_context(void);
 
 /* What a context has logged, a line each, which starts with the level. */
 typedef struct Diary {
@@ -59,5 +67,10 @@ typedef struct Diary {
 /* The same, with a log. The diary outlasts the context. */
 FritContext *logging_context(FritContextOptions *options, Diary *diary);
 int diary_count(const Diary *diary, const char *words);
+
+/* Check's assertions are not for threads, so a round only says whether all went well. */
+enum { WORKER_COUNT = 4 };
+typedef bool ThreadRound(const void *shared, int worker, int number);
+void assert_on_threads(ThreadRound *round, const void *shared, int rounds);
 
 #endif

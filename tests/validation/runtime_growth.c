@@ -22,14 +22,6 @@ static int64_t resident_bytes(void) {
   return strtoll(strchr(line, ' '), NULL, 0) * sysconf(_SC_PAGESIZE);
 }
 
-static FritContext *tapped_context(void) {
-  (void)test_context();
-  tap_drivers(true);
-  FritContext *context = second_context(FRIT_CONTEXT_OPTIONS(.no_cache = true));
-  tap_drivers(false);
-  return context;
-}
-
 typedef void Round(Journey *journey, int number);
 
 /* The first `settling` rounds fill the caches, which are bounded. */

@@ -70,7 +70,7 @@ TEST(scratch_that_is_too_small_or_misplaced_is_refused, ON_DEVICES) {
 static FritStatus prepare_with_ramp(FritCompositeOperator *op, FritTensorId id, int first,
                                     size_t bytes) {
   float weights[FIXTURE_LENGTH];
-  for (int i = 0; i < FIXTURE_LENGTH; i++) weights[i] = (float)(first + i);
+  fill_ramp(weights, first);
   const FritHostConstant constant = {.id = id, .data = weights, .bytes = bytes};
   return frit_operator_prepare_from_host(op, &constant, 1);
 }
@@ -103,6 +103,33 @@ TEST(shared_constants_are_one_copy_that_outlives_the_lender, ON_DEVICES) {
   frit_tensor_pack_destroy(pack);
 }
 
+/* Destroys the graph. */
+static FritCompositeOperator *create_prepared(FritOperatorGraph *g, FritCompositeOperator *lender) {
+  FritWorkload *workload = NULL;
+  FritCompositeOperator *op = NULL;
+  ASSERT_OK(frit_workload_build(g, frit_context_target(test_context()), NULL, &workload));
+  ASSERT_OK(frit_operator_create_with(test_context(), workload,
+                                      FRIT_OPERATOR_OPTIONS(.constants_from = lender), &op));
+  if (!lender) ASSERT_OK(frit_operator_prepare(op, NULL));
+  frit_workload_destroy(workload);
+  frit_graph_destroy(g);
+  return op;
+}
+
+static void run_on_a_ramp(FritCompositeOperator *op, int first, float *y, size_t y_bytes) {
+  FritTensorPack *pack = NULL;
+  ASSERT_OK(frit_tensor_pack_allocate(test_context(),
+                                      frit_workload_interface(frit_operator_workload(op)), &pack));
+  float x[FIXTURE_LENGTH];
+  fill_ramp(x, first);
+  ASSERT_OK(frit_tensor_write(frit_tensor_pack_get(pack, frit_tensor_pack_id(pack, FRIT_SOURCE, 0)),
+                              x, sizeof(x)));
+  ASSERT_OK(frit_operator_run(op, pack, NULL, NULL));
+  ASSERT_OK(frit_tensor_read(
+      frit_tensor_pack_get(pack, frit_tensor_pack_id(pack, FRIT_DESTINATION, 0)), y, y_bytes));
+  frit_tensor_pack_destroy(pack);
+}
+
 /* y = x × a + b, where `a` is a ramp from 0 and `b` one from `second`. It has no scratch. */
 static FritCompositeOperator *create_scaler(float second, FritCompositeOperator *lender) {
   float numbers[2][FIXTURE_LENGTH];
@@ -114,15 +141,7 @@ static FritCompositeOperator *create_scaler(float second, FritCompositeOperator 
   FritValue y = frit_input(g, "x", &FIXTURE_DESC);
   y = frit_mul(g, y, frit_constant(g, "a", &FIXTURE_DESC, numbers[0]));
   frit_output(g, "y", frit_add(g, y, frit_constant(g, "b", &FIXTURE_DESC, numbers[1])));
-  FritWorkload *workload = NULL;
-  FritCompositeOperator *op = NULL;
-  ASSERT_OK(frit_workload_build(g, frit_context_target(test_context()), NULL, &workload));
-  ASSERT_OK(frit_operator_create_with(test_context(), workload,
-                                      FRIT_OPERATOR_OPTIONS(.constants_from = lender), &op));
-  if (!lender) ASSERT_OK(frit_operator_prepare(op, NULL));
-  frit_workload_destroy(workload);
-  frit_graph_destroy(g);
-  return op;
+  return create_prepared(g, lender);
 }
 
 TEST(what_the_lender_lacks_comes_from_another_or_is_made, ON_DEVICES) {
@@ -136,20 +155,42 @@ TEST(what_the_lender_lacks_comes_from_another_or_is_made, ON_DEVICES) {
   frit_operator_destroy(first);
   frit_operator_destroy(second);
 
-  FritTensorPack *pack = NULL;
-  ASSERT_OK(frit_tensor_pack_allocate(
-      test_context(), frit_workload_interface(frit_operator_workload(third)), &pack));
-  FritTensor *x = ramp_tensor(test_context(), 2);
-  ASSERT_OK(frit_tensor_pack_add(pack, frit_tensor_pack_id(pack, FRIT_SOURCE, 0), FRIT_SOURCE, x));
-  ASSERT_OK(frit_operator_run(third, pack, NULL, NULL));
   float y[FIXTURE_LENGTH];
-  ASSERT_OK(frit_tensor_read(
-      frit_tensor_pack_get(pack, frit_tensor_pack_id(pack, FRIT_DESTINATION, 0)), y, sizeof(y)));
+  run_on_a_ramp(third, 2, y, sizeof(y));
   for (int i = 0; i < FIXTURE_LENGTH; i++)
     ck_assert_float_eq(y[i], (float)((2 + i) * i + SECOND + i));
-  frit_tensor_destroy(x);
-  frit_tensor_pack_destroy(pack);
   frit_operator_destroy(third);
+}
+
+enum { DEPTH = 32, WIDTH = 16 };
+
+/* y = x × w, where element i of w is i. */
+static FritCompositeOperator *create_product(int64_t batch, FritCompositeOperator *lender) {
+  float weights[DEPTH * WIDTH];
+  for (int i = 0; i < LENGTH(weights); i++) weights[i] = (float)i;
+  FritOperatorGraph *g = frit_graph_create();
+  const FritValue x = frit_input(g, "x", &FRIT_DESC(FRIT_F32, batch, DEPTH));
+  const FritValue w = frit_constant(g, "w", &FRIT_DESC(FRIT_F32, DEPTH, WIDTH), weights);
+  frit_output(g, "y", frit_matmul(g, x, w));
+  return create_prepared(g, lender);
+}
+
+TEST(another_shape_runs_on_the_same_packed_weights, ON_DEVICES) {
+  enum { BATCH = FIXTURE_LENGTH / DEPTH };
+  FritCompositeOperator *first = create_product(24, NULL);
+  FritCompositeOperator *second = create_product(BATCH, first);
+  ck_assert_uint_eq(
+      frit_operator_own_bytes(second),
+      frit_workload_region_bytes(frit_operator_workload(second), FRIT_REGION_SCRATCH));
+  frit_operator_destroy(first);
+  float y[BATCH * WIDTH];
+  run_on_a_ramp(second, 0, y, sizeof(y));
+  for (int i = 0; i < LENGTH(y); i++) {
+    int sum = 0;
+    for (int k = 0; k < DEPTH; k++) sum += (i / WIDTH * DEPTH + k) * (k * WIDTH + i % WIDTH);
+    ck_assert_float_eq(y[i], (float)sum);
+  }
+  frit_operator_destroy(second);
 }
 
 /* A convolution, a pool and a classifier, whose weights are scaled and packed in `prepare`. */
@@ -212,20 +253,23 @@ static size_t words_of(int index, int generation) {
 }
 
 /* Each word tells which tensor it belongs to. */
-static FritTensor *marked_tensor(int index, int generation) {
+static FritTensor *marked_tensor(FritContext *context, int index, int generation) {
   int32_t words[MOST_WORDS];
   const size_t count = words_of(index, generation);
   for (size_t i = 0; i < count; i++) words[i] = index;
-  FritTensor *tensor = new_bytes(count * sizeof(int32_t));
+  FritTensor *tensor = NULL;
+  ASSERT_OK(frit_tensor_create(context, &FRIT_DESC(FRIT_I32, (int64_t)count), &tensor));
   ASSERT_OK(frit_tensor_write(tensor, words, count * sizeof(int32_t)));
   return tensor;
 }
 
-TEST(thousands_of_tensors_stay_apart_as_gaps_are_reused, ON_VULKAN) {
+TEST(thousands_of_tensors_stay_apart_in_a_few_allocations, ON_VULKAN) {
   static FritTensor *tensors[TENSOR_COUNT];
-  for (int i = 0; i < TENSOR_COUNT; i++) tensors[i] = marked_tensor(i, 0);
+  FritContext *context = tapped_context();
+  const long earlier = tap_call_count("vkAllocateMemory");
+  for (int i = 0; i < TENSOR_COUNT; i++) tensors[i] = marked_tensor(context, i, 0);
   for (int i = 1; i < TENSOR_COUNT; i += 2) frit_tensor_destroy(tensors[i]);
-  for (int i = 1; i < TENSOR_COUNT; i += 2) tensors[i] = marked_tensor(i, 1);
+  for (int i = 1; i < TENSOR_COUNT; i += 2) tensors[i] = marked_tensor(context, i, 1);
   int wrong = 0;
   for (int i = 0; i < TENSOR_COUNT; i++) {
     int32_t words[MOST_WORDS];
@@ -235,6 +279,9 @@ TEST(thousands_of_tensors_stay_apart_as_gaps_are_reused, ON_VULKAN) {
     frit_tensor_destroy(tensors[i]);
   }
   ck_assert_int_eq(wrong, 0);
+  const long allocations = tap_call_count("vkAllocateMemory") - earlier;
+  ck_assert(allocations == 1 || allocations == 2); /* Staging may take another kind of memory. */
+  frit_context_destroy(context);
 }
 
 TEST(weights_are_held_once_and_leave_the_host_in_prepare, ON_DEVICES) {

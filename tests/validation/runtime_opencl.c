@@ -1,5 +1,5 @@
 /* Frit in a host's OpenCL queue, on its buffers and between its events. */
-#include "runtime_fixture.h"
+#include "runtime_host.h"
 
 #if FRIT_WITH_OPENCL
 #include <dlfcn.h>
@@ -10,24 +10,34 @@
 /* After the header that sets OpenCL's version. */
 #include "frit/opencl.h"
 
-enum { HALF = FIXTURE_BYTES, BOTH = 2 * FIXTURE_BYTES, SETTLING_NS = 50000000 };
+enum { HALF = FIXTURE_BYTES, BOTH = 2 * FIXTURE_BYTES };
 
 static void *loader_function(const char *name) {
-  void *function = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), name);
-  ck_assert_ptr_nonnull(function);
-  return function;
+  return dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), name);
 }
 
 #define CL(name) ((__typeof__(name) *)loader_function(#name))
 
-typedef struct Host {
+/* These are OpenCL 2.0's, which the headers hide here. */
+void *clSVMAlloc(cl_context, cl_bitfield, size_t, cl_uint);
+void clSVMFree(cl_context, void *);
+cl_int clEnqueueSVMMemcpy(cl_command_queue, cl_bool, void *, const void *, size_t, cl_uint,
+                          const cl_event *, cl_event *);
+
+struct Host {
   cl_context context;
   cl_command_queue queue;
   Fixture f;
   FritTensorPack *pack;
-} Host;
 
-static Host host_create(cl_command_queue_properties properties) {
+  cl_mem buffer; /* Its memory is one of these two, once it has any. */
+  char *shared;
+  cl_event gate;
+};
+
+static Host host_create(bool is_out_of_order) {
+  const cl_command_queue_properties properties =
+      is_out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0;
   cl_device_id device = test_context()->device->id;
   Host host = {.context = CL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL)};
   host.queue = CL(clCreateCommandQueue)(host.context, device, properties, NULL);
@@ -46,14 +56,15 @@ static void host_destroy(Host *host) {
   fixture_destroy(&host->f);
   frit_context_destroy(host->f.context);
   ck_assert_int_eq(CL(clFinish)(host->queue), CL_SUCCESS);
+  if (host->buffer) ck_assert_int_eq(CL(clReleaseMemObject)(host->buffer), CL_SUCCESS);
+  if (host->shared) CL(clSVMFree)(host->context, host->shared);
+  if (host->gate) ck_assert_int_eq(CL(clReleaseEvent)(host->gate), CL_SUCCESS);
   ck_assert_int_eq(CL(clReleaseCommandQueue)(host->queue), CL_SUCCESS);
   ck_assert_int_eq(CL(clReleaseContext)(host->context), CL_SUCCESS);
 }
 
 static void bind(Host *host, FritTensorId id, FritTensor *tensor) {
-  ASSERT_OK(frit_tensor_pack_add(host->pack, id, id == host->f.x ? FRIT_SOURCE : FRIT_DESTINATION,
-                                 tensor));
-  frit_tensor_destroy(tensor);
+  give(host->pack, id, id == host->f.x ? FRIT_SOURCE : FRIT_DESTINATION, tensor);
 }
 
 static void bind_buffer(Host *host, FritTensorId id, cl_mem buffer, uint64_t offset) {
@@ -68,14 +79,14 @@ static FritStatus run(const Host *host) {
 
 /* The host fills x on another queue, and only after the run has been enqueued. */
 TEST_LOOP(a_run_waits_for_the_hosts_event_and_signals_one, ON_OPENCL, 2) {
-  Host host = host_create(_i ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+  Host host = host_create(_i);
   cl_command_queue other =
       CL(clCreateCommandQueue)(host.context, test_context()->device->id, 0, NULL);
   cl_mem buffer = CL(clCreateBuffer)(host.context, CL_MEM_READ_WRITE, BOTH, NULL, NULL);
   bind_buffer(&host, host.f.x, buffer, HALF);
   bind_buffer(&host, host.f.y, buffer, 0);
   float numbers[FIXTURE_LENGTH];
-  for (int i = 0; i < FIXTURE_LENGTH; i++) numbers[i] = (float)(3 + i);
+  fill_ramp(numbers, 3);
   cl_event gate = CL(clCreateUserEvent)(host.context, NULL);
   cl_event written = NULL;
   cl_event finished = NULL;
@@ -104,7 +115,7 @@ TEST_LOOP(a_run_waits_for_the_hosts_event_and_signals_one, ON_OPENCL, 2) {
 
 TEST(a_hosts_buffer_is_checked_through_every_handle, ON_OPENCL) {
   enum { ORIGIN = 4096 }; /* Any device can start a sub-buffer here. */
-  Host host = host_create(0);
+  Host host = host_create(false);
   FritContext *context = host.f.context;
   FritTensor *tensor = NULL;
   cl_mem buffer = NULL;
@@ -136,42 +147,82 @@ TEST(a_hosts_buffer_is_checked_through_every_handle, ON_OPENCL) {
   host_destroy(&host);
 }
 
-/* These are OpenCL 2.0's, which the headers hide here. */
-typedef void *SvmAllocate(cl_context, cl_bitfield, size_t, cl_uint);
-typedef void SvmFree(cl_context, void *);
-typedef cl_int SvmCopy(cl_command_queue, cl_bool, void *, const void *, size_t, cl_uint,
-                       const cl_event *, cl_event *);
+static FritStatus wrap(Host *host, uint64_t offset, const FritTensorDesc *desc,
+                       FritTensor **tensor) {
+  FritContext *context = host->f.context;
+  if (host->buffer) return frit_opencl_tensor_wrap(context, host->buffer, offset, desc, tensor);
+  return frit_opencl_tensor_wrap_svm(context, host->shared, HOST_BYTES, offset, desc, tensor);
+}
 
-TEST(tensors_lie_in_shared_virtual_memory, ON_OPENCL) {
-  Host host = host_create(0);
-  char *memory =
-      ((SvmAllocate *)loader_function("clSVMAlloc"))(host.context, CL_MEM_READ_WRITE, BOTH, 0);
-  ck_assert_ptr_nonnull(memory);
-  SvmCopy *copy = loader_function("clEnqueueSVMMemcpy");
-  float numbers[FIXTURE_LENGTH];
-  for (int i = 0; i < FIXTURE_LENGTH; i++) numbers[i] = 1;
-  ck_assert_int_eq(copy(host.queue, CL_TRUE, memory, numbers, HALF, 0, NULL, NULL), CL_SUCCESS);
+static bool write_memory(Host *host, uint64_t offset, const void *data, size_t bytes) {
+  return !(host->buffer ? CL(clEnqueueWriteBuffer)(host->queue, host->buffer, CL_TRUE, offset,
+                                                   bytes, data, 0, NULL, NULL)
+                        : CL(clEnqueueSVMMemcpy)(host->queue, CL_TRUE, host->shared + offset, data,
+                                                 bytes, 0, NULL, NULL));
+}
 
-  FritTensor *whole = NULL;
-  FritTensor *part = NULL;
-  const FritTensorDesc both = FRIT_DESC(FRIT_U8, BOTH);
-  ASSERT_OK(frit_opencl_tensor_wrap_svm(host.f.context, memory, BOTH, 0, &both, &whole));
-  ASSERT_OK(frit_tensor_create_sub(whole, 0, &FIXTURE_DESC, &part));
-  bind(&host, host.f.x, part);
-  ASSERT_OK(frit_opencl_tensor_wrap_svm(host.f.context, memory, BOTH, 16, &FIXTURE_DESC, &part));
-  bind(&host, host.f.y, part);
+/* In a queue that is out of order, only the event puts it after Frit's work. */
+static bool read_memory(Host *host, uint64_t offset, void *data, size_t bytes) {
+  cl_event earlier = NULL;
+  if (frit_opencl_signal_event(host->f.context, &earlier) != FRIT_OK) return false;
+  const cl_int error =
+      host->buffer ? CL(clEnqueueReadBuffer)(host->queue, host->buffer, CL_TRUE, offset, bytes,
+                                             data, 1, &earlier, NULL)
+                   : CL(clEnqueueSVMMemcpy)(host->queue, CL_TRUE, data, host->shared + offset,
+                                            bytes, 1, &earlier, NULL);
+  return !CL(clReleaseEvent)(earlier) && !error;
+}
+
+static void shut_gate(Host *host) {
+  host->gate = CL(clCreateUserEvent)(host->context, NULL);
+  ASSERT_OK(frit_opencl_wait_event(host->f.context, host->gate));
+}
+
+static void open_gate(Host *host) { CL(clSetUserEventStatus)(host->gate, CL_COMPLETE); }
+
+static Hosting hosting_of(Host *host, bool is_shared_virtual) {
+  if (is_shared_virtual) {
+    host->shared = CL(clSVMAlloc)(host->context, CL_MEM_READ_WRITE, HOST_BYTES, 0);
+  } else {
+    host->buffer = CL(clCreateBuffer)(host->context, CL_MEM_READ_WRITE, HOST_BYTES, NULL, NULL);
+  }
+  ck_assert(host->shared || host->buffer);
+  return (Hosting){host, host->f.context, wrap, write_memory, read_memory, shut_gate, open_gate};
+}
+
+TEST_LOOP(tensors_have_offsets_and_strides_in_a_buffer, ON_OPENCL, 2) {
+  Host host = host_create(_i);
+  assert_strides_are_kept(hosting_of(&host, false), _i ? FRIT_F16 : FRIT_F32);
+  host_destroy(&host);
+}
+
+TEST_LOOP(tensors_have_offsets_and_strides_in_shared_virtual_memory, ON_OPENCL, 2) {
+  Host host = host_create(!_i);
+  assert_strides_are_kept(hosting_of(&host, true), _i ? FRIT_F16 : FRIT_F32);
+  host_destroy(&host);
+}
+
+TEST(overlap_is_seen_in_shared_virtual_memory, ON_OPENCL) {
+  Host host = host_create(false);
+  (void)hosting_of(&host, true);
+  FritTensor *tensor = NULL;
+  ASSERT_OK(wrap(&host, 0, &FIXTURE_DESC, &tensor));
+  bind(&host, host.f.x, tensor);
+  ASSERT_OK(wrap(&host, 16, &FIXTURE_DESC, &tensor));
+  bind(&host, host.f.y, tensor);
   ASSERT_REFUSED(run(&host), FRIT_ERROR_INVALID, "overlaps");
-  ASSERT_OK(frit_tensor_create_sub(whole, HALF, &FIXTURE_DESC, &part));
-  bind(&host, host.f.y, part);
-  frit_tensor_destroy(whole);
-  ASSERT_OK(run(&host));
-  ck_assert_int_eq(copy(host.queue, CL_TRUE, numbers, memory + HALF, HALF, 0, NULL, NULL),
-                   CL_SUCCESS);
-  for (int i = 0; i < FIXTURE_LENGTH; i++) ck_assert(numbers[i] == (float)(i + FIXTURE_LENGTH));
+  host_destroy(&host);
+}
 
-  ck_assert(frit_tensor_pack_remove(host.pack, host.f.x) &&
-            frit_tensor_pack_remove(host.pack, host.f.y));
-  ((SvmFree *)loader_function("clSVMFree"))(host.context, memory);
+TEST_LOOP(an_unsignalled_event_stalls_no_call, ON_OPENCL, 2 * GATED_WORK_COUNT) {
+  Host host = host_create(_i % 2);
+  assert_nothing_stalls(hosting_of(&host, false), (GatedWork)(_i / 2));
+  host_destroy(&host);
+}
+
+TEST_LOOP(threads_share_the_hosts_queue, ON_OPENCL, 2) {
+  Host host = host_create(_i);
+  assert_queue_is_shared(hosting_of(&host, false));
   host_destroy(&host);
 }
 

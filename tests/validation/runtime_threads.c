@@ -1,42 +1,10 @@
-/* Each rule on threads that the headers state, for ThreadSanitizer to watch. Check's assertions are
- * not for threads, so a round only says whether all went well. */
-#include <pthread.h>
+/* Each rule on threads that the headers state, for ThreadSanitizer to watch. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "runtime_fixture.h"
 #include "runtime_journey.h"
-
-enum { WORKER_COUNT = 4 };
-
-typedef bool Round(const void *shared, int worker, int number);
-
-typedef struct Worker {
-  pthread_t thread;
-  int index;
-  Round *round;
-  const void *shared;
-  int rounds_left;
-} Worker;
-
-static void *work(void *argument) {
-  Worker *worker = argument;
-  while (worker->rounds_left && worker->round(worker->shared, worker->index, worker->rounds_left)) {
-    worker->rounds_left--;
-  }
-  return NULL;
-}
-
-static void assert_on_threads(Round *round, const void *shared, int rounds) {
-  Worker workers[WORKER_COUNT];
-  for (int i = 0; i < WORKER_COUNT; i++) {
-    workers[i] = (Worker){.index = i, .round = round, .shared = shared, .rounds_left = rounds};
-    ck_assert_int_eq(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
-  }
-  for (int i = 0; i < WORKER_COUNT; i++) (void)pthread_join(workers[i].thread, NULL);
-  for (int i = 0; i < WORKER_COUNT; i++) ck_assert_int_eq(workers[i].rounds_left, 0);
-}
 
 typedef struct Workshop {
   Fixture fixture;

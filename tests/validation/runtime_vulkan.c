@@ -1,25 +1,56 @@
 /* Frit on a host's Vulkan device, with its buffers, semaphores and command buffers. */
-#include "runtime_fixture.h"
+#include "runtime_host.h"
 
 #if FRIT_WITH_VULKAN
 #include "runtime/context.h"
 #include "runtime/vk/internal.h"
 
-enum { HALF = FIXTURE_BYTES, BOTH = 2 * FIXTURE_BYTES, SETTLING_NS = 50000000 };
+enum { HALF = FIXTURE_BYTES, BOTH = 2 * FIXTURE_BYTES };
 
 #define ASSERT_SUCCESS(call) ck_assert_int_eq(call, VK_SUCCESS)
 
-typedef struct Host {
+struct Host {
   FritVulkanDevice given;
   struct VolkDeviceTable vk;
-  int locks;
-  int unlocks;
   Fixture f;
   FritTensorPack *pack;
-} Host;
 
-static void count_lock(void *host) { ((Host *)host)->locks++; }
-static void count_unlock(void *host) { ((Host *)host)->unlocks++; }
+  /* These are zero until it lends them. */
+  VkBuffer buffer;
+  VkDeviceMemory memory;
+  char *mapped;
+  VkSemaphore gate;
+};
+
+/* ThreadSanitizer cannot see into a driver, so these counts stand for the queue. */
+static struct {
+  pthread_mutex_t lock;
+  PFN_vkQueueSubmit submit;
+  int submissions;
+  int unlocked_submissions;
+} the_queue = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static _Thread_local bool holds_the_lock;
+
+static void lock_queue(void *lock) { holds_the_lock = pthread_mutex_lock(lock) == 0; }
+static void unlock_queue(void *lock) { holds_the_lock = pthread_mutex_unlock(lock) != 0; }
+
+static VkResult submit_counted(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
+                               VkFence fence) {
+  the_queue.submissions++;
+  the_queue.unlocked_submissions += !holds_the_lock;
+  return the_queue.submit(queue, count, infos, fence);
+}
+
+static VkResult submit(const Host *host, VkCommandBuffer commands, VkFence fence) {
+  const VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                             .commandBufferCount = 1,
+                             .pCommandBuffers = &commands};
+  lock_queue(&the_queue.lock);
+  const VkResult result = submit_counted(host->given.queue, 1, &info, fence);
+  unlock_queue(&the_queue.lock);
+  return result;
+}
 
 /* The instance that the tests' own context has found serves as the host's. */
 static FritVulkanDevice hosts_instance(void) {
@@ -50,12 +81,14 @@ static void host_create(Host *host, VkDeviceCreateInfo info, uint32_t api_versio
   host->vk.vkGetDeviceQueue(given->device, given->queue_family, 0, &given->queue);
   given->api_version = api_version;
   given->create_info = &info;
-  given->lock_queue = count_lock;
-  given->unlock_queue = count_unlock;
-  given->user = host;
+  given->lock_queue = lock_queue;
+  given->unlock_queue = unlock_queue;
+  given->user = &the_queue.lock;
   FritContext *context = NULL;
   ASSERT_OK(frit_vulkan_context_create(given, NULL, &context));
   given->create_info = NULL;
+  the_queue.submit = host->vk.vkQueueSubmit;
+  context->device->vk.vkQueueSubmit = submit_counted;
   host->f = fixture_create(context);
   host->pack = fixture_pack(&host->f, 1);
 }
@@ -64,8 +97,11 @@ static void host_destroy(Host *host) {
   frit_tensor_pack_destroy(host->pack);
   fixture_destroy(&host->f);
   frit_context_destroy(host->f.context);
-  ck_assert(host->locks > 0 && host->locks == host->unlocks);
+  ck_assert(the_queue.submissions > 0 && the_queue.unlocked_submissions == 0 && !holds_the_lock);
   ASSERT_SUCCESS(host->vk.vkDeviceWaitIdle(host->given.device));
+  host->vk.vkDestroySemaphore(host->given.device, host->gate, NULL);
+  host->vk.vkDestroyBuffer(host->given.device, host->buffer, NULL);
+  host->vk.vkFreeMemory(host->given.device, host->memory, NULL);
   host->vk.vkDestroyDevice(host->given.device, NULL);
 }
 
@@ -128,8 +164,7 @@ TEST(a_hosts_mistakes_are_named, ON_VULKAN) {
   ASSERT_REFUSED(frit_vulkan_tensor_wrap(context, buffer, 7, 0, &FRIT_DESC(FRIT_U8, 7), &tensor),
                  FRIT_ERROR_INVALID, "does not fit");
   ASSERT_OK(frit_vulkan_tensor_wrap(context, buffer, HALF, offset, &FIXTURE_DESC, &tensor));
-  ASSERT_OK(frit_tensor_pack_add(host.pack, host.f.y, FRIT_DESTINATION, tensor));
-  frit_tensor_destroy(tensor);
+  give(host.pack, host.f.y, FRIT_DESTINATION, tensor);
   ASSERT_REFUSED(frit_operator_run(host.f.op, host.pack, NULL, NULL), FRIT_ERROR_INVALID,
                  "overlaps");
   host_destroy(&host);
@@ -148,10 +183,9 @@ TEST(wrapped_tensors_run_and_map, ON_VULKAN) {
   ASSERT_OK(frit_vulkan_tensor_wrap(host.f.context, buffer, BOTH, HALF, &FIXTURE_DESC, &wrapped));
   void *data = NULL;
   ASSERT_OK(frit_tensor_map(wrapped, &data));
-  for (int i = 0; i < FIXTURE_LENGTH; i++) ((float *)data)[i] = (float)(9 + i);
+  fill_ramp(data, 9);
   ASSERT_OK(frit_tensor_unmap(wrapped));
-  ASSERT_OK(frit_tensor_pack_add(host.pack, host.f.x, FRIT_SOURCE, wrapped));
-  frit_tensor_destroy(wrapped);
+  give(host.pack, host.f.x, FRIT_SOURCE, wrapped);
   ASSERT_OK(frit_operator_run(host.f.op, host.pack, NULL, NULL));
   ck_assert(fixture_is_right(&host.f, host.pack, 9, 0));
 
@@ -181,33 +215,47 @@ static VkResult wait_on_host(const Host *host, VkSemaphore semaphore, uint64_t v
   return host->vk.vkWaitSemaphores(host->given.device, &info, ns);
 }
 
-TEST(a_run_waits_for_and_signals_semaphores_in_one_submission, ON_VULKAN) {
+static void host_create_with_timelines(Host *host) {
   const VkPhysicalDeviceVulkan12Features timelines = {.sType = TYPE_OF(VULKAN_1_2_FEATURES),
                                                       .timelineSemaphore = VK_TRUE};
+  host_create(host, (VkDeviceCreateInfo){.pNext = &timelines}, VK_API_VERSION_1_2);
+}
+
+enum { GATE_OPEN = 5 };
+
+static void shut_gate(Host *host) {
+  host->gate = new_semaphore(host, VK_SEMAPHORE_TYPE_TIMELINE);
+  ASSERT_OK(frit_vulkan_wait_semaphore(host->f.context, host->gate, GATE_OPEN));
+}
+
+static void open_gate(Host *host) {
+  const VkSemaphoreSignalInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO,
+                                      .semaphore = host->gate,
+                                      .value = GATE_OPEN};
+  (void)host->vk.vkSignalSemaphore(host->given.device, &info);
+}
+
+TEST(a_run_waits_for_and_signals_semaphores_in_one_submission, ON_VULKAN) {
   Host host;
-  host_create(&host, (VkDeviceCreateInfo){.pNext = &timelines}, VK_API_VERSION_1_2);
+  host_create_with_timelines(&host);
   FritContext *context = host.f.context;
   VkSemaphore binary = new_semaphore(&host, VK_SEMAPHORE_TYPE_BINARY);
-  VkSemaphore gate = new_semaphore(&host, VK_SEMAPHORE_TYPE_TIMELINE);
   VkSemaphore finished = new_semaphore(&host, VK_SEMAPHORE_TYPE_TIMELINE);
   ASSERT_OK(frit_vulkan_signal_semaphore(context, binary, 0));
 
-  const int earlier_locks = host.locks;
+  const int earlier = the_queue.submissions;
   ASSERT_OK(frit_vulkan_wait_semaphore(context, binary, 0));
-  ASSERT_OK(frit_vulkan_wait_semaphore(context, gate, 5));
+  shut_gate(&host);
   ASSERT_OK(frit_operator_run(host.f.op, host.pack, FRIT_RUN_OPTIONS(.defer = true), NULL));
   ASSERT_OK(frit_vulkan_signal_semaphore(context, finished, 7));
   const VkResult early = wait_on_host(&host, finished, 7, SETTLING_NS);
-  const VkSemaphoreSignalInfo open = {
-      .sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .semaphore = gate, .value = 5};
-  ASSERT_SUCCESS(host.vk.vkSignalSemaphore(host.given.device, &open));
+  open_gate(&host);
   ck_assert_int_eq(early, VK_TIMEOUT);
-  ck_assert_int_eq(host.locks, earlier_locks + 1);
+  ck_assert_int_eq(the_queue.submissions, earlier + 1);
   ASSERT_SUCCESS(wait_on_host(&host, finished, 7, UINT64_MAX));
   ck_assert(fixture_is_right(&host.f, host.pack, 1, 0));
 
   host.vk.vkDestroySemaphore(host.given.device, binary, NULL);
-  host.vk.vkDestroySemaphore(host.given.device, gate, NULL);
   host.vk.vkDestroySemaphore(host.given.device, finished, NULL);
   host_destroy(&host);
 }
@@ -232,16 +280,92 @@ TEST(a_recording_replays_after_its_operator_and_pack_are_gone, ON_VULKAN) {
   frit_operator_destroy(host.f.op);
   host.f.op = NULL;
 
-  const VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                               .commandBufferCount = 1,
-                               .pCommandBuffers = &commands.buffer};
   for (int round = 0; round < 2; round++) {
     ASSERT_OK(frit_tensor_write(y, (float[FIXTURE_LENGTH]){0}, HALF));
-    ASSERT_SUCCESS(host.vk.vkQueueSubmit(host.given.queue, 1, &submit, VK_NULL_HANDLE));
+    ASSERT_SUCCESS(submit(&host, commands.buffer, VK_NULL_HANDLE));
     ck_assert(fixture_is_right(&host.f, host.pack, 4, 0));
   }
   host.vk.vkDestroyCommandPool(host.given.device, commands.pool, NULL);
   frit_vulkan_recording_destroy(recording);
+  host_destroy(&host);
+}
+
+static FritStatus wrap(Host *host, uint64_t offset, const FritTensorDesc *desc,
+                       FritTensor **tensor) {
+  return frit_vulkan_tensor_wrap(host->f.context, host->buffer, HOST_BYTES, offset, desc, tensor);
+}
+
+/* With no bytes it is only the barrier that shows earlier work to the host. */
+static bool record_write(const Host *host, Commands *commands, uint64_t offset, const void *data,
+                         size_t bytes) {
+  enum { WORKING = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT };
+  Device *device = host->f.context->device;
+  if (vulkan_commands_create_pool(device, &commands->pool) ||
+      vulkan_commands_begin(device, commands, 0)) {
+    return false;
+  }
+  vulkan_commands_barrier(device, commands, WORKING, WORKING);
+  if (bytes) host->vk.vkCmdUpdateBuffer(commands->buffer, host->buffer, offset, bytes, data);
+  vulkan_commands_barrier(device, commands, WORKING, WORKING | VK_PIPELINE_STAGE_HOST_BIT);
+  return !vulkan_commands_end(device, commands);
+}
+
+static bool write_memory(Host *host, uint64_t offset, const void *data, size_t bytes) {
+  VkDevice device = host->given.device;
+  const VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+  VkFence fence = VK_NULL_HANDLE;
+  Commands commands = {0};
+  const bool is_done = record_write(host, &commands, offset, data, bytes) &&
+                       !host->vk.vkCreateFence(device, &info, NULL, &fence) &&
+                       !submit(host, commands.buffer, fence) &&
+                       !host->vk.vkWaitForFences(device, 1, &fence, VK_TRUE, UINT64_MAX);
+  host->vk.vkDestroyFence(device, fence, NULL);
+  host->vk.vkDestroyCommandPool(device, commands.pool, NULL);
+  return is_done;
+}
+
+static bool read_memory(Host *host, uint64_t offset, void *data, size_t bytes) {
+  return write_memory(host, 0, NULL, 0) && memcpy(data, host->mapped + offset, bytes);
+}
+
+static Hosting hosting_of(Host *host) {
+  Device *device = host->f.context->device;
+  Buffer buffer = {0};
+  VkMemoryRequirements needs;
+  ASSERT_OK(vulkan_buffer_declare(device, HOST_BYTES, false, &buffer, &needs));
+  host->buffer = buffer.handle;
+  VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                               .allocationSize = needs.size};
+  const VkMemoryType *types = device->abilities->memory.memoryTypes;
+  while (!(needs.memoryTypeBits >> info.memoryTypeIndex & 1) ||
+         (types[info.memoryTypeIndex].propertyFlags & MAPPABLE) != MAPPABLE) {
+    info.memoryTypeIndex++;
+  }
+  ASSERT_OK(CREATE(device, vkAllocateMemory, &info, &host->memory));
+  ASSERT_OK(CALL(device, vkBindBufferMemory, host->buffer, host->memory, 0));
+  ASSERT_OK(CALL(device, vkMapMemory, host->memory, 0, HOST_BYTES, 0, (void **)&host->mapped));
+  return (Hosting){host, host->f.context, wrap, write_memory, read_memory, shut_gate, open_gate};
+}
+
+/* With nothing enabled, a kernel stores an f16 by way of the word that holds it. */
+TEST_LOOP(tensors_have_offsets_and_strides_in_a_buffer, ON_VULKAN, 2) {
+  Host host;
+  host_create(&host, (VkDeviceCreateInfo){0}, 0);
+  assert_strides_are_kept(hosting_of(&host), _i ? FRIT_F16 : FRIT_F32);
+  host_destroy(&host);
+}
+
+TEST_LOOP(an_unsignalled_semaphore_stalls_no_call, ON_VULKAN, GATED_WORK_COUNT) {
+  Host host;
+  host_create_with_timelines(&host);
+  assert_nothing_stalls(hosting_of(&host), (GatedWork)_i);
+  host_destroy(&host);
+}
+
+TEST(threads_share_the_hosts_queue, ON_VULKAN) {
+  Host host;
+  host_create(&host, (VkDeviceCreateInfo){0}, 0);
+  assert_queue_is_shared(hosting_of(&host));
   host_destroy(&host);
 }
 #endif
