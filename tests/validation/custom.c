@@ -2,7 +2,7 @@
  * reference for built-in operators that do the same. */
 #include "frit/custom.h"
 
-#include "generator/generator.h"
+#include "harness/case.h"
 #include "harness/device.h"
 
 #define ADDRESSED FRIT_CUSTOM_DEFINITIONS_ONLY
@@ -331,49 +331,4 @@ TEST(functions_reach_accessors_and_names_may_be_keywords, ON_DEVICES | ONLY_FULL
                                       "fetch(io, position[0], both);\n"
                                       "write_out(position[0], both[0] + both[1]);")));
   case_finish(test, (Run){.kernels = 1});
-}
-
-/* Half of the time, copies x by a component of any form. */
-static Twin *sometimes_copied(Twin *x) {
-  Case *test = x->owner;
-  if (random_one_in(&test->random, 2)) return x;
-  const bool reads = random_one_in(&test->random, 2);
-  const bool writes = random_one_in(&test->random, 3);
-  const uint32_t height = random_one_in(&test->random, 4) ? 4 : 0;
-  const char *place = "";
-  for (int axis = 0; axis < x->shape.rank; axis++) {
-    place = case_format(test, "%s%sposition[%d]", place, axis ? ", " : "", axis);
-  }
-  const char *element = reads ? case_format(test, "read_x(%s)", place) : "x";
-  const char *source =
-      writes ? case_format(test, "if (inside) write_y(%s%s%s);", place, *place ? ", " : "", element)
-             : case_format(test, "y = %s;", element);
-  case_log(test, "v%u goes through %s in groups of height %u\n", x->value, source, height);
-  /* An operator's result may be rounded, so the reference has one here too. */
-  return custom(twin_unary(FRIT_OP_IDENTITY, x),
-                FRIT_CUSTOM_COMPONENT(.name = "copy", .source = source,
-                                      FRIT_CUSTOM_INPUTS({"x", x->value, (FritCustomAccess)reads}),
-                                      FRIT_CUSTOM_OUTPUTS({"y", NULL, (FritCustomAccess)writes}),
-                                      .group_size = {2 * height, height}));
-}
-
-static Case *random_case(int round, bool is_planned, Run *run) {
-  const uint64_t seed = test_settings()->first_seed + round;
-  return generate_case((Recipe){seed, seed % 2 ? FRIT_F32 : ANY_TYPE, is_planned, sometimes_copied},
-                       run);
-}
-
-TEST_LOOP(random_graphs, ON_DEVICES | SEEDED | SAMPLED, 10) {
-  Run run;
-  Case *test = random_case(_i, false, &run);
-  case_finish(test, run);
-}
-
-TEST_LOOP(random_plans, ON_HOST | SEEDED, 60) {
-  Case *test = random_case(_i, true, &(Run){0});
-  for (size_t i = 0; frit_target_preset_name(i); i++) {
-    const FritTarget *target = frit_target_preset(frit_target_preset_name(i));
-    frit_workload_destroy(case_plan(test, target, (Run){0}));
-  }
-  case_close(test);
 }

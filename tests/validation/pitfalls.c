@@ -41,6 +41,16 @@ TEST(a_look_alike_is_no_norm, ON_ALL) {
   case_finish(test, (Run){0});
 }
 
+/* A compiler that regroups sums makes x of the first, and one that folds x - x makes 0. */
+TEST(sums_are_not_regrouped, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *x = F32(test, SIZES(4), VALUES(INFINITY, -INFINITY, NAN, 3));
+  Twin *y = F32(test, SIZES(4), VALUES(INFINITY, -INFINITY, NAN, 3));
+  EXPECT(twin_add(x, twin_sub(x, x)), NAN, NAN, NAN, 3);
+  EXPECT(twin_sub(y, y), NAN, NAN, NAN, 0);
+  case_finish(test, (Run){0});
+}
+
 TEST(epsilon_is_kept, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *x = F32(test, SIZES(4), VALUES(1e-3, 1e-3, 1e-3, 1e-3));

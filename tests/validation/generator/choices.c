@@ -70,6 +70,13 @@ Twin *new_parameter(Generator *generator, FritType type, Sizes shape, Domain dom
   return case_leaf(generator->test, leaf);
 }
 
+Twin *new_coordinates(Generator *generator, FritType type, Sizes shape, Domain domain) {
+  Leaf leaf = pick_leaf(generator, type, shape);
+  leaf.domain = domain;
+  leaf.is_coarse = true;
+  return case_leaf(generator->test, leaf);
+}
+
 Twin *new_leaf(Generator *generator, FritType type, Sizes shape) {
   enum { NON_FINITE_ELEMENTS = 3 };
   Leaf leaf = pick_leaf(generator, type, shape);

@@ -1,4 +1,4 @@
-/* Steps that work element by element: every operation, casts and quantization. */
+/* Steps that work element by element: every operation, and casts. */
 #include "generator/steps.h"
 
 static bool takes(const Twin *x, FritOp op) {
@@ -68,22 +68,11 @@ static Twin *cast(Generator *generator, Twin *x) {
   return one_in(generator, 3) ? result : twin_cast(result, x->type);
 }
 
-static Twin *quantize(Generator *generator, Twin *x) {
-  static const FritType TYPES[] = {FRIT_I8, FRIT_U8, FRIT_I16};
-  /* No integer stands for NaN. */
-  if (!is_smooth(x) || x->count == 0 || !is_finite(x)) return NULL;
-  const FritType type = PICK_FROM(generator, TYPES);
-  FritQuantizeOptions *options = FRIT_QUANTIZE_OPTIONS(.axis = pick_axis(generator, x));
-  Sizes shape = one_in(generator, 2) ? (Sizes){0} : (Sizes)SIZES(x->shape.at[options->axis]);
-  if (one_in(generator, 4)) {
-    options->block = 1 << pick(generator, 1, 4);
-    shape = x->shape;
-    shape.at[options->axis] = (shape.at[options->axis] + options->block - 1) / options->block;
-  }
-  Twin *scale = new_parameter(generator, x->type, shape, (Domain){0.01, 0.05});
-  Twin *zero = one_in(generator, 3) ? NULL : new_parameter(generator, type, shape, (Domain){0});
-  Twin *integers = perhaps_output(generator, twin_quantize(x, scale, zero, type, options), 4);
-  return twin_dequantize(integers, scale, zero, x->type, options);
+static Twin *mask_by_position(Generator *generator, Twin *x) {
+  const int64_t extent = x->shape.at[x->shape.rank - 1];
+  Twin *positions = case_iota(generator->test, pick_index_type(generator), extent);
+  Twin *is_early = twin_elementwise_with(FRIT_OP_LESS, positions, pick(generator, 0, extent), 0);
+  return twin_elementwise(FRIT_OP_SELECT, is_early, x, partner_of(generator, x));
 }
 
 static Twin *rotate(Generator *generator, Twin *x) {
@@ -95,7 +84,8 @@ static Twin *rotate(Generator *generator, Twin *x) {
   return twin_rotary_embedding(x, cosines, sines, one_in(generator, 2));
 }
 
-Step *const ELEMENTWISE_STEPS[] = {
-    activate,      activate, with_number, with_number, any_operation, any_operation, any_operation,
-    any_operation, combine,  combine,     combine,     combine,       combine,       choose,
-    cast,          cast,     quantize,    rotate,      NULL};
+Step *const ELEMENTWISE_STEPS[] = {activate,         activate,      with_number,   with_number,
+                                   any_operation,    any_operation, any_operation, any_operation,
+                                   combine,          combine,       combine,       combine,
+                                   combine,          choose,        cast,          cast,
+                                   mask_by_position, rotate,        NULL};

@@ -5,7 +5,7 @@
 static Step *const *const FAMILIES[] = {
     ELEMENTWISE_STEPS, ELEMENTWISE_STEPS, ELEMENTWISE_STEPS, ELEMENTWISE_STEPS, MOVEMENT_STEPS,
     MOVEMENT_STEPS,    MOVEMENT_STEPS,    INDEXING_STEPS,    REDUCTION_STEPS,   REDUCTION_STEPS,
-    PRODUCT_STEPS,     PRODUCT_STEPS,     WINDOW_STEPS,      WINDOW_STEPS,
+    PRODUCT_STEPS,     PRODUCT_STEPS,     WINDOW_STEPS,      WINDOW_STEPS,      ENCODING_STEPS,
 };
 
 /* The parts of a graph that are no steps. */
@@ -33,7 +33,8 @@ static void grow(Generator *generator) {
   const int from = one_in(generator, 4) ? any : last;
   Twin *result = NULL;
   while (!result) result = take_step(generator, generator->values[from]);
-  if (generator->recipe.filter) result = generator->recipe.filter(result);
+  if (generator->has_components && one_in(generator, 2))
+    result = copy_by_component(generator, result);
   generator->is_read[from] = true;
   generator->values[generator->count++] = result;
 }
@@ -65,6 +66,7 @@ static void start(Generator *generator) {
   generator->test->setup.narrows = twists(generator, TWIST_NARROWING, 4) && type == FRIT_F32;
   generator->has_empties = one_in(generator, 16);
   generator->has_non_finite = twists(generator, TWIST_NON_FINITE, 6);
+  generator->has_components = twists(generator, TWIST_COMPONENTS, 8);
   generator->prefers_vectors = one_in(generator, 2);
   generator->values[0] = new_leaf(generator, type, first_shape(generator));
   generator->count = 1;
@@ -91,7 +93,9 @@ Case *generate_case(Recipe recipe, Run *run) {
       (Setup){.seed = recipe.seed, .is_planned = recipe.is_planned, .may_be_loose = true});
   Generator generator = {.recipe = recipe, .test = test};
   begin_part(&generator, START);
-  const int steps = pick(&generator, 2, MAX_STEPS);
+  /* Short graphs come more often: they find more for the time that they take to compile. */
+  const int most = pick(&generator, 2, MAX_STEPS + 4);
+  const int steps = pick(&generator, 2, most < MAX_STEPS ? most : MAX_STEPS);
   start(&generator);
   for (int step = 0; step < steps; step++) {
     begin_part(&generator, step);

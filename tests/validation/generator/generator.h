@@ -16,7 +16,8 @@ typedef enum Twist {
   TWIST_NO_FUSION = 1 << 5,
   TWIST_VARIANT = 1 << 6,
   TWIST_TILES = 1 << 7,
-  LAST_TWIST = TWIST_TILES,
+  TWIST_COMPONENTS = 1 << 8,
+  LAST_TWIST = TWIST_COMPONENTS,
 } Twist;
 
 #define ANY_TYPE ((FritType)TYPE_COUNT)
@@ -26,7 +27,6 @@ typedef struct Recipe {
   uint64_t seed;
   FritType type; /* Of the first value, or ANY_TYPE. */
   bool is_planned;
-  Twin *(*filter)(Twin *x); /* If set, each step's result passes through it, and keeps its form. */
   /* The rest are zero but in a recipe that was shrunk. */
   uint32_t skipped_steps;
   uint32_t spared_twists;

@@ -9,8 +9,8 @@ static Twin *new_indices(Generator *generator, Sizes shape, int64_t extent) {
 }
 
 static FritOp pick_update(Generator *generator, const Twin *x) {
-  static const FritOp OPS[] = {FRIT_OP_IDENTITY, FRIT_OP_IDENTITY, FRIT_OP_ADD, FRIT_OP_MAX,
-                               FRIT_OP_MIN};
+  static const FritOp OPS[] = {FRIT_OP_IDENTITY, FRIT_OP_IDENTITY, FRIT_OP_ADD,
+                               FRIT_OP_MAX,      FRIT_OP_MIN,      FRIT_OP_MUL};
   const FritOp op = PICK_FROM(generator, OPS);
   return x->type == FRIT_BOOL ? FRIT_OP_IDENTITY : op;
 }

@@ -1,16 +1,6 @@
 /* Steps that multiply matrices, and the layers that are made of such products. */
 #include "generator/steps.h"
 
-static Twin *new_quantized(Generator *generator, FritType type, Sizes shape) {
-  const FritType stored = one_in(generator, 2) ? FRIT_I8 : FRIT_U8;
-  const int axis = pick(generator, 0, shape.rank - 1);
-  const Sizes scales = one_in(generator, 2) ? (Sizes){0} : (Sizes)SIZES(shape.at[axis]);
-  Twin *integers = new_parameter(generator, stored, shape, (Domain){-INFINITY, INFINITY});
-  Twin *scale = new_parameter(generator, type, scales, (Domain){0.002, 0.01});
-  Twin *zero = one_in(generator, 2) ? NULL : new_parameter(generator, stored, scales, (Domain){0});
-  return twin_dequantize(integers, scale, zero, type, FRIT_QUANTIZE_OPTIONS(.axis = axis));
-}
-
 /* Both operands are one value. */
 static Twin *gram_matrix(Generator *generator, Twin *x) {
   const int rank = x->shape.rank;
@@ -149,9 +139,28 @@ static Twin *recur(Generator *generator, Twin *x) {
       new_parameter(generator, x->type, (Sizes)SIZES(rows, x->shape.at[2]), (Domain){0});
   recurrence.hidden_weights =
       new_parameter(generator, x->type, (Sizes)SIZES(rows, hidden), (Domain){0});
-  return twin_recurrent(x, &recurrence);
+  if (one_in(generator, 2)) {
+    const Sizes state = SIZES(x->shape.at[1], hidden);
+    const Domain lengths = {1, (double)x->shape.at[0]};
+    recurrence.options.reset_after = true;
+    recurrence.hidden_bias = new_parameter(generator, x->type, (Sizes)SIZES(rows), (Domain){0});
+    recurrence.initial_hidden = new_parameter(generator, x->type, state, (Domain){0});
+    recurrence.lengths = new_parameter(generator, FRIT_I32, (Sizes)SIZES(state.at[0]), lengths);
+  }
+  Twin *states = twin_recurrent(x, &recurrence);
+  perhaps_output(generator, recurrence.final_hidden, 3);
+  return states;
+}
+
+static Twin *determinant(Generator *generator, Twin *x) {
+  enum { MAX_ORDER = 4 };
+  if (x->shape.rank < 2 || !is_real(x->type)) return NULL;
+  int64_t order = pick(generator, 2, MAX_ORDER);
+  const int64_t *last = x->shape.at + x->shape.rank - 2;
+  for (int i = 0; i < 2; i++) order = last[i] < order ? last[i] : order;
+  return twin_determinant(twin_slice(twin_slice(x, -1, 0, order, 1), -2, 0, order, 1));
 }
 
 Step *const PRODUCT_STEPS[] = {
-    matmul, matmul, matmul, matmul,    gram_matrix, attend, siblings, add_quantized_product,
-    gemm,   gemm,   einsum, attention, attention,   recur,  NULL};
+    matmul, matmul, matmul, matmul,    gram_matrix, attend, siblings,    add_quantized_product,
+    gemm,   gemm,   einsum, attention, attention,   recur,  determinant, NULL};

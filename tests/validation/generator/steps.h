@@ -14,6 +14,7 @@ typedef struct Generator {
   Random random; /* Each step starts its own, so that skipping one does not change the others. */
   bool has_empties;
   bool has_non_finite;
+  bool has_components;
   bool prefers_vectors; /* Most extents are multiples of 8, as the fast paths need. */
   Twin *values[MAX_STEPS + 1];
   bool is_read[MAX_STEPS + 1];
@@ -24,13 +25,14 @@ typedef Twin *Step(Generator *generator, Twin *x);
 
 /* Each list ends with NULL. A step that is listed more often is taken more often. */
 extern Step *const ELEMENTWISE_STEPS[];
+extern Step *const ENCODING_STEPS[];
 extern Step *const MOVEMENT_STEPS[];
 extern Step *const INDEXING_STEPS[];
 extern Step *const REDUCTION_STEPS[];
 extern Step *const PRODUCT_STEPS[];
 extern Step *const WINDOW_STEPS[];
 
-Step slice_step, reduce_step;
+Step slice_step, reduce_step, copy_by_component;
 
 /* Both ends are inclusive. */
 int pick(Generator *generator, int64_t low, int64_t high);
@@ -60,6 +62,12 @@ static inline bool is_smooth(const Twin *x) { return arithmetic_of(x->type) == F
 
 /* Finite, from any source. */
 Twin *new_parameter(Generator *generator, FritType type, Sizes shape, Domain domain);
+
+/* As that, in multiples of COARSE_STEP, so that places which are computed from it are exact. */
+Twin *new_coordinates(Generator *generator, FritType type, Sizes shape, Domain domain);
+
+/* Floats of the order of 1, from integers of 8 bits or fewer. The shape has axes, none empty. */
+Twin *new_quantized(Generator *generator, FritType type, Sizes shape);
 
 Twin *new_leaf(Generator *generator, FritType type, Sizes shape);
 

@@ -20,38 +20,83 @@ static bool takes_windows(const Twin *x) {
   return x->shape.rank >= 3 && x->count > 0 && x->type != FRIT_BOOL;
 }
 
-static Twin *convolve(Generator *generator, Twin *x) {
-  if (!takes_windows(x)) return NULL;
+/* Chooses the options, and gives the weights' shape. */
+static Sizes pick_filters(Generator *generator, const Twin *x, bool is_transposed,
+                          FritConvOptions *options) {
   const FritPoolOptions window = pick_window(generator, x);
   const int64_t channels = x->shape.at[1];
-  const bool is_transposed = one_in(generator, 6);
-  FritConvOptions options = {.size = sizeof options, .groups = 1};
+  *options = *FRIT_CONV_OPTIONS(.groups = 1);
   if (one_in(generator, 3))
-    options.groups = channels % 2 == 0 && one_in(generator, 2) ? 2 : channels;
-  const int64_t filters =
-      options.groups > 2 ? pick(generator, 1, 2) : 1 + (pick_extent(generator) + 23) % 24;
-  if (x->count / channels * filters * options.groups > MAX_ELEMENTS) return NULL;
+    options->groups = channels % 2 == 0 && one_in(generator, 2) ? 2 : channels;
+  int64_t filters =
+      options->groups > 2 ? pick(generator, 1, 2) : 1 + (pick_extent(generator) + 23) % 24;
+  if (x->count / channels * filters * options->groups > MAX_ELEMENTS) filters = 1;
   Sizes shape = x->shape;
-  shape.at[0] = is_transposed ? channels : filters * options.groups;
-  shape.at[1] = is_transposed ? filters : channels / options.groups;
+  shape.at[0] = is_transposed ? channels : filters * options->groups;
+  shape.at[1] = is_transposed ? filters : channels / options->groups;
   for (int i = 0; i < shape.rank - 2; i++) {
     shape.at[i + 2] = window.window[i];
-    options.strides[i] = window.strides[i];
-    options.dilations[i] = window.dilations[i];
+    options->strides[i] = window.strides[i];
+    options->dilations[i] = window.dilations[i];
+    options->output_pads[i] = is_transposed ? pick(generator, 0, window.strides[i] - 1) : 0;
   }
-  for (int i = 0; i < LENGTH(options.pads); i++)
-    options.pads[i] = window.pads[i] / (1 + is_transposed);
-  Twin *weights = new_parameter(generator, x->type, shape, (Domain){0});
-  Twin *bias = one_in(generator, 2)
-                   ? new_leaf(generator, x->type, (Sizes)SIZES(filters * options.groups))
-                   : NULL;
+  for (int i = 0; i < LENGTH(options->pads); i++)
+    options->pads[i] = window.pads[i] / (1 + is_transposed);
+  return shape;
+}
+
+static FritPadding pick_padding(Generator *generator) {
+  const FritPadding any = (FritPadding)pick(generator, 0, FRIT_PADDING_SAME_LOWER);
+  return one_in(generator, 4) ? any : FRIT_PADDING_EXPLICIT;
+}
+
+static Twin *convolve(Generator *generator, Twin *x) {
+  if (!takes_windows(x)) return NULL;
+  const bool is_transposed = one_in(generator, 6);
+  FritConvOptions options;
+  const Sizes shape = pick_filters(generator, x, is_transposed, &options);
+  options.padding = pick_padding(generator);
+  const bool is_quantized = one_in(generator, 5) && is_smooth(x);
+  Twin *weights = is_quantized ? new_quantized(generator, x->type, shape)
+                               : new_parameter(generator, x->type, shape, (Domain){0});
+  const Sizes filters = SIZES(is_transposed ? shape.at[1] * options.groups : shape.at[0]);
+  Twin *bias = one_in(generator, 2) ? new_leaf(generator, x->type, filters) : NULL;
+  /* Products of bytes need both operands quantized, so x is then an output of its own. */
+  if (is_quantized && one_in(generator, 2)) {
+    case_output(x);
+    x = new_quantized(generator, x->type, x->shape);
+  }
   return (is_transposed ? twin_conv_transpose : twin_conv)(x, weights, bias, &options);
+}
+
+static Twin *deform(Generator *generator, Twin *x) {
+  if (!takes_windows(x) || x->shape.rank > 4 || x->count > MAX_ELEMENTS / 4) return NULL;
+  if (!is_real(x->type) || !is_finite(x)) return NULL;
+  const int rank = x->shape.rank - 2;
+  FritConvOptions options;
+  const Sizes filters = pick_filters(generator, x, false, &options);
+  Sizes shape = x->shape;
+  shape.at[1] = shape.at[1] % 2 == 0 && one_in(generator, 2) ? 2 : 1;
+  for (int i = 0; i < rank; i++) {
+    const int64_t span = (filters.at[i + 2] - 1) * options.dilations[i] + 1;
+    const int64_t room = shape.at[i + 2] + options.pads[i] + options.pads[rank + i] - span;
+    shape.at[i + 2] = room / options.strides[i] + 1;
+    shape.at[1] *= filters.at[i + 2];
+  }
+  Twin *mask = one_in(generator, 2) ? new_parameter(generator, x->type, shape, (Domain){0}) : NULL;
+  shape.at[1] *= rank;
+  Twin *offsets = new_coordinates(generator, x->type, shape, (Domain){-2, 2});
+  Twin *weights = new_parameter(generator, x->type, filters, (Domain){0});
+  return twin_deform_conv(x, weights, offsets, mask, &options);
 }
 
 static Twin *pool(Generator *generator, Twin *x) {
   if (!takes_windows(x)) return NULL;
   FritPoolOptions options = one_in(generator, 5) ? *FRIT_POOL_OPTIONS() : pick_window(generator, x);
-  options.ceil_mode = one_in(generator, 3);
+  options.padding = pick_padding(generator);
+  options.ceil_mode = one_in(generator, 3) && !options.padding;
+  options.power = pick(generator, 1, 3);
+  if (one_in(generator, 8) && is_smooth(x)) return twin_pool(FRIT_POOL_LP, x, &options);
   options.count_pads = one_in(generator, 2);
   if (one_in(generator, 2) && is_real(x->type)) return twin_pool(FRIT_POOL_AVERAGE, x, &options);
   if (twists(generator, TWIST_OUTPUTS, 2) && is_settled(x) && is_finite(x)) {
@@ -94,5 +139,24 @@ static Twin *sample_grid(Generator *generator, Twin *x) {
                           options);
 }
 
-Step *const WINDOW_STEPS[] = {convolve, convolve, convolve,    convolve, pool,
-                              pool,     resize,   sample_grid, NULL};
+static Twin *pool_regions(Generator *generator, Twin *x) {
+  enum { MAX_SIDE = 24 };
+  if (x->shape.rank != 4 || x->count == 0 || !is_real(x->type) || !is_finite(x)) return NULL;
+  const int64_t *at = x->shape.at;
+  if (at[2] > MAX_SIDE || at[3] > MAX_SIDE) return NULL;
+  const FritRegionPool kind = (FritRegionPool)pick(generator, 0, FRIT_REGION_MAX_TAP);
+  FritRegionOptions *options = FRIT_REGION_OPTIONS(.half_pixel = one_in(generator, 2));
+  options->samples = pick(generator, kind == FRIT_REGION_MAX_TAP, 3);
+  options->scale = one_in(generator, 3) ? 0.5 : 1;
+  Sizes bins = {.rank = 2};
+  for (int i = 0; i < bins.rank; i++) bins.at[i] = pick(generator, 1, 3);
+  const int count = pick(generator, 1, 4);
+  const Domain corners = {-2, (double)(at[2] + at[3]) / 2 + 2};
+  Twin *boxes = new_coordinates(generator, x->type, (Sizes)SIZES(count, 4), corners);
+  Twin *images = new_parameter(generator, pick_index_type(generator), (Sizes)SIZES(count),
+                               (Domain){-0.5, (double)at[0] - 1});
+  return twin_region_pool(kind, x, boxes, images, ints_of(&bins), options);
+}
+
+Step *const WINDOW_STEPS[] = {convolve, convolve, convolve, convolve,    convolve,     deform,
+                              pool,     pool,     resize,   sample_grid, pool_regions, NULL};

@@ -133,9 +133,7 @@ Twin *case_leaf(Case *test, Leaf leaf) {
     const int position = random_integer(&test->random, 0, (int)twin->count - 1);
     twin->elements[position] = exactly(RANDOM_ITEM(&test->random, NON_FINITE));
   }
-  /* The host evaluator computes only what depends on no input. */
-  const bool is_evaluated = test_settings()->place == ON_HOST && !test->setup.is_planned;
-  const Source source = is_evaluated ? FROM_CONSTANT : leaf.source;
+  const Source source = case_is_evaluated(test) ? FROM_CONSTANT : leaf.source;
   const FritTensorDesc desc = desc_of(twin, leaf.layout);
   const void *data = source == FROM_CONSTANT ? image_of(twin, &desc, 0, true).bytes : NULL;
   const FritValue value = source == FROM_INPUT ? frit_input(test->graph, NULL, &desc)

@@ -138,6 +138,11 @@ void case_finish(Case *test, Run run);
 void case_finish_both_ways(Case *test, Run run);
 void case_finish_on_variants(Case *test, Run run);
 
+/* The host evaluator computes only what depends on no input, so such a case has none. */
+static inline bool case_is_evaluated(const Case *test) {
+  return test_settings()->place == ON_HOST && !test->setup.is_planned;
+}
+
 /* GLSL has no exp, log and the like for f64, so Frit refuses them there. */
 static inline bool has_transcendentals(FritType type) {
   return type != FRIT_F64 || test_settings()->place != ON_VULKAN;

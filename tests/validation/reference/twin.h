@@ -62,6 +62,9 @@ const Operation *operation_of(FritOp op, FritType type);
 Twin *twin_elementwise(FritOp op, Twin *a, Twin *b, Twin *c);
 Twin *twin_elementwise_with(FritOp op, Twin *a, double b, double c);
 Twin *twin_cast(Twin *x, FritType type);
+Twin *twin_bit_cast(Twin *x, FritType type);
+Twin *twin_encode(Twin *x, FritSmallFloat format, const FritEncodeOptions *options);
+Twin *twin_decode(Twin *codes, FritSmallFloat format, FritType type);
 
 static inline Twin *twin_unary(FritOp op, Twin *a) { return twin_elementwise(op, a, NULL, NULL); }
 static inline Twin *twin_binary(FritOp op, Twin *a, Twin *b) {
@@ -106,9 +109,14 @@ Twin *twin_gemm(Twin *a, Twin *b, Twin *c, double alpha, double beta,
                 const FritGemmOptions *options);
 Twin *twin_conv(Twin *x, Twin *weights, Twin *bias, const FritConvOptions *options);
 Twin *twin_conv_transpose(Twin *x, Twin *weights, Twin *bias, const FritConvOptions *options);
+Twin *twin_deform_conv(Twin *x, Twin *weights, Twin *offsets, Twin *mask,
+                       const FritConvOptions *options);
 Twin *twin_pool(FritPool pool, Twin *x, const FritPoolOptions *options);
 Twin *twin_max_pool_positions(Twin *x, FritType type, const FritPoolOptions *options);
 Twin *twin_grid_sample(Twin *x, Twin *grid, const FritGridSampleOptions *options);
+Twin *twin_region_pool(FritRegionPool pool, Twin *x, Twin *boxes, Twin *images, FritInts bins,
+                       const FritRegionOptions *options);
+Twin *twin_determinant(Twin *x);
 Twin *twin_resize(Twin *x, FritInts extents, const FritResizeOptions *options);
 
 /* The reference reads `spelled_out`: the same equation with its result, and letters for "...".

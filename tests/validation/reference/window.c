@@ -162,6 +162,75 @@ Twin *twin_conv_transpose(Twin *x, Twin *weights, Twin *bias, const FritConvOpti
   return convolve(x, weights, bias, options, true);
 }
 
+/* Adds the elements around a moved tap, along `axis` and the axes after it. */
+static void add_neighbours(Sum *sum, const Twin *x, Sizes point, int axis, const double *places,
+                           double weight) {
+  if (axis == x->shape.rank) {
+    const double slack = 4 * epsilon_of(x->type);
+    sum_add(sum, x->elements[position_at(&x->shape, &point)], widened(exactly(weight), 0, slack));
+    return;
+  }
+  for (int side = 0; side < 2; side++) {
+    const double at = floor(places[axis]) + side;
+    if (at < 0 || at >= (double)x->shape.at[axis]) continue;
+    point.at[axis] = (int64_t)at;
+    add_neighbours(sum, x, point, axis + 1, places, weight * (1 - fabs(at - places[axis])));
+  }
+}
+
+/* What one tap takes from the sample and channel of `point`, for the window at the rest of it. */
+static Interval deformed_tap(const Twin *x, const Twin *offsets, const Twin *mask,
+                             const Sliding *sliding, Sizes point, int64_t tap_position) {
+  const int rank = sliding->window.rank;
+  const int64_t taps = sizes_product(&sliding->window);
+  const int64_t run = point.at[1] * (offsets->shape.at[1] / taps / rank) / x->shape.at[1];
+  const Sizes tap = point_at(&sliding->window, tap_position);
+  Sizes given = point;
+  double places[FRIT_MAX_RANK] = {0};
+  for (int i = 0; i < rank; i++) {
+    const Slide *slide = &sliding->axes[i];
+    given.at[1] = (run * taps + tap_position) * rank + i;
+    const int64_t usual =
+        point.at[i + 2] * slide->stride + tap.at[i] * slide->dilation - slide->before;
+    places[i + 2] = (double)(usual + offsets->elements[position_at(&offsets->shape, &given)].low);
+  }
+  Sum sum = {.type = x->type};
+  add_neighbours(&sum, x, point, 2, places, 1);
+  given.at[1] = run * taps + tap_position;
+  const Interval share = mask ? mask->elements[position_at(&mask->shape, &given)] : exactly(1);
+  return interval_apply(FRIT_OP_MUL, x->type, sum_total(&sum), share, exactly(0));
+}
+
+/* x is finite, and the offsets are coarse, so that places are exact. The taps of each window become
+ * channels, under a window of one element. */
+Twin *twin_deform_conv(Twin *x, Twin *weights, Twin *offsets, Twin *mask,
+                       const FritConvOptions *options) {
+  const Sliding sliding =
+      sliding_over(x, weights->shape.at + 2, options->strides, options->dilations, options->pads);
+  const int64_t taps = sizes_product(&sliding.window);
+  Sizes shape = offsets->shape;
+  shape.at[1] = x->shape.at[1] * taps;
+  Twin *patches = plain_new(x, x->type, shape);
+  for (int64_t i = 0; i < patches->count; i++) {
+    Sizes point = point_at(&shape, i);
+    const int64_t tap = point.at[1] % taps;
+    point.at[1] /= taps;
+    patches->elements[i] = deformed_tap(x, offsets, mask, &sliding, point, tap);
+  }
+  const int64_t groups = or_else(options->groups, 1);
+  const int64_t depth = shape.at[1] / groups;
+  shape.at[1] = weights->shape.at[0];
+  const Twin *left = plain_reshape(weights, (Sizes)SIZES(groups, shape.at[1] / groups, depth));
+  const Twin *right =
+      plain_reshape(patches, (Sizes)SIZES(shape.at[0], groups, depth, channel_size(patches)));
+  Twin *result = plain_reshape(plain_matmul(left, right), shape);
+  result->follows_product = true;
+  const FritValue value = frit_deform_conv(graph_of(x), x->value, weights->value, FRIT_NONE,
+                                           offsets->value, value_of(mask), options);
+  return plain_finish(result, x->type, value, sliding_text(x, "deform_conv", &sliding),
+                      OPERANDS(x, weights, offsets, mask));
+}
+
 static Interval pool_at(FritPool pool, const Twin *x, const Sliding *sliding, bool count_pads,
                         const Sizes *point) {
   const int64_t plane = (point->at[0] * x->shape.at[1] + point->at[1]) * channel_size(x);
