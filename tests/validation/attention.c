@@ -1,4 +1,6 @@
 /* Attention: its masks, head sizes and splits. */
+#include <string.h>
+
 #include "harness/case.h"
 
 typedef enum Mask { NO_MASK, ADDED_MASK, BOOL_MASK, RISING_MASK } Mask;
@@ -24,6 +26,7 @@ static const Attention ATTENTIONS[] = {
     {SIZES(1, 2, 65, 8), SIZES(1, 2, 64, 136), NO_MASK, {0}},
     {SIZES(1, 2, 19, 530), SIZES(1, 1, 70, 300), RISING_MASK, {0}},
     {SIZES(1, 4, 100, 16), SIZES(1, 2, 260, 16), NO_MASK, {.causal = true, .causal_offset = 30}},
+    {SIZES(1, 1, 17, 24), SIZES(1, 1, 21, 1100), BOOL_MASK, {0}},
 };
 
 /* Each block of keys raises a row's maximum, so earlier sums must be rescaled. Odd rows see none of
@@ -63,6 +66,66 @@ static Case *attention_case(const Attention *row, FritType type, bool narrows) {
 TEST_LOOP(attention, ON_ALL | SAMPLED, 2 * LENGTH(ATTENTIONS)) {
   case_finish(attention_case(&ATTENTIONS[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false),
               (Run){.kernels = 1});
+}
+
+static Twin *scores_of(Case *test, FritType type, int queries, int keys) {
+  return twin_matmul(INPUT(test, type, SIZES(2, queries, 16)),
+                     INPUT(test, type, SIZES(2, 16, keys)));
+}
+
+static Twin *weigh_values(Twin *weights) {
+  const Sizes shape = SIZES(2, weights->shape.at[2], 24);
+  return twin_matmul(weights, INPUT(weights->owner, weights->type, shape));
+}
+
+/* Sinks take a share of the weights and have no values. The longest keys are split. */
+TEST_LOOP(sinks, ON_ALL | SAMPLED, 4) {
+  enum { QUERIES = 5 };
+  const FritType type = _i < 2 ? FRIT_F32 : FRIT_F16;
+  const int keys = _i % 3 ? 32 : 1100;
+  const int first = _i % 2 ? 2 : 0;
+  Case *test = case_open((Setup){0});
+  Twin *sinks =
+      twin_broadcast(INPUT(test, type, SIZES(2, 1, 2), .domain = {2, 5}), FRIT_INTS(2, QUERIES, 2));
+  Twin *scores = scores_of(test, type, QUERIES, keys);
+  scores = twin_concat(first ? (Twin *[]){sinks, scores} : (Twin *[]){scores, sinks}, 2, 2);
+  if (type == FRIT_F32)
+    scores = twin_sub(scores, twin_reduce(FRIT_REDUCE_MAX, scores, FRIT_INTS(2), true));
+  case_output(weigh_values(twin_slice(twin_softmax(scores, 2), 2, first, first + keys, 1)));
+  case_finish(test, (Run){.kernels = 1, .variant = AS_LARGE_GPU});
+}
+
+TEST(scores_may_be_quantized, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *step = case_fill(test, FRIT_F32, (Sizes){0}, 0.03125);
+  Twin *zero = case_fill(test, FRIT_U8, (Sizes){0}, 200);
+  const FritQuantizeOptions *options = FRIT_QUANTIZE_OPTIONS();
+  Twin *levels = twin_quantize(scores_of(test, FRIT_F32, 9, 21), step, zero, FRIT_U8, options);
+  case_output(
+      weigh_values(twin_softmax(twin_dequantize(levels, step, zero, FRIT_F32, options), 2)));
+  case_finish(test, (Run){.kernels = 1});
+}
+
+TEST(a_second_product_is_a_bias_of_the_scores, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *bias = scores_of(test, FRIT_F32, 9, 21);
+  case_output(weigh_values(twin_softmax(twin_add(scores_of(test, FRIT_F32, 9, 21), bias), 2)));
+  case_finish(test, (Run){.kernels = 2});
+}
+
+TEST(rotary_sines_are_computed_before_attention, ON_HOST) {
+  Case *test = case_open((Setup){.is_planned = true});
+  Twin *angles = INPUT(test, FRIT_F16, SIZES(20, 8));
+  Twin *x = INPUT(test, FRIT_F16, SIZES(1, 4, 20, 16));
+  Twin *turned = twin_rotary_embedding(x, twin_unary(FRIT_OP_COS, angles),
+                                       twin_unary(FRIT_OP_SIN, angles), false);
+  case_output(twin_attention(turned, turned, x, NULL, FRIT_ATTENTION_OPTIONS()));
+  FritWorkload *workload = case_plan(test, frit_target_preset("opencl-h100"), (Run){.kernels = 2});
+  ck_assert_ptr_nonnull(
+      strstr(frit_workload_kernel(workload, FRIT_STAGE_RUN, 0)->source, "// Sin"));
+  ck_assert_ptr_null(strstr(frit_workload_kernel(workload, FRIT_STAGE_RUN, 1)->source, "// Sin"));
+  frit_workload_destroy(workload);
+  case_close(test);
 }
 
 TEST(a_softmax_in_f64_stays_apart, ON_HOST) {

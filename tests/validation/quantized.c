@@ -132,19 +132,19 @@ static const Scheme WEIGHTS[] = {
     {FRIT_U8, 2, .per_channel = true, .bits = 2},
 };
 
-static Case *weights_case(Setup setup, Scheme scheme, FritType type, int rows, int depth) {
-  Case *test = case_open(setup);
-  Twin *weights =
-      dequantized(test, FROM_CONSTANT, scheme, (Sizes)SIZES(depth, 64), !scheme.block, type);
-  case_output(twin_matmul(INPUT(test, type, SIZES(rows, depth)), weights));
-  return test;
+static void multiply_by_weights(Twin *x, Scheme scheme, int columns) {
+  const Sizes shape = SIZES(x->shape.at[1], columns);
+  case_output(
+      twin_matmul(x, dequantized(x->owner, FROM_CONSTANT, scheme, shape, !scheme.block, x->type)));
 }
 
 TEST_LOOP(floats_times_weights, ON_ALL | SAMPLED, 3 * LENGTH(WEIGHTS)) {
   static const int rows[] = {1, 40, 5};
   const FritType type = _i % 2 ? FRIT_F16 : FRIT_F32;
-  case_finish(weights_case((Setup){0}, WEIGHTS[_i / 3], type, rows[_i % 3], _i % 3 == 2 ? 77 : 128),
-              (Run){.kernels = 1});
+  Case *test = case_open((Setup){0});
+  multiply_by_weights(INPUT(test, type, SIZES(rows[_i % 3], _i % 3 == 2 ? 77 : 128)),
+                      WEIGHTS[_i / 3], 64);
+  case_finish(test, (Run){.kernels = 1});
 }
 
 /* The zero point, which stands for the padding, does not fit the weights' four bits. */
@@ -158,14 +158,28 @@ TEST(padding_may_outgrow_packed_weights, ON_ALL) {
   case_finish(test, (Run){.kernels = 1});
 }
 
-TEST_LOOP(weights_stay_packed, ON_HOST, 2 * LENGTH(WEIGHTS)) {
-  enum { DEPTH = 1024, COUNT = DEPTH * 64 };
-  const Scheme scheme = WEIGHTS[_i / 2];
-  Case *test = weights_case((Setup){.is_planned = true}, scheme, FRIT_F16, _i % 2 ? 1 : 16, DEPTH);
+/* The last has another scheme in the last round, so they stay apart. */
+TEST_LOOP(packed_siblings_merge, ON_ALL | SAMPLED, LENGTH(WEIGHTS) + 1) {
+  const bool differs = _i == LENGTH(WEIGHTS);
+  Case *test = case_open((Setup){0});
+  Twin *x = INPUT(test, FRIT_F32, SIZES(9, 128));
+  for (int i = 0; i < 3; i++) multiply_by_weights(x, WEIGHTS[differs ? 2 + i / 2 : _i], i ? 8 : 24);
+  case_finish(test, (Run){.kernels = differs ? 3 : 1});
+}
+
+/* In every third round, three siblings merge. */
+TEST_LOOP(weights_stay_packed, ON_HOST, 3 * LENGTH(WEIGHTS)) {
+  enum { DEPTH = 1024 };
+  const Scheme scheme = WEIGHTS[_i / 3];
+  const int products = _i % 3 == 2 ? 3 : 1;
+  const uint64_t count = (uint64_t)products * DEPTH * 64;
+  Case *test = case_open((Setup){.is_planned = true});
+  Twin *x = INPUT(test, FRIT_F16, SIZES(_i % 3 ? 16 : 1, DEPTH));
+  for (int i = 0; i < products; i++) multiply_by_weights(x, scheme, 64);
   FritWorkload *workload = case_plan(test, frit_target_preset("opencl-h100"), (Run){.kernels = 1});
-  const uint64_t integers = COUNT * (scheme.bits ? scheme.bits : 8) / 8;
+  const uint64_t integers = count * (scheme.bits ? scheme.bits : 8) / 8;
   const uint64_t parameters =
-      2 * sizeof(uint16_t) * COUNT / (scheme.block ? scheme.block : DEPTH / 2);
+      2 * sizeof(uint16_t) * count / (scheme.block ? scheme.block : DEPTH / 2);
   ck_assert_uint_le(frit_workload_region_bytes(workload, FRIT_REGION_CONSTANT),
                     integers + parameters);
   frit_workload_destroy(workload);

@@ -7,15 +7,13 @@
 #include "core/fusion/rewrite.h"
 
 enum {
-  MAX_VALUES = 96,    /* In one match. */
-  MAX_COLUMNS = 1024, /* Each tile of them computes the scores again. */
+  MAX_VALUES = 96, /* In one match. */
   MIN_SHARED_BYTES = 8 << 10,
   SPLIT_AXES = 2,     /* That a split of the keys may add. */
   FIXED_BINDINGS = 4, /* Queries, keys, values and a result. */
 };
 
-/* A value, and the element of it that each element of the outer contraction's left operand reads.
- */
+/* A value, and the element of it that each of a match's weights reads. */
 typedef struct Reach {
   Value value;
   Point point;
@@ -24,10 +22,13 @@ typedef struct Reach {
 typedef struct Match {
   Program *program;
   const uint32_t *readers;
-  const bool *follows; /* By id: a contraction leads to it by maps and bijective views alone. */
+  const Value *sources; /* By id: see `find_sources`. */
   Value outer;
-  Axes keys; /* The left operand's depth axes. */
+  Shape weights;     /* The left operand's shape, with any sinks among its keys. */
+  Axes keys;         /* Its depth axes. */
+  int64_t first_key; /* That is no sink. */
   Softmax softmax;
+  const Origin *origin; /* The softmax's. */
   Reach scores;
   Reach inner;
   int side_inputs;
@@ -59,7 +60,7 @@ static bool is_literal(Value value, double number) {
 }
 
 static Reach step_down(Match *match, Reach reach, int operand) {
-  if (reach.value->kind == PRIMITIVE_VIEW) {
+  if (reach.value->kind == PRIMITIVE_VIEW && operand == VIEW_SOURCE) {
     reach.point =
         point_substitute(&match->program->indices, &reach.value->view->point, reach.point.at);
   }
@@ -94,7 +95,7 @@ static bool take_reduction(Match *match, Reach total, FritOp op, const Reach *el
   if (reduction->kind != PRIMITIVE_REDUCE || reduction->op != op || !take(match, reduction))
     return false;
   Value source = reduction->operands[0];
-  const Shape *operand = &match->outer->operands[0]->shape;
+  const Shape *operand = &match->weights;
   if (shape_product_of(&source->shape, reduction->axes) != shape_product_of(operand, match->keys))
     return false;
 
@@ -115,16 +116,52 @@ static bool take_reduction(Match *match, Reach total, FritOp op, const Reach *el
   return same_reach(&within, element);
 }
 
+/* Takes scores - max(scores), if that is what the match's scores are. */
+static bool take_shift(Match *match) {
+  const int count = match->count;
+  if (!is_map(match->scores.value, FRIT_OP_SUB)) return false;
+  const Reach scores = operand_of(match, match->scores, 0);
+  if (!take_reduction(match, operand_of(match, match->scores, 1), FRIT_OP_MAX, &scores)) {
+    match->count = count;
+    return false;
+  }
+  match->scores = scores;
+  return true;
+}
+
 /* Takes exp(scores - max(scores)) / its sum. */
 static bool take_softmax(Match *match, Reach weights) {
   if (!is_map(weights.value, FRIT_OP_DIV)) return false;
+  match->origin = weights.value->origin;
   const Reach powers = operand_of(match, weights, 0);
   if (!is_map(powers.value, FRIT_OP_EXP)) return false;
-  const Reach shifted = operand_of(match, powers, 0);
-  if (!is_map(shifted.value, FRIT_OP_SUB)) return false;
-  match->scores = operand_of(match, shifted, 0);
-  return take_reduction(match, operand_of(match, weights, 1), FRIT_OP_ADD, &powers) &&
-         take_reduction(match, operand_of(match, shifted, 1), FRIT_OP_MAX, &match->scores);
+  match->scores = operand_of(match, powers, 0);
+  if (!take_shift(match)) return false;
+  take_shift(match); /* Some models shift their scores before the softmax does. */
+  return take_reduction(match, operand_of(match, weights, 1), FRIT_OP_ADD, &powers);
+}
+
+/* A sink is a key that has a score but no value, so its weight is sliced off. The match takes it
+ * back, with a value of zero. */
+static Reach restore_sinks(Match *match, Reach weights) {
+  IndexPool *pool = &match->program->indices;
+  const Shape *whole = &weights.value->shape;
+  const int last = match->weights.rank - 1;
+  int axis = -1;
+  for (int i = 0; i < whole->rank; i++) {
+    if (!(weights.point.at[i]->variables & match->keys)) continue;
+    if (axis >= 0) return weights;
+    axis = i;
+  }
+  if (axis < 0 || match->outer->contraction.depth_rank != 1) return weights;
+  const Index *key = index_variable(pool, last, match->weights.extents[last]);
+  const Index *first = index_subtract(pool, weights.point.at[axis], key);
+  if (!index_is_constant(first) || shape_elements(whole) == shape_elements(&match->weights))
+    return weights;
+  match->first_key = first->min;
+  match->weights.extents[last] = whole->extents[axis];
+  weights.point.at[axis] = index_variable(pool, last, whole->extents[axis]);
+  return weights;
 }
 
 /* Takes a softmax, and the choice that gives a query with no keys zeros in place of NaN. */
@@ -137,6 +174,7 @@ static bool take_weights(Match *match, Reach weights) {
     weights = operand_of(match, weights, 0);
   }
   match->softmax = SOFTMAX_PLAIN;
+  weights = restore_sinks(match, weights);
   if (!is_map(weights.value, FRIT_OP_SELECT)) return take_softmax(match, weights);
 
   const Reach test = operand_of(match, weights, 0);
@@ -153,14 +191,21 @@ static bool take_weights(Match *match, Reach weights) {
                     : take_reduction(match, tested, FRIT_OP_MAX, &match->scores));
 }
 
+/* Whether the reach is a view that never reads one of its two operands there. */
+static bool has_idle_operand(const Match *match, Reach reach) {
+  const Index *valid = reach.value->kind == PRIMITIVE_VIEW ? reach.value->view->valid : NULL;
+  return valid &&
+         index_is_constant(index_substitute(&match->program->indices, valid, reach.point.at));
+}
+
 /* Takes the work between the inner contraction and the softmax. Other operands are side inputs. */
 static bool take_scores(Match *match, Reach reach, int *budget) {
   Value value = reach.value;
-  if (!match->follows[value->id]) {
+  if (match->sources[value->id] != match->sources[match->scores.value->id]) {
     match->side_inputs += value->kind != PRIMITIVE_LITERAL;
     return true;
   }
-  if (--*budget < 0 || !take(match, value)) return false;
+  if (--*budget < 0 || !take(match, value) || has_idle_operand(match, reach)) return false;
   if (value->kind == PRIMITIVE_CONTRACT) {
     if (!match->inner.value) match->inner = reach;
     return same_reach(&reach, &match->inner);
@@ -202,13 +247,10 @@ static bool separates(const Match *match) {
 static bool fits(const Match *match, const FritTarget *target) {
   Value inner = match->inner.value;
   Value outer = match->outer;
-  const ContractionSize size =
-      contraction_size(outer->operands[0], outer->operands[1], outer->contraction);
   const int domain_rank =
       outer->shape.rank + outer->contraction.depth_rank + inner->contraction.depth_rank;
   return inner->type == FRIT_F32 && type_widened(match->scores.value->type) == FRIT_F32 &&
-         size.columns <= MAX_COLUMNS && domain_rank + SPLIT_AXES <= MAX_AXES &&
-         target->max_shared_bytes >= MIN_SHARED_BYTES &&
+         domain_rank + SPLIT_AXES <= MAX_AXES && target->max_shared_bytes >= MIN_SHARED_BYTES &&
          match->side_inputs + FIXED_BINDINGS <= (int64_t)target->max_bindings;
 }
 
@@ -216,29 +258,47 @@ static bool find_match(Match *match, const FritTarget *target) {
   Value outer = match->outer;
   Value left = outer->operands[0];
   const int depth_rank = outer->contraction.depth_rank;
+  match->weights = left->shape;
   match->keys = axes_range(left->shape.rank - depth_rank, depth_rank);
   if (outer->type != FRIT_F32) return false;
   if (!take_weights(match, (Reach){left, point_of_axes(&match->program->indices, &left->shape)}))
     return false;
   match->first_score = match->count;
   int budget = MAX_VALUES;
-  return shape_elements(&match->scores.value->shape) == shape_elements(&left->shape) &&
-         take_scores(match, match->scores, &budget) && match->inner.value && is_private(match) &&
-         separates(match) && fits(match, target);
+  return match->sources[match->scores.value->id] &&
+         shape_elements(&match->scores.value->shape) == shape_elements(&match->weights) &&
+         take_scores(match, match->scores, &budget) && is_private(match) && separates(match) &&
+         fits(match, target);
 }
 
-static bool *find_followers(const Program *program) {
-  bool *follows = ARENA_NEW(program->arena, bool, program->primitives.count);
+/* Whether a value holds all of an operand's elements, as a map or a concatenation does. */
+static bool passes_on(Value value, int operand) {
+  if (value->kind != PRIMITIVE_VIEW) return value->kind == PRIMITIVE_MAP;
+  if (value->operands[VIEW_LOOKUP]) return false;
+  return value->view->is_bijective || operand == VIEW_OTHERWISE ||
+         (value->view->valid &&
+          shape_elements(&value->shape) > shape_elements(&value->operands[VIEW_SOURCE]->shape));
+}
+
+/* Of two contractions, which may be NULL: the larger, or else the later. */
+static Value better_source(Value a, Value b) {
+  if (!a || !b) return a ? a : b;
+  const int64_t excess = shape_elements(&a->shape) - shape_elements(&b->shape);
+  return excess > 0 || (excess == 0 && a->id > b->id) ? a : b;
+}
+
+/* For each value, the contraction that its attention would start from, or NULL. */
+static Value *find_sources(const Program *program) {
+  Value *sources = ARENA_NEW(program->arena, Value, program->primitives.count);
   for (size_t id = 0; id < program->primitives.count; id++) {
     Value value = program->primitives.items[id];
-    const bool passes = value->kind == PRIMITIVE_MAP ||
-                        (value->kind == PRIMITIVE_VIEW && value->view->is_bijective);
-    follows[id] = value->kind == PRIMITIVE_CONTRACT && !value->is_constant;
-    for (int i = 0; passes && i < MAX_OPERANDS && value->operands[i]; i++) {
-      follows[id] |= follows[value->operands[i]->id];
+    if (value->kind == PRIMITIVE_CONTRACT && !value->is_constant) sources[id] = value;
+    for (int i = 0; i < MAX_OPERANDS && value->operands[i]; i++) {
+      if (passes_on(value, i))
+        sources[id] = better_source(sources[id], sources[value->operands[i]->id]);
     }
   }
-  return follows;
+  return sources;
 }
 
 typedef struct Fusing {
@@ -246,18 +306,28 @@ typedef struct Fusing {
   Value *replaced;
 } Fusing;
 
+static Value add_sinks(Program *program, const Match *match, Value values) {
+  const int last = values->shape.rank - 1;
+  Shape shape = values->shape;
+  shape.extents[last] = match->weights.extents[match->weights.rank - 1];
+  if (shape_equal(&shape, &values->shape)) return values;
+  return place_along(program, values, last, match->first_key,
+                     ir_literal(program, values->type, &shape, (Scalar){0}));
+}
+
 static Value fuse_primitive(Program *program, Value old, Primitive *draft, void *context) {
   Fusing *fusing = context;
   const Match *match = fusing->matches[old->id];
   if (match) {
     const Origin *origin = program->origin;
-    program->origin = match->values[match->first_score - 1]->origin;
-    Value scores = ir_view(program, &old->operands[0]->shape, &(View){.point = match->scores.point},
+    program->origin = match->origin;
+    Value scores = ir_view(program, &match->weights, &(View){.point = match->scores.point},
                            fusing->replaced[match->scores.value->id], NULL, NULL);
     program->primitives.items[scores->id]->is_score = true;
     program_mark_result(program, scores); /* It stands for the softmax in a kernel's operators. */
     program->origin = origin;
     draft->operands[0] = scores;
+    draft->operands[1] = add_sinks(program, match, draft->operands[1]);
     draft->contraction.softmax = match->softmax;
   }
   return fusing->replaced[old->id] = program_add(program, draft);
@@ -266,12 +336,12 @@ static Value fuse_primitive(Program *program, Value old, Primitive *draft, void 
 void fuse_attention(Program *program, const FritTarget *target) {
   const size_t count = program->primitives.count;
   const uint32_t *readers = count_readers(program->arena, program);
-  const bool *follows = find_followers(program);
+  const Value *sources = find_sources(program);
   Fusing fusing = {ARENA_NEW(program->arena, const Match *, count),
                    ARENA_NEW(program->arena, Value, count)};
 
   for (size_t id = 0; id < count; id++) {
-    Match match = {program, readers, follows, program->primitives.items[id]};
+    Match match = {program, readers, sources, program->primitives.items[id]};
     if (!readers[id] || match.outer->kind != PRIMITIVE_CONTRACT) continue;
     if (!find_match(&match, target) || fusing.matches[match.inner.value->id]) continue;
     for (int i = match.first_score; i < match.count; i++) {

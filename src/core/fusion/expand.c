@@ -5,9 +5,8 @@
 typedef struct Expansion {
   Plan *plan;
   Group *group;
-  Point scores;              /* Where attention reads its inner contraction, */
-  const Index *scores_guard; /* and when. */
-  Table known;               /* From a value, a guard and a point to their term. */
+  Point scores; /* Where attention reads its inner contraction, perhaps out of bounds. */
+  Table known;  /* From a value, a guard and a point to their term. */
 } Expansion;
 
 static Tensor *tensor_of(Plan *plan, Value value) {
@@ -138,7 +137,6 @@ static const Term *expand_computed(Expansion *expansion, Value value, const Poin
     default:
       if (!value->is_score) break;
       expansion->scores = *point;
-      expansion->scores_guard = guard;
       VECTOR_PUSH(expansion->plan->arena, &expansion->group->anchors, value);
       break;
   }
@@ -152,6 +150,8 @@ static const Term *expand(Expansion *expansion, Value value, const Point *point,
   const Placement *place = &plan->placements[value->id];
   /* A member is computed once, whatever its readers' guards. */
   if (place->group == expansion->group && point_equal(point, place->point)) guard = place->guard;
+  if (value->is_score && value->kind == PRIMITIVE_CONTRACT)
+    guard = index_constant(&plan->program.indices, 1); /* Its operands have their own. */
   uint32_t key[2 + MAX_AXES] = {value->id, guard->id};
   for (int axis = 0; axis < MAX_AXES && point->at[axis]; axis++) {
     key[2 + axis] = point->at[axis]->id;
@@ -180,14 +180,17 @@ static void expand_operands(Expansion *expansion, Value contraction, const Point
   Group *group = expansion->group;
   const Contraction parts = contraction->contraction;
   const Point domain = point_of_axes(pool, &group->domain);
-  const Index *guard = contraction->is_score ? expansion->scores_guard : index_constant(pool, 1);
   const Axes others[] = {axes_range(parts.batch_rank + parts.row_rank, parts.column_rank),
                          axes_range(parts.batch_rank, parts.row_rank)};
   for (int i = 0; i < 2; i++) {
     Point own = {0};
     int count = 0;
+    const Index *guard = index_constant(pool, 1);
     for (int axis = 0; axis < contraction->shape.rank; axis++) {
-      if (!axes_have(others[i], axis)) own.at[count++] = point->at[axis];
+      if (axes_have(others[i], axis)) continue;
+      own.at[count++] = point->at[axis];
+      guard = index_and(pool, guard,
+                        index_within(pool, point->at[axis], 0, contraction->shape.extents[axis]));
     }
     for (int axis = group->domain.rank - parts.depth_rank; axis < group->domain.rank; axis++) {
       own.at[count++] = domain.at[axis];

@@ -9,6 +9,7 @@
 
 enum {
   FREE_ARITHMETIC = 8,       /* So much work on an element hides behind its load. */
+  MAX_TILE_ARITHMETIC = 32,  /* More, such as a rotary embedding's sines, stalls attention. */
   MAX_REREADS = 3,           /* Large tensors that a value may be computed from again. */
   ACCESSOR_READS = 8,        /* Of each element, as a guess at a user's code. */
   WORK_PER_BYTE = 20,        /* Writing a byte and reading it back. */
@@ -140,11 +141,12 @@ static void weigh_repetition(Grouping *grouping, Value view) {
       is_accessor(view) ? ACCESSOR_READS * elements : (double)shape_elements(&view->shape);
   const double repeats = reads - elements;
   if (repeats <= 0) return;
-  const double recomputing =
-      repeats * (survey_alone(grouping, source).arithmetic - FREE_ARITHMETIC);
+  const int arithmetic = survey_alone(grouping, source).arithmetic;
+  const double recomputing = repeats * (arithmetic - FREE_ARITHMETIC);
+  const bool stalls = grouping->nodes[view->id].is_in_tiles && arithmetic > MAX_TILE_ARITHMETIC;
   const double storing = (double)grouping->plan->target->unit_count * WORK_PER_LAUNCH +
                          elements * (double)frit_type_size(source->type) * WORK_PER_BYTE;
-  if (recomputing > storing || joins_parts(grouping, source))
+  if (recomputing > storing || stalls || joins_parts(grouping, source))
     settle(grouping, source, "its reader would compute it many times");
 }
 
@@ -212,6 +214,13 @@ static void describe_nodes(Grouping *grouping) {
       Node *operand = &grouping->nodes[value->operands[i]->id];
       operand->last_reader = value;
       node->has_data |= operand->has_data;
+    }
+  }
+  for (size_t id = program->primitives.count; id-- > 0;) {
+    Value value = program->primitives.items[id];
+    const bool passes = is_anchor(value) ? value->is_score : grouping->nodes[id].is_in_tiles;
+    for (int i = 0; passes && i < MAX_OPERANDS; i++) {
+      if (value->operands[i]) grouping->nodes[value->operands[i]->id].is_in_tiles = true;
     }
   }
 }

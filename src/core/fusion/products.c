@@ -58,27 +58,6 @@ static bool is_scattered_input(Program *program, Value operand, Contraction part
          (repeats || operand->type == FRIT_I8 || index_step(offset, own.at[row]) != 1);
 }
 
-/* The source's axis that a view passes on, untouched, as its own `axis`; or -1. */
-static int passed_axis(Value value, int axis) {
-  if (value->kind != PRIMITIVE_VIEW || value->operands[VIEW_LOOKUP]) return -1;
-  Value otherwise = value->operands[VIEW_OTHERWISE];
-  const uint64_t variable = index_variable_bit(axis);
-  if (otherwise && (otherwise->kind != PRIMITIVE_LITERAL || otherwise->literal.integer != 0 ||
-                    value->view->valid->variables & variable)) {
-    return -1;
-  }
-  const Shape *source = &value->operands[VIEW_SOURCE]->shape;
-  int passed = -1;
-  for (int i = 0; i < source->rank; i++) {
-    const Index *at = value->view->point.at[i];
-    if (!(at->variables & variable)) continue;
-    const bool is_whole = at->kind == INDEX_VARIABLE && source->extents[i] == at->max + 1;
-    if (passed >= 0 || !is_whole) return -1;
-    passed = i;
-  }
-  return passed;
-}
-
 /* Pads `axis` with zeros in a copy that the planner may lay out as it likes. The copy is made
  * beneath a window, not of it. NULL where that cannot be done. */
 static Value repack(Program *program, Value operand, int axis, int64_t extent) {
@@ -90,12 +69,7 @@ static Value repack(Program *program, Value operand, int axis, int64_t extent) {
                        operand->type);
   }
   Value padded = pad_axis(program, operand->operands[VIEW_SOURCE], passed, extent, (Scalar){0});
-  Shape shape = operand->shape;
-  shape.extents[axis] = extent;
-  View view = {.point = operand->view->point, .valid = operand->view->valid};
-  view.point.at[passed] = index_variable(&program->indices, axis, extent);
-  return ir_view(program, &shape, &view, ir_store_as(program, padded, operand->type),
-                 ir_literal(program, operand->type, &shape, (Scalar){0}), NULL);
+  return repeat_view(program, operand, ir_store_as(program, padded, operand->type), axis);
 }
 
 /* Matrix units starve unless operands move 16 bytes at a time, which needs a last depth axis that

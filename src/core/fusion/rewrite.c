@@ -40,12 +40,47 @@ void rewrite(const Program *from, Program *to, RewriteRule *rule, void *context)
   }
 }
 
+int passed_axis(Value value, int axis) {
+  if (value->kind != PRIMITIVE_VIEW || value->operands[VIEW_LOOKUP]) return -1;
+  Value otherwise = value->operands[VIEW_OTHERWISE];
+  const uint64_t variable = index_variable_bit(axis);
+  if (otherwise && (otherwise->kind != PRIMITIVE_LITERAL || otherwise->literal.integer != 0 ||
+                    value->view->valid->variables & variable)) {
+    return -1;
+  }
+  const Shape *source = &value->operands[VIEW_SOURCE]->shape;
+  int passed = -1;
+  for (int i = 0; i < source->rank; i++) {
+    const Index *at = value->view->point.at[i];
+    if (!(at->variables & variable)) continue;
+    const bool is_whole = at->kind == INDEX_VARIABLE && source->extents[i] == at->max + 1;
+    if (passed >= 0 || !is_whole) return -1;
+    passed = i;
+  }
+  return passed;
+}
+
+Value repeat_view(Program *program, Value view, Value source, int axis) {
+  const int passed = passed_axis(view, axis);
+  Shape shape = view->shape;
+  shape.extents[axis] = source->shape.extents[passed];
+  View longer = {.point = view->view->point, .valid = view->view->valid};
+  longer.point.at[passed] = index_variable(&program->indices, axis, shape.extents[axis]);
+  return ir_view(program, &shape, &longer, source,
+                 ir_literal(program, view->type, &shape, (Scalar){0}), NULL);
+}
+
+Value place_along(Program *program, Value source, int axis, int64_t first, Value rest) {
+  IndexPool *pool = &program->indices;
+  View view = {.point = point_of_axes(pool, &rest->shape)};
+  view.point.at[axis] = index_affine(pool, view.point.at[axis], 1, -first);
+  view.valid = index_within(pool, view.point.at[axis], 0, source->shape.extents[axis]);
+  return ir_view(program, &rest->shape, &view, source, rest, NULL);
+}
+
 Value pad_axis(Program *program, Value source, int axis, int64_t extent, Scalar fill) {
   if (extent == source->shape.extents[axis]) return source;
   Shape shape = source->shape;
   shape.extents[axis] = extent;
-  View view = {.point = point_of_axes(&program->indices, &shape)};
-  view.valid = index_within(&program->indices, view.point.at[axis], 0, source->shape.extents[axis]);
-  return ir_view(program, &shape, &view, source, ir_literal(program, source->type, &shape, fill),
-                 NULL);
+  return place_along(program, source, axis, 0, ir_literal(program, source->type, &shape, fill));
 }

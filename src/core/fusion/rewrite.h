@@ -31,7 +31,7 @@ void fuse_attention(Program *program, const FritTarget *target);
 /* Multiplies quantized operands as integers, and keeps quantized weights packed. */
 void use_integers(Program *program, const FritTarget *target);
 
-/* Makes one contraction of several that have one left operand and constant right ones. */
+/* Makes one contraction of several that have one left operand and weights as their right ones. */
 void merge_siblings(Program *program, const FritTarget *target);
 
 /* One that is no part of attention. */
@@ -45,6 +45,15 @@ void shape_products(Program *program, const FritTarget *target);
 
 /* Rewrites long sums with few results into many partial sums and a reduction of those. */
 void split_sums(Program *program, const FritTarget *target);
+
+/* The source's axis that a view passes on, untouched, as its own `axis`; or -1. */
+int passed_axis(Value value, int axis);
+
+/* The same view of another source, which differs in the extent that passes on as `axis`. */
+Value repeat_view(Program *program, Value view, Value source, int axis);
+
+/* `rest`, with `source` in place of its elements from `first` on along `axis`. */
+Value place_along(Program *program, Value source, int axis, int64_t first, Value rest);
 
 /* Fills `axis` up to `extent` with a number. */
 Value pad_axis(Program *program, Value source, int axis, int64_t extent, Scalar fill);

@@ -19,6 +19,7 @@ typedef struct Node {
   bool has_data;       /* It depends on a tensor or a sum, not just on literals and positions. */
   const char *refusal; /* Why it, or something beneath it, could not join a group. */
   bool joins_parts;    /* It or something floating beneath it finishes a split sum. */
+  bool is_in_tiles;    /* Attention's queries or keys follow from it, by maps and views. */
   bool is_inlined;     /* Some group computes it, though it is no member. */
   uint32_t inlined_by; /* No group before this index may take it, for a later one computes it. */
   Group *absorber;     /* The group that holds `absorbed` of its readers. */
