@@ -116,6 +116,21 @@ Twin *partner_of(Generator *generator, const Twin *x) {
   return value_shaped(generator, x->type, shape);
 }
 
+Twin *with_rank(Twin *x, int rank) {
+  if (x->shape.rank == rank) return x;
+  Sizes shape = {.rank = rank};
+  for (int axis = 0; axis < rank; axis++) shape.at[axis] = 1;
+  for (int axis = 0; axis < x->shape.rank; axis++) {
+    const int place = axis + rank - x->shape.rank;
+    shape.at[place > 0 ? place : 0] *= x->shape.at[axis];
+  }
+  return twin_reshape(x, ints_of(&shape));
+}
+
+Twin *at_most(Twin *x, int axis, int64_t extent) {
+  return x->shape.at[axis] > extent ? twin_slice(x, axis, 0, extent, 1) : x;
+}
+
 Twin *perhaps_output(Generator *generator, Twin *x, int count) {
   if (twists(generator, TWIST_OUTPUTS, count)) case_output(x);
   return x;

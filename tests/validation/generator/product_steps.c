@@ -109,11 +109,14 @@ static Twin *einsum(Generator *generator, Twin *x) {
 }
 
 static Twin *attention(Generator *generator, Twin *x) {
-  if (x->shape.rank != 4 || x->count == 0 || !is_smooth(x)) return NULL;
+  enum { MAX_DEPTH = 136 };
+  if (x->count == 0 || !is_smooth(x)) return NULL;
+  x = at_most(with_rank(x, 4), 3, MAX_DEPTH);
   const int64_t *at = x->shape.at;
   const int64_t heads = at[1] % 2 == 0 && one_in(generator, 2) ? at[1] / 2 : at[1];
-  const int64_t keys = one_in(generator, 3) ? at[2] : 1 + (pick_extent(generator) + 79) % 80;
-  if (keys * (x->count / at[3] + x->count / at[2]) > 4 * (int64_t)MAX_ELEMENTS) return NULL;
+  int64_t keys = one_in(generator, 3) ? at[2] : 1 + (pick_extent(generator) + 79) % 80;
+  while (keys > 1 && keys * (x->count / at[3] + x->count / at[2]) > 4 * (int64_t)MAX_ELEMENTS)
+    keys /= 2;
   const Sizes shape = SIZES(at[0], heads, keys, at[3]);
   Twin *key = value_shaped(generator, x->type, shape);
   Twin *value = value_shaped(generator, x->type, shape);
@@ -129,8 +132,8 @@ static Twin *attention(Generator *generator, Twin *x) {
 static Twin *recur(Generator *generator, Twin *x) {
   enum { MAX_TIME = 3, MAX_HIDDEN = 9 };
   static const int64_t GATES[] = {1, 3, 4};
-  if (x->shape.rank != 3 || x->count == 0 || x->shape.at[0] > MAX_TIME) return NULL;
-  if (x->type != FRIT_F32 || generator->test->setup.narrows) return NULL;
+  if (x->count == 0 || x->type != FRIT_F32 || generator->test->setup.narrows) return NULL;
+  x = at_most(with_rank(x, 3), 0, MAX_TIME);
   Recurrence recurrence = {.cell = (FritCell)pick(generator, 0, FRIT_CELL_LSTM)};
   recurrence.options.reverse = one_in(generator, 2);
   const int64_t hidden = pick(generator, 1, MAX_HIDDEN);
@@ -158,9 +161,9 @@ static Twin *determinant(Generator *generator, Twin *x) {
   int64_t order = pick(generator, 2, MAX_ORDER);
   const int64_t *last = x->shape.at + x->shape.rank - 2;
   for (int i = 0; i < 2; i++) order = last[i] < order ? last[i] : order;
-  return twin_determinant(twin_slice(twin_slice(x, -1, 0, order, 1), -2, 0, order, 1));
+  return twin_determinant(at_most(at_most(x, x->shape.rank - 1, order), x->shape.rank - 2, order));
 }
 
 Step *const PRODUCT_STEPS[] = {
-    matmul, matmul, matmul, matmul,    gram_matrix, attend, siblings,    add_quantized_product,
-    gemm,   gemm,   einsum, attention, attention,   recur,  determinant, NULL};
+    matmul, matmul, matmul, matmul,    gram_matrix, attend,      siblings, add_quantized_product,
+    gemm,   gemm,   einsum, attention, recur,       determinant, NULL};

@@ -77,6 +77,12 @@ Twin *value_shaped(Generator *generator, FritType type, Sizes shape);
 /* A value that broadcasts against x, and may enlarge it. */
 Twin *partner_of(Generator *generator, const Twin *x);
 
+/* x with its first axes merged, or with more before them. */
+Twin *with_rank(Twin *x, int rank);
+
+/* x, cut to at most so many elements along an axis. */
+Twin *at_most(Twin *x, int axis, int64_t extent);
+
 /* Makes x an output, one time in `count`. */
 Twin *perhaps_output(Generator *generator, Twin *x, int count);
 

@@ -124,26 +124,30 @@ static Twin *resize(Generator *generator, Twin *x) {
   return twin_resize(x, ints_of(&extents), options);
 }
 
-static Twin *sample_grid(Generator *generator, Twin *x) {
+static Twin *as_small_images(Twin *x) {
   enum { MAX_SIDE = 17 };
-  if (x->shape.rank != 4 || x->count == 0) return NULL;
-  const int64_t *at = x->shape.at;
-  if (at[2] < 2 || at[3] < 2 || at[2] > MAX_SIDE || at[3] > MAX_SIDE) return NULL;
+  return at_most(at_most(with_rank(x, 4), 2, MAX_SIDE), 3, MAX_SIDE);
+}
+
+static Twin *sample_grid(Generator *generator, Twin *x) {
+  if (x->shape.rank < 2 || x->count == 0) return NULL;
+  const int64_t *last = x->shape.at + x->shape.rank - 2;
+  if (last[0] < 2 || last[1] < 2) return NULL;
   FritGridSampleOptions *options =
       FRIT_GRID_SAMPLE_OPTIONS(.interpolation = pick_interpolation(generator, x));
   if (!options->interpolation) return NULL; /* A coordinate's rounding could decide the nearest. */
   options->border = (FritBorder)pick(generator, 0, FRIT_BORDER_MIRROR);
   options->align_corners = one_in(generator, 2);
-  const Sizes shape = SIZES(at[0], pick(generator, 1, 3), at[3], 2);
+  x = as_small_images(x);
+  const Sizes shape = SIZES(x->shape.at[0], pick(generator, 1, 3), x->shape.at[3], 2);
   return twin_grid_sample(x, new_parameter(generator, x->type, shape, (Domain){-1.5, 1.5}),
                           options);
 }
 
 static Twin *pool_regions(Generator *generator, Twin *x) {
-  enum { MAX_SIDE = 24 };
-  if (x->shape.rank != 4 || x->count == 0 || !is_real(x->type) || !is_finite(x)) return NULL;
+  if (x->shape.rank < 3 || x->count == 0 || !is_real(x->type) || !is_finite(x)) return NULL;
+  x = as_small_images(x);
   const int64_t *at = x->shape.at;
-  if (at[2] > MAX_SIDE || at[3] > MAX_SIDE) return NULL;
   const FritRegionPool kind = (FritRegionPool)pick(generator, 0, FRIT_REGION_MAX_TAP);
   FritRegionOptions *options = FRIT_REGION_OPTIONS(.half_pixel = one_in(generator, 2));
   options->samples = pick(generator, kind == FRIT_REGION_MAX_TAP, 3);
