@@ -95,6 +95,18 @@ TEST_LOOP(sinks, ON_ALL | SAMPLED, 4) {
   case_finish(test, (Run){.kernels = 1, .variant = AS_LARGE_GPU});
 }
 
+/* Keys times queries, values times weights, and both. */
+TEST_LOOP(either_product_may_be_transposed, ON_ALL | SAMPLED, 3) {
+  const FritType type = _i == 1 ? FRIT_F16 : FRIT_F32;
+  const FritInts swap = FRIT_INTS(0, 2, 1);
+  Case *test = case_open((Setup){0});
+  Twin *weights = _i == 1 ? twin_transpose(twin_softmax(scores_of(test, type, 9, 21), 2), swap)
+                          : twin_softmax(scores_of(test, type, 21, 9), 1);
+  case_output(_i == 0 ? weigh_values(twin_transpose(weights, swap))
+                      : twin_matmul(INPUT(test, type, SIZES(2, 24, 21)), weights));
+  case_finish(test, (Run){.kernels = 1});
+}
+
 TEST(scores_may_be_quantized, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *step = case_fill(test, FRIT_F32, (Sizes){0}, 0.03125);

@@ -1,4 +1,4 @@
-/* The one structural match: a contraction whose left operand is a softmax, over its depth, of
+/* The one structural match: a contraction one of whose operands is a softmax, over its depth, of
  * elementwise work on another contraction. The softmax becomes a flag of the outer contraction, and
  * all that leads to it is marked as scores, which only that contraction's kernel computes. */
 #include <math.h>
@@ -23,7 +23,9 @@ typedef struct Match {
   Program *program;
   const uint32_t *readers;
   const Value *sources; /* By id: see `find_sources`. */
-  Value outer;
+  Value outer;          /* With the weights on the left, whichever way the program has it. */
+  bool commutes_outer;
+  bool commutes_inner;
   Shape weights;     /* The left operand's shape, with any sinks among its keys. */
   Axes keys;         /* Its depth axes. */
   int64_t first_key; /* That is no sink. */
@@ -230,8 +232,8 @@ static bool is_private(const Match *match) {
 }
 
 /* Whether the inner contraction's operands are queries that ignore the key, and keys that ignore
- * the query. */
-static bool separates(const Match *match) {
+ * the query. Notes which comes first. */
+static bool separates(Match *match) {
   const Contraction outer = match->outer->contraction;
   const Contraction inner = match->inner.value->contraction;
   const uint64_t queries = axes_range(outer.batch_rank, outer.row_rank);
@@ -241,7 +243,8 @@ static bool separates(const Match *match) {
     if (axis < inner.batch_rank + inner.row_rank) used[0] |= variables;
     if (axis < inner.batch_rank || axis >= inner.batch_rank + inner.row_rank) used[1] |= variables;
   }
-  return !(used[0] & match->keys) && !(used[1] & queries);
+  match->commutes_inner = used[0] & match->keys || used[1] & queries;
+  return !match->commutes_inner || !(used[1] & match->keys || used[0] & queries);
 }
 
 static bool fits(const Match *match, const FritTarget *target) {
@@ -277,7 +280,7 @@ static bool passes_on(Value value, int operand) {
   if (value->operands[VIEW_LOOKUP]) return false;
   return value->view->is_bijective || operand == VIEW_OTHERWISE ||
          (value->view->valid &&
-          shape_elements(&value->shape) > shape_elements(&value->operands[VIEW_SOURCE]->shape));
+          shape_elements(&value->shape) >= shape_elements(&value->operands[VIEW_SOURCE]->shape));
 }
 
 /* Of two contractions, which may be NULL: the larger, or else the later. */
@@ -301,8 +304,38 @@ static Value *find_sources(const Program *program) {
   return sources;
 }
 
+/* The contraction with its operands swapped, whose rows are therefore the columns. */
+static Primitive commuted(Value product) {
+  const Contraction parts = product->contraction;
+  Primitive result = *product;
+  result.operands[0] = product->operands[1];
+  result.operands[1] = product->operands[0];
+  result.contraction.row_rank = parts.column_rank;
+  result.contraction.column_rank = parts.row_rank;
+  result.shape = (Shape){0};
+  shape_append(&result.shape, &product->shape, 0, parts.batch_rank);
+  shape_append(&result.shape, &product->shape, parts.batch_rank + parts.row_rank,
+               parts.column_rank);
+  shape_append(&result.shape, &product->shape, parts.batch_rank, parts.row_rank);
+  return result;
+}
+
+/* Adds a commuted contraction, and gives its result as it was before. */
+static Value add_commuted(Program *program, const Primitive *product) {
+  const Contraction parts = product->contraction;
+  int order[MAX_AXES];
+  for (int axis = 0; axis < product->shape.rank; axis++) {
+    const int step =
+        axis < parts.batch_rank + parts.column_rank ? parts.row_rank : -parts.column_rank;
+    order[axis] = axis < parts.batch_rank ? axis : axis + step;
+  }
+  Value result = ir_transpose(program, program_add(program, product), order);
+  program->primitives.items[result->id]->is_score = product->is_score;
+  return result;
+}
+
 typedef struct Fusing {
-  const Match **matches; /* By the outer contraction's old id. */
+  const Match **matches; /* By the old id of either contraction. */
   Value *replaced;
 } Fusing;
 
@@ -315,22 +348,28 @@ static Value add_sinks(Program *program, const Match *match, Value values) {
                      ir_literal(program, values->type, &shape, (Scalar){0}));
 }
 
+static void give_scores(Program *program, const Match *match, Value scores, Primitive *outer) {
+  const Origin *origin = program->origin;
+  program->origin = match->origin;
+  scores =
+      ir_view(program, &match->weights, &(View){.point = match->scores.point}, scores, NULL, NULL);
+  program->primitives.items[scores->id]->is_score = true;
+  program_mark_result(program, scores); /* It stands for the softmax in a kernel's operators. */
+  program->origin = origin;
+  outer->operands[0] = scores;
+  outer->operands[1] = add_sinks(program, match, outer->operands[1]);
+  outer->contraction.softmax = match->softmax;
+}
+
 static Value fuse_primitive(Program *program, Value old, Primitive *draft, void *context) {
   Fusing *fusing = context;
   const Match *match = fusing->matches[old->id];
-  if (match) {
-    const Origin *origin = program->origin;
-    program->origin = match->origin;
-    Value scores = ir_view(program, &match->weights, &(View){.point = match->scores.point},
-                           fusing->replaced[match->scores.value->id], NULL, NULL);
-    program->primitives.items[scores->id]->is_score = true;
-    program_mark_result(program, scores); /* It stands for the softmax in a kernel's operators. */
-    program->origin = origin;
-    draft->operands[0] = scores;
-    draft->operands[1] = add_sinks(program, match, draft->operands[1]);
-    draft->contraction.softmax = match->softmax;
-  }
-  return fusing->replaced[old->id] = program_add(program, draft);
+  const bool is_outer = match && !old->is_score;
+  const bool commutes = match && (is_outer ? match->commutes_outer : match->commutes_inner);
+  if (commutes) *draft = commuted(draft);
+  if (is_outer) give_scores(program, match, fusing->replaced[match->scores.value->id], draft);
+  return fusing->replaced[old->id] =
+             commutes ? add_commuted(program, draft) : program_add(program, draft);
 }
 
 void fuse_attention(Program *program, const FritTarget *target) {
@@ -340,15 +379,19 @@ void fuse_attention(Program *program, const FritTarget *target) {
   Fusing fusing = {ARENA_NEW(program->arena, const Match *, count),
                    ARENA_NEW(program->arena, Value, count)};
 
-  for (size_t id = 0; id < count; id++) {
-    Match match = {program, readers, sources, program->primitives.items[id]};
-    if (!readers[id] || match.outer->kind != PRIMITIVE_CONTRACT) continue;
+  for (size_t turn = 0; turn < 2 * count; turn++) {
+    Value value = program->primitives.items[turn / 2];
+    if (!readers[value->id] || value->kind != PRIMITIVE_CONTRACT || fusing.matches[value->id])
+      continue;
+    const Primitive outer = turn % 2 ? commuted(value) : *value;
+    Match match = {program, readers, sources, &outer, .commutes_outer = turn % 2};
     if (!find_match(&match, target) || fusing.matches[match.inner.value->id]) continue;
     for (int i = match.first_score; i < match.count; i++) {
       program->primitives.items[match.values[i]->id]->is_score = true;
     }
-
-    fusing.matches[id] = arena_copy(program->arena, &match, 1, sizeof(match));
+    match.outer = NULL;
+    fusing.matches[value->id] = fusing.matches[match.inner.value->id] =
+        arena_copy(program->arena, &match, 1, sizeof(match));
   }
   rewrite(program, program, fuse_primitive, &fusing);
 }
