@@ -60,6 +60,15 @@ static Sizes first_shape(Generator *generator) {
   return shape;
 }
 
+/* Short graphs come more often: they find more for the time that they take to compile. */
+static int pick_steps(Generator *generator) {
+  enum { MIN_STEPS = 2, SHARES_OF_LONGEST = 4 };
+  const int limit = test_settings()->max_steps;
+  int most = pick(generator, MIN_STEPS, MAX_STEPS + SHARES_OF_LONGEST);
+  if (most > MAX_STEPS) most = MAX_STEPS;
+  return pick(generator, MIN_STEPS, limit && limit < most ? limit : most);
+}
+
 static void start(Generator *generator) {
   const FritType any = pick_type(generator);
   const FritType type = generator->recipe.type == ANY_TYPE ? any : generator->recipe.type;
@@ -93,9 +102,7 @@ Case *generate_case(Recipe recipe, Run *run) {
       (Setup){.seed = recipe.seed, .is_planned = recipe.is_planned, .may_be_loose = true});
   Generator generator = {.recipe = recipe, .test = test};
   begin_part(&generator, START);
-  /* Short graphs come more often: they find more for the time that they take to compile. */
-  const int most = pick(&generator, 2, MAX_STEPS + 4);
-  const int steps = pick(&generator, 2, most < MAX_STEPS ? most : MAX_STEPS);
+  const int steps = pick_steps(&generator);
   start(&generator);
   for (int step = 0; step < steps; step++) {
     begin_part(&generator, step);

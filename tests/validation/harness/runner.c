@@ -28,6 +28,7 @@ static const char USAGE[] =
     "                    5 with --full; 1 with --heavy, --seeds or a pattern)\n"
     "  --shard I/N       run every Nth test, from the Ith; I is 0 to N - 1\n"
     "  --seeds FIRST:N   make the random graphs of N seeds, in place of the fixed set\n"
+    "  --steps N         give a random graph at most N steps, from 2 on\n"
     "  --list            print the tests' names, and run none\n"
     "  --verbose         print each graph and its kernels\n"
     "CK_FORK=yes gives each test on a device a process of its own, as host tests have.\n";
@@ -97,6 +98,7 @@ static bool read_option(int option, Selection *selection) {
              selection->shard < selection->shard_count;
     case 'n': selection->sample = strtol(optarg, NULL, 0); return selection->sample > 0;
     case 'r': return read_seeds(optarg);
+    case 'p': settings.max_steps = (int)strtol(optarg, NULL, 0); return settings.max_steps >= 2;
     case 'f': settings.is_full = true; return true;
     case 'h': settings.is_heavy = true; return true;
     case 'v': settings.is_verbose = true; return true;
@@ -112,15 +114,11 @@ static long default_sample(const Selection *selection) {
 
 static bool read_command_line(int count, char **arguments, Selection *selection) {
   static const struct option OPTIONS[] = {
-      {"on", required_argument, NULL, 'o'},
-      {"shard", required_argument, NULL, 's'},
-      {"seeds", required_argument, NULL, 'r'},
-      {"full", no_argument, NULL, 'f'},
-      {"heavy", no_argument, NULL, 'h'},
-      {"verbose", no_argument, NULL, 'v'},
-      {"list", no_argument, NULL, 'l'},
-      {"sample", required_argument, NULL, 'n'},
-      {0},
+      {"on", required_argument, NULL, 'o'},     {"shard", required_argument, NULL, 's'},
+      {"seeds", required_argument, NULL, 'r'},  {"steps", required_argument, NULL, 'p'},
+      {"full", no_argument, NULL, 'f'},         {"heavy", no_argument, NULL, 'h'},
+      {"verbose", no_argument, NULL, 'v'},      {"list", no_argument, NULL, 'l'},
+      {"sample", required_argument, NULL, 'n'}, {0},
   };
   for (int option = 0; (option = getopt_long(count, arguments, "", OPTIONS, NULL)) != -1;) {
     if (!read_option(option, selection)) return false;

@@ -64,6 +64,7 @@ typedef struct Settings {
   bool is_heavy;
   bool is_verbose;
   uint64_t first_seed; /* Of the random graphs. */
+  int max_steps;       /* Of a random graph, or zero. */
   int seed_count;      /* Zero means the fixed set. */
 } Settings;
 
