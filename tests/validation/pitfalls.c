@@ -51,6 +51,15 @@ TEST(sums_are_not_regrouped, ON_ALL) {
   case_finish(test, (Run){0});
 }
 
+/* Only a mask hides keys. Without one, scores of -infinity are a softmax's 0 / 0. */
+TEST(an_infinite_query_is_not_a_masked_one, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *query = F32(test, SIZES(1, 1, 2, 1), VALUES(-INFINITY, 1));
+  Twin *key = F32(test, SIZES(1, 1, 2, 1), VALUES(2, 2));
+  EXPECT(twin_attention(query, key, key, NULL, FRIT_ATTENTION_OPTIONS()), NAN, 2);
+  case_finish(test, (Run){0});
+}
+
 TEST(epsilon_is_kept, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *x = F32(test, SIZES(4), VALUES(1e-3, 1e-3, 1e-3, 1e-3));

@@ -11,9 +11,9 @@
 
 enum { MAX_GRID_SIDE = 65535 }; /* The least that Vulkan promises. */
 
-/* What a build needs only while it lasts. */
 enum { PLAN_GROWTH = 4 }; /* Beside a graph, since each pass copies its primitives. */
 
+/* What a build needs only while it lasts. */
 typedef struct Scratch {
   Arena plan;
   Arena kernel;  /* Emptied after each. */
@@ -200,8 +200,9 @@ static FritStatus fill_workload(FritWorkload *workload, Scratch *scratch,
   return FRIT_OK;
 }
 
-FritStatus frit_workload_build(const FritOperatorGraph *graph, const FritTarget *target,
-                               const FritBuildOptions *options, FritWorkload **workload) {
+FritStatus workload_build_within(const FritOperatorGraph *graph, const FritTarget *target,
+                                 const FritBuildOptions *options, size_t plan_bytes,
+                                 FritWorkload **workload) {
   if (!workload) return frit_fail(FRIT_ERROR_INVALID, "the place for the workload is NULL");
   *workload = NULL;
   FritTarget own_target;
@@ -217,9 +218,15 @@ FritStatus frit_workload_build(const FritOperatorGraph *graph, const FritTarget 
   TRY(workload_create(&built));
   built->target = own_target;
   Scratch scratch = {arena_limited("planning the graph"), arena_limited("writing a kernel")};
-  scratch.plan.max_bytes *= PLAN_GROWTH;
+  scratch.plan.max_bytes = plan_bytes;
   const FritStatus status = fill_workload(built, &scratch, graph, &own_options);
   arena_release(&scratch.kernel);
   arena_release(&scratch.plan);
   return workload_settle(status, built, workload);
+}
+
+FritStatus frit_workload_build(const FritOperatorGraph *graph, const FritTarget *target,
+                               const FritBuildOptions *options, FritWorkload **workload) {
+  const size_t plan_bytes = (size_t)PLAN_GROWTH * ARENA_USUAL_LIMIT;
+  return workload_build_within(graph, target, options, plan_bytes, workload);
 }

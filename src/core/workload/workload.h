@@ -43,6 +43,11 @@ FritStatus workload_create(FritWorkload **workload);
 /* Ends the build: hands `made` over, or destroys it if `status` is a failure. */
 FritStatus workload_settle(FritStatus status, FritWorkload *made, FritWorkload **workload);
 
+/* `frit_workload_build`, with another limit on the planner's memory. */
+FritStatus workload_build_within(const FritOperatorGraph *graph, const FritTarget *target,
+                                 const FritBuildOptions *options, size_t plan_bytes,
+                                 FritWorkload **workload);
+
 /* Points the kernels, tensors and other contents of `view` at the workload's. */
 void workload_view(const FritWorkload *workload, FritWorkload *view);
 

@@ -55,7 +55,8 @@ static uint32_t feature_left_out(Variant variant) {
 }
 
 FritTarget case_target(const Case *test, Run run) {
-  const Variant variant = run.variant;
+  const uint32_t lacked = test_settings()->lacked_features;
+  const Variant variant = lacked == UINT32_MAX ? AS_MINIMUM : run.variant;
   const FritTarget *own = frit_context_target(test_context());
   FritTarget target = *own;
   if (variant == AS_MINIMUM) {
@@ -67,6 +68,8 @@ FritTarget case_target(const Case *test, Run run) {
     target.max_binding_bytes = SMALL_BINDING_BYTES;
   }
   target.features &= ~(variant == WITHOUT_MATRICES ? MATRIX_FEATURES : feature_left_out(variant));
+  target.features &= ~lacked;
+  if (lacked == UINT32_MAX) run.kept_features |= FRIT_FEATURE_FLOAT_CONTROLS; /* Tests use NaN. */
   target.features |= own->features & (test->needed_features | run.kept_features);
   return target;
 }
@@ -84,6 +87,7 @@ static void check_plan(Case *test, const FritWorkload *workload, Run run) {
   log_kernels(test, workload, FRIT_STAGE_RUN);
   const char *fault = plan_fault(workload);
   if (fault) CASE_FAIL(test, "%s", fault);
+  if (test_settings()->lacked_features) return; /* Fewer bindings take more kernels. */
   const int kernels = plan_kernels(workload, FRIT_STAGE_RUN);
   if (run.kernels && kernels > run.kernels) {
     CASE_FAIL(test, "there are %d kernels, not %d", kernels, run.kernels);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "frit/target.h"
 #include "harness/device.h"
 
 enum { MAX_PLACES = 8, NAME_SIZE = 256, EXIT_USAGE = 2, HOST_TIMEOUT_SECONDS = 300 };
@@ -29,6 +30,8 @@ static const char USAGE[] =
     "  --shard I/N       run every Nth test, from the Ith; I is 0 to N - 1\n"
     "  --seeds FIRST:N   make the random graphs of N seeds, in place of the fixed set\n"
     "  --steps N         give a random graph at most N steps, from 2 on\n"
+    "  --without FEATURE plan each graph without it, as in --without subgroups; may be repeated.\n"
+    "                    \"all\" also takes the least limits that the specification allows\n"
     "  --list            print the tests' names, and run none\n"
     "  --verbose         print each graph and its kernels\n"
     "CK_FORK=yes gives each test on a device a process of its own, as host tests have.\n";
@@ -87,6 +90,15 @@ static bool read_seeds(const char *text) {
   return true;
 }
 
+static bool read_feature(const char *name) {
+  uint32_t bits = strcmp(name, "all") == 0 ? UINT32_MAX : 0;
+  for (FritFeature feature = 1; frit_feature_name(feature); feature <<= 1) {
+    if (strcmp(name, frit_feature_name(feature)) == 0) bits = feature;
+  }
+  settings.lacked_features |= bits;
+  return bits != 0;
+}
+
 static bool read_option(int option, Selection *selection) {
   switch (option) {
     case 'o':
@@ -99,6 +111,7 @@ static bool read_option(int option, Selection *selection) {
     case 'n': selection->sample = strtol(optarg, NULL, 0); return selection->sample > 0;
     case 'r': return read_seeds(optarg);
     case 'p': settings.max_steps = (int)strtol(optarg, NULL, 0); return settings.max_steps >= 2;
+    case 'w': return read_feature(optarg);
     case 'f': settings.is_full = true; return true;
     case 'h': settings.is_heavy = true; return true;
     case 'v': settings.is_verbose = true; return true;
@@ -114,11 +127,17 @@ static long default_sample(const Selection *selection) {
 
 static bool read_command_line(int count, char **arguments, Selection *selection) {
   static const struct option OPTIONS[] = {
-      {"on", required_argument, NULL, 'o'},     {"shard", required_argument, NULL, 's'},
-      {"seeds", required_argument, NULL, 'r'},  {"steps", required_argument, NULL, 'p'},
-      {"full", no_argument, NULL, 'f'},         {"heavy", no_argument, NULL, 'h'},
-      {"verbose", no_argument, NULL, 'v'},      {"list", no_argument, NULL, 'l'},
-      {"sample", required_argument, NULL, 'n'}, {0},
+      {"on", required_argument, NULL, 'o'},
+      {"shard", required_argument, NULL, 's'},
+      {"seeds", required_argument, NULL, 'r'},
+      {"steps", required_argument, NULL, 'p'},
+      {"without", required_argument, NULL, 'w'},
+      {"full", no_argument, NULL, 'f'},
+      {"heavy", no_argument, NULL, 'h'},
+      {"verbose", no_argument, NULL, 'v'},
+      {"list", no_argument, NULL, 'l'},
+      {"sample", required_argument, NULL, 'n'},
+      {0},
   };
   for (int option = 0; (option = getopt_long(count, arguments, "", OPTIONS, NULL)) != -1;) {
     if (!read_option(option, selection)) return false;

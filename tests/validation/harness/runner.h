@@ -63,9 +63,10 @@ typedef struct Settings {
   bool is_full;
   bool is_heavy;
   bool is_verbose;
-  uint64_t first_seed; /* Of the random graphs. */
-  int max_steps;       /* Of a random graph, or zero. */
-  int seed_count;      /* Zero means the fixed set. */
+  uint32_t lacked_features; /* Left out of each target. With all bits, its limits are the least. */
+  uint64_t first_seed;      /* Of the random graphs. */
+  int max_steps;            /* Of a random graph, or zero. */
+  int seed_count;           /* Zero means the fixed set. */
 } Settings;
 
 const Settings *test_settings(void);

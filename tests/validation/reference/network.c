@@ -36,10 +36,12 @@ Twin *twin_attention(Twin *query, Twin *key, Twin *value, Twin *mask,
     scores = plain_with(FRIT_OP_MUL, scores, options->soft_cap);
   }
   scores = masked(scores, mask, options);
-  const Twin *is_blind =
-      plain_with(FRIT_OP_EQUAL, plain_fold(FRIT_OP_MAX, scores, 1U << 3), -INFINITY);
-  Twin *shares =
-      plain_map(FRIT_OP_SELECT, is_blind, plain_number(scores, 0), plain_softmax(scores, 3, false));
+  Twin *shares = plain_softmax(scores, 3, false);
+  if (mask || (options->causal && options->causal_offset < 0)) {
+    const Twin *is_blind =
+        plain_with(FRIT_OP_EQUAL, plain_fold(FRIT_OP_MAX, scores, 1U << 3), -INFINITY);
+    shares = plain_map(FRIT_OP_SELECT, is_blind, plain_number(scores, 0), shares);
+  }
   shares->type = query->type;
   shares->follows_softmax = true;
   Twin *result = plain_matmul(shares, for_each_head(value, heads));
