@@ -344,8 +344,8 @@ static Value add_sinks(Program *program, const Match *match, Value values) {
   Shape shape = values->shape;
   shape.extents[last] = match->weights.extents[match->weights.rank - 1];
   if (shape_equal(&shape, &values->shape)) return values;
-  return place_along(program, values, last, match->first_key,
-                     ir_literal(program, values->type, &shape, (Scalar){0}));
+  return ir_place(program, values, last, match->first_key,
+                  ir_literal(program, values->type, &shape, (Scalar){0}));
 }
 
 static void give_scores(Program *program, const Match *match, Value scores, Primitive *outer) {

@@ -70,17 +70,9 @@ Value repeat_view(Program *program, Value view, Value source, int axis) {
                  ir_literal(program, view->type, &shape, (Scalar){0}), NULL);
 }
 
-Value place_along(Program *program, Value source, int axis, int64_t first, Value rest) {
-  IndexPool *pool = &program->indices;
-  View view = {.point = point_of_axes(pool, &rest->shape)};
-  view.point.at[axis] = index_affine(pool, view.point.at[axis], 1, -first);
-  view.valid = index_within(pool, view.point.at[axis], 0, source->shape.extents[axis]);
-  return ir_view(program, &rest->shape, &view, source, rest, NULL);
-}
-
 Value pad_axis(Program *program, Value source, int axis, int64_t extent, Scalar fill) {
   if (extent == source->shape.extents[axis]) return source;
   Shape shape = source->shape;
   shape.extents[axis] = extent;
-  return place_along(program, source, axis, 0, ir_literal(program, source->type, &shape, fill));
+  return ir_place(program, source, axis, 0, ir_literal(program, source->type, &shape, fill));
 }

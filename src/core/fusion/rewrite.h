@@ -52,9 +52,6 @@ int passed_axis(Value value, int axis);
 /* The same view of another source, which differs in the extent that passes on as `axis`. */
 Value repeat_view(Program *program, Value view, Value source, int axis);
 
-/* `rest`, with `source` in place of its elements from `first` on along `axis`. */
-Value place_along(Program *program, Value source, int axis, int64_t first, Value rest);
-
 /* Fills `axis` up to `extent` with a number. */
 Value pad_axis(Program *program, Value source, int axis, int64_t extent, Scalar fill);
 

@@ -50,7 +50,7 @@ static Value concatenate(Program *program, const Value *parts, int count, int ax
   Value joined = ir_literal(program, parts[0]->type, &shape, (Scalar){0});
   int64_t start = 0;
   for (int i = 0; i < count; i++) {
-    joined = place_along(program, parts[i], axis, start, joined);
+    joined = ir_place(program, parts[i], axis, start, joined);
     start += parts[i]->shape.extents[axis];
   }
   return ir_store_as(program, joined, joined->type);

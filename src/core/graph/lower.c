@@ -180,19 +180,12 @@ Value slice(Graph *graph, Value x, int axis, int64_t first, int64_t count, int64
   return ir_view(&graph->program, &shape, &view, x, NULL, NULL);
 }
 
-static View shifted_view(IndexPool *pool, Value x, const Shape *shape, int axis, int64_t first) {
-  View view = {.point = point_of_axes(pool, shape)};
-  view.point.at[axis] = index_affine(pool, view.point.at[axis], 1, -first);
-  view.valid = index_within(pool, view.point.at[axis], 0, extent_of(x, axis));
-  return view;
-}
-
 Value surround(Graph *graph, Value x, int axis, int64_t first, int64_t extent, Scalar fill) {
   if (first == 0 && extent == extent_of(x, axis)) return x;
   Shape shape = x->shape;
   shape.extents[axis] = extent;
-  const View view = shifted_view(pool_of(graph), x, &shape, axis, first);
-  return view_or(graph, x, &shape, &view, fill);
+  return ir_place(&graph->program, x, axis, first,
+                  ir_literal(&graph->program, x->type, &shape, fill));
 }
 
 /* Each part is a view that leaves the rest of the result to the parts before it. */
@@ -208,8 +201,7 @@ Value concat(Graph *graph, const Value *parts, size_t count, int axis) {
     const int64_t extent = extent_of(parts[i], axis);
     if (extent == shape.extents[axis]) return parts[i];
     if (extent == 0) continue;
-    const View view = shifted_view(pool_of(graph), parts[i], &shape, axis, first);
-    joined = ir_view(&graph->program, &shape, &view, parts[i], joined, NULL);
+    joined = ir_place(&graph->program, parts[i], axis, first, joined);
     first += extent;
   }
   return joined;

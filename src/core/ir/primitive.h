@@ -164,6 +164,9 @@ Value ir_reshape(Program *program, Value source, const Shape *shape);
 /* Last axes are aligned, and an axis that is missing or has extent 1 repeats. */
 Value ir_broadcast(Program *program, Value source, const Shape *shape);
 
+/* `rest`, with `source` in place of its elements from `first` on along `axis`. */
+Value ir_place(Program *program, Value source, int axis, int64_t first, Value rest);
+
 /* `op` is FRIT_OP_ADD, _MUL, _MAX or _MIN. The result's type is widened as a map's is. */
 Value ir_reduce(Program *program, FritOp op, Value source, Axes axes);
 

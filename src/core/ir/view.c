@@ -51,3 +51,11 @@ Value ir_broadcast(Program *program, Value source, const Shape *shape) {
   }
   return ir_view(program, shape, &view, source, NULL, NULL);
 }
+
+Value ir_place(Program *program, Value source, int axis, int64_t first, Value rest) {
+  IndexPool *pool = &program->indices;
+  View view = {.point = point_of_axes(pool, &rest->shape)};
+  view.point.at[axis] = index_affine(pool, view.point.at[axis], 1, -first);
+  view.valid = index_within(pool, view.point.at[axis], 0, source->shape.extents[axis]);
+  return ir_view(program, &rest->shape, &view, source, rest, NULL);
+}

@@ -1,4 +1,4 @@
-/* The state of one pass over a model, and what its tensor names stand for.
+/* The state of one pass over a model.
  *
  * Failures leave by the arena. Each node catches those that say "unsupported", so that the pass
  * goes on and one message can list them all. */
@@ -9,30 +9,7 @@
 #include "import/onnx/feed.h"
 #include "import/onnx/tensor.h"
 
-typedef enum ItemKind {
-  ITEM_TENSOR,
-  ITEM_SEQUENCE,
-  ITEM_NOTHING, /* An optional with no element. One that has an element is that element. */
-  ITEM_REFUSED, /* It follows from something unsupported. */
-} ItemKind;
-
-typedef struct Item Item;
 struct Node;
-
-/* An entry is NULL where a node leaves an input or an output out. */
-typedef VECTOR(const Item *) Items;
-
-struct Item {
-  ItemKind kind;
-  FritValue value;
-  Items elements;
-  Feed *feed;                     /* An input that it depends on, if the host cannot compute it. */
-  const TensorProto *initializer; /* Where its data is, until a node first needs it. */
-  const DataType *narrow;         /* The type that its bytes stand for, or NULL. */
-  bool is_input; /* It is one of the model's, even if that has become a constant. */
-};
-
-extern const Item REFUSED_ITEM;
 
 /* Nodes that are unsupported for one reason. */
 typedef struct Refusal {
@@ -67,21 +44,14 @@ _Noreturn void importer_report_refusals(Importer *importer);
 /* Leaves by the arena, with the graph's error, if there is no such value. */
 const FritTensorDesc *importer_desc(Importer *importer, FritValue value);
 
+/* The same, with no strides. */
+FritTensorDesc importer_dense_desc(Importer *importer, FritValue value);
+
 /* `data` is dense. */
 FritValue importer_constant(Importer *importer, const char *name, const FritTensorDesc *desc,
                             const void *data);
 
 /* The dense elements of a known value, in the arena. */
 const void *importer_evaluate(Importer *importer, FritValue value);
-
-/* A tensor's type. */
-const DataType *item_type(Importer *importer, const Item *item);
-
-Item item_from_feed(Importer *importer, Feed *feed);
-
-/* A tensor that was computed from `sources`. */
-const Item *item_from_value(Importer *importer, FritValue value, Items sources);
-const Item *item_from_elements(Importer *importer, Items elements);
-const Item *item_from_proto(Importer *importer, const TensorProto *tensor);
 
 #endif

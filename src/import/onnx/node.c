@@ -98,6 +98,10 @@ void node_dispute(Node *node, size_t index, const char *point) {
       point, index);
 }
 
+const Item *node_result(Node *node, FritValue value) {
+  return item_from_value(node->importer, value, node->inputs);
+}
+
 bool node_wants(const Node *node, size_t index) {
   return index < node->outputs.count && *node->proto->output[index];
 }
@@ -107,7 +111,7 @@ void node_set_item(Node *node, size_t index, const Item *item) {
 }
 
 void node_set(Node *node, size_t index, FritValue value) {
-  node_set_item(node, index, item_from_value(node->importer, value, node->inputs));
+  node_set_item(node, index, node_result(node, value));
 }
 
 void node_finish(Node *node) {

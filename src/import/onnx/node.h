@@ -5,7 +5,7 @@
 #ifndef FRIT_IMPORT_ONNX_NODE_H
 #define FRIT_IMPORT_ONNX_NODE_H
 
-#include "import/onnx/importer.h"
+#include "import/onnx/item.h"
 
 typedef struct Attribute {
   const char *name;
@@ -64,6 +64,9 @@ FritInts node_list(Node *node, const char *attribute, size_t index);
  * the operand was made for runtimes, and gets their result. One that takes it as an input, as
  * ONNX's own cases do, is refused. */
 void node_dispute(Node *node, size_t index, const char *point);
+
+/* A value that the node has computed from its inputs, as an item. */
+const Item *node_result(Node *node, FritValue value);
 
 /* Outputs. One that the node leaves out may still be set. */
 bool node_wants(const Node *node, size_t index);

@@ -72,7 +72,7 @@ static const Item *stand_in(Survey *survey, const char *name) {
 static const Item *stand_in_for_result(Survey *survey, Node *node, const char *name) {
   const Feed *feed = find_feed(survey, name);
   if (!feed) return &REFUSED_ITEM;
-  return item_from_value(node->importer, frit_input(node->graph, name, &feed->desc), node->inputs);
+  return node_result(node, frit_input(node->graph, name, &feed->desc));
 }
 
 /* GLSL has few functions of f64, so that type counts as missing there. */

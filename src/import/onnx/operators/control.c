@@ -9,10 +9,6 @@
 
 enum { UNBATCHED_SCAN_OPSET = 9 };
 
-static const Item *item_of(Node *node, FritValue value) {
-  return item_from_value(node->importer, value, node->inputs);
-}
-
 static const GraphProto *read_body(Node *node, const char *name, size_t inputs, size_t outputs) {
   const GraphProto *body = attribute_graph(node, name);
   if (body->n_input < inputs || body->n_output < outputs) {
@@ -71,13 +67,13 @@ static FritValue import_loop(Node *node) {
   Items carried = {0};
   VECTOR_PUSH(node->arena, &carried,
               has_condition ? node_item(node, CONDITION)
-                            : item_of(node, frit_scalar(node->graph, FRIT_BOOL, 1)));
+                            : node_result(node, frit_scalar(node->graph, FRIT_BOOL, 1)));
   push_inputs(node, FIRST_VALUE, node->inputs.count, &carried);
   Iteration loop = start_iteration(node, carried, 1);
   for (int64_t trip = 0; trip < trips; trip++) {
     if (has_condition && !node_item_int(node, loop.carried.items[0])) break;
     Items counter = {0};
-    VECTOR_PUSH(node->arena, &counter, item_of(node, constant_int(node, trip)));
+    VECTOR_PUSH(node->arena, &counter, node_result(node, constant_int(node, trip)));
     iterate(&loop, counter, (Items){0});
   }
   const size_t value_count = carried.count - 1;
@@ -103,7 +99,7 @@ static int64_t scan_length(Node *node, size_t first, size_t index) {
 
 static const Item *slice_at(Node *node, FritValue x, int64_t axis, int64_t at) {
   const FritValue slice = frit_slice(node->graph, x, axis, at, at + 1, 1);
-  return item_of(node, frit_squeeze(node->graph, slice, FRIT_INTS(axis)));
+  return node_result(node, frit_squeeze(node->graph, slice, FRIT_INTS(axis)));
 }
 
 static Items scan_slices(Node *node, size_t first, int64_t step) {

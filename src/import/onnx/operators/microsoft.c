@@ -25,7 +25,7 @@ static FritValue apply_to(Node *node, const char *name, Items operands) {
 }
 
 static void push(Node *node, Items *operands, FritValue value) {
-  VECTOR_PUSH(node->arena, operands, item_from_value(node->importer, value, node->inputs));
+  VECTOR_PUSH(node->arena, operands, node_result(node, value));
 }
 
 static FritValue dequantize(Node *node, size_t first, int64_t axis) {

@@ -30,6 +30,7 @@ extern const Operator PRODUCT_OPERATORS[];
 extern const Operator QUANTIZATION_OPERATORS[];
 extern const Operator RECURRENT_OPERATORS[];
 extern const Operator REDUCTION_OPERATORS[];
+extern const Operator RESIZE_OPERATORS[];
 extern const Operator SAMPLING_OPERATORS[];
 extern const Operator SEQUENCE_OPERATORS[];
 extern const Operator SIGNAL_OPERATORS[];

@@ -112,7 +112,7 @@ static FritValue import_split(Node *node) {
   Items elements = {0};
   for (size_t i = 0; i < extents.count; i++) {
     if (drops_axis) parts[i] = frit_squeeze(node->graph, parts[i], FRIT_INTS(axis));
-    VECTOR_PUSH(node->arena, &elements, item_from_value(node->importer, parts[i], node->inputs));
+    VECTOR_PUSH(node->arena, &elements, node_result(node, parts[i]));
   }
   return set_sequence(node, elements);
 }
