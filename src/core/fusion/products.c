@@ -69,7 +69,7 @@ static Value repack(Program *program, Value operand, int axis, int64_t extent) {
                        operand->type);
   }
   Value padded = pad_axis(program, operand->operands[VIEW_SOURCE], passed, extent, (Scalar){0});
-  return repeat_view(program, operand, ir_store_as(program, padded, operand->type), axis);
+  return ir_repeat_view(program, operand, ir_store_as(program, padded, operand->type), axis);
 }
 
 /* Matrix units starve unless operands move 16 bytes at a time, which needs a last depth axis that

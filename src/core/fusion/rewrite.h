@@ -46,13 +46,10 @@ void shape_products(Program *program, const FritTarget *target);
 /* Rewrites long sums with few results into many partial sums and a reduction of those. */
 void split_sums(Program *program, const FritTarget *target);
 
-/* The source's axis that a view passes on, untouched, as its own `axis`; or -1. */
-int passed_axis(Value value, int axis);
-
-/* The same view of another source, which differs in the extent that passes on as `axis`. */
-Value repeat_view(Program *program, Value view, Value source, int axis);
-
 /* Fills `axis` up to `extent` with a number. */
-Value pad_axis(Program *program, Value source, int axis, int64_t extent, Scalar fill);
+static inline Value pad_axis(Program *program, Value source, int axis, int64_t extent,
+                             Scalar fill) {
+  return ir_surround(program, source, axis, 0, extent, fill);
+}
 
 #endif

@@ -102,7 +102,7 @@ static Value join_packed(Merging *merging, const Value *parts, int count, int ax
   if (first->kind == PRIMITIVE_VIEW) {
     for (int i = 0; i < count; i++) beneath[i] = parts[i]->operands[VIEW_SOURCE];
     Value source = join_packed(merging, beneath, count, passed_axis(first, axis));
-    return source ? repeat_view(merging->program, first, source, axis) : NULL;
+    return source ? ir_repeat_view(merging->program, first, source, axis) : NULL;
   }
   Primitive joined = *first;
   joined.shape = joint_shape(parts, count, axis);

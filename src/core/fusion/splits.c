@@ -59,7 +59,7 @@ static Value part_of(Program *program, Value parts, int axis, int64_t position) 
 /* A few parts are combined by maps, which a reduction that follows can take into its own kernel. */
 static Value combine(Program *program, FritOp op, Value parts, int axis) {
   const int64_t count = parts->shape.extents[axis];
-  if (count > MAX_MAPPED_PARTS) return ir_reduce(program, op, parts, 1U << axis);
+  if (count > MAX_MAPPED_PARTS) return ir_reduce(program, op, parts, one_axis(axis));
   Value total = part_of(program, parts, axis, 0);
   for (int64_t i = 1; i < count; i++)
     total = ir_map(program, op, total, part_of(program, parts, axis, i), NULL);
@@ -85,7 +85,7 @@ static Value split_reduction(Program *program, const Primitive *whole, const Fri
       cut_tail(program, move_last(program, source, whole->axes), __builtin_popcount(whole->axes),
                ceil_divide(length, part), part, scalar_identity(whole->op, whole->type));
   const int last = cut->shape.rank - 1;
-  return finish(program, whole, whole->op, ir_reduce(program, whole->op, cut, 1U << last),
+  return finish(program, whole, whole->op, ir_reduce(program, whole->op, cut, one_axis(last)),
                 last - 1);
 }
 
@@ -95,7 +95,7 @@ static Value cut_depth(Program *program, Value operand, int depth_rank, int64_t 
   const int64_t depth =
       shape_product(&operand->shape, operand->shape.rank - depth_rank, depth_rank);
   Value cut = cut_tail(program, operand, depth_rank, ceil_divide(depth, length), length, fill);
-  return move_last(program, cut, ~(1U << (cut->shape.rank - 2)));
+  return move_last(program, cut, ~one_axis(cut->shape.rank - 2));
 }
 
 static Value split_contraction(Program *program, const Primitive *whole, const FritTarget *target) {

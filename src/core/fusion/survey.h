@@ -10,7 +10,6 @@ enum {
    * every walk. */
   MAX_FLOATING_WORK = 1024,
   MAX_GROUP_WORK = 4096,
-
 };
 
 typedef struct Node {

@@ -2,7 +2,6 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/graph/builder.h"
-#include "core/graph/descriptor.h"
 
 const char *shape_text(Graph *graph, const Shape *shape) {
   Text text = {.arena = &graph->arena};
@@ -108,7 +107,7 @@ Axes read_axes(Graph *graph, FritInts axes, int rank) {
   for (size_t i = 0; i < axes.count; i++) {
     const int axis = read_axis(graph, items[i], rank);
     REQUIRE(graph, !axes_have(set, axis), "axis %d is listed twice", axis);
-    set |= axes_range(axis, 1);
+    set |= one_axis(axis);
   }
   return set;
 }

@@ -48,6 +48,12 @@ typedef struct FritOperatorGraph {
 FritValue graph_record_failure(Graph *graph);
 void graph_start_operator(Graph *graph, const char *kind);
 
+/* NULL for an id that the graph does not have. */
+const GraphTensor *graph_find_tensor(const Graph *graph, FritValue id);
+
+/* Brings `is_known` up to date with the program. */
+void graph_note_known(Graph *graph);
+
 /* Gives the operator's result an id. `type` is how it is stored, and has the same arithmetic. */
 FritValue finish(Graph *graph, Value value, FritType type);
 

@@ -4,9 +4,6 @@
 
 #include "frit/descriptor.h"
 
-/* Extents, strides and element counts stay below this, so that bytes and sums of a few fit. */
-#define MAX_ELEMENTS (INT64_C(1) << 56)
-
 /* Checks `given` and copies it, with its strides and alignment filled in and nothing past its
  * rank. */
 FritStatus desc_read(const FritTensorDesc *given, FritTensorDesc *desc);

@@ -180,14 +180,6 @@ Value slice(Graph *graph, Value x, int axis, int64_t first, int64_t count, int64
   return ir_view(&graph->program, &shape, &view, x, NULL, NULL);
 }
 
-Value surround(Graph *graph, Value x, int axis, int64_t first, int64_t extent, Scalar fill) {
-  if (first == 0 && extent == extent_of(x, axis)) return x;
-  Shape shape = x->shape;
-  shape.extents[axis] = extent;
-  return ir_place(&graph->program, x, axis, first,
-                  ir_literal(&graph->program, x->type, &shape, fill));
-}
-
 /* Each part is a view that leaves the rest of the result to the parts before it. */
 Value concat(Graph *graph, const Value *parts, size_t count, int axis) {
   Shape shape = parts[0]->shape;

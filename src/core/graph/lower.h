@@ -15,7 +15,6 @@ enum { BATCH_AXIS, CHANNEL_AXIS, FIRST_SPATIAL_AXIS };
 
 static inline IndexPool *pool_of(Graph *graph) { return &graph->program.indices; }
 static inline int64_t extent_of(Value value, int axis) { return value->shape.extents[axis]; }
-static inline Axes one_axis(int axis) { return axes_range(axis, 1); }
 
 /* A narrow integer type becomes i32, so that sums and positions fit. */
 static inline FritType at_least_32_bits(FritType type) {
@@ -103,9 +102,6 @@ Value view_or(Graph *graph, Value x, const Shape *shape, const View *view, Scala
 
 /* `count` elements along `axis`, from `first` in steps of `step`. All lie in x. */
 Value slice(Graph *graph, Value x, int axis, int64_t first, int64_t count, int64_t step);
-
-/* `extent` elements along `axis`, of which x is those from `first`. The rest are `fill`. */
-Value surround(Graph *graph, Value x, int axis, int64_t first, int64_t extent, Scalar fill);
 
 /* The parts have one type, and shapes that differ only along `axis`. */
 Value concat(Graph *graph, const Value *parts, size_t count, int axis);

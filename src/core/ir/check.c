@@ -3,8 +3,6 @@
 
 #include "core/ir/custom.h"
 
-static const int64_t max_elements = INT64_C(1) << 56;
-
 static bool same_arithmetic(Value a, Value b) {
   return type_widened(a->type) == type_widened(b->type);
 }
@@ -83,7 +81,7 @@ static const char *broken_rule(Value value) {
 
 void primitive_check(Program *program, Value value) {
   const char *name = program->origin ? program->origin->name : "";
-  if (shape_elements(&value->shape) > max_elements) {
+  if (shape_elements(&value->shape) > MAX_ELEMENTS) {
     arena_fail(program->arena, FRIT_ERROR_UNSUPPORTED, "node \"%s\": over 2^56 elements", name);
   }
   const char *rule = broken_rule(value);

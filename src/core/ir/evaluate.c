@@ -92,7 +92,7 @@ static Scalar reduce_element(Value reduction, const Tensor *source, int64_t elem
   const Shape *shape = &source->value->shape;
   Shape folded = *shape;
   for (int axis = 0; axis < shape->rank; axis++) {
-    if (!(reduction->axes >> axis & 1)) folded.extents[axis] = 1;
+    if (!axes_have(reduction->axes, axis)) folded.extents[axis] = 1;
   }
   int64_t outer[MAX_AXES] = {0};
   int64_t inner[MAX_AXES] = {0};
@@ -113,19 +113,16 @@ static Scalar reduce_element(Value reduction, const Tensor *source, int64_t elem
 }
 
 static Scalar contract_element(Value product, const Tensor *operands, int64_t element) {
-  const Contraction parts = product->contraction;
-  const int outer_rank = parts.batch_rank + parts.row_rank;
-  const int64_t rows = shape_product(&product->shape, parts.batch_rank, parts.row_rank);
-  const int64_t columns = shape_product(&product->shape, outer_rank, parts.column_rank);
-  const int64_t depth = shape_product(&product->operands[0]->shape, outer_rank, parts.depth_rank);
-  const int64_t row = element / columns;
-  const int64_t column = row / rows * columns + element % columns;
+  const ContractionSize size =
+      contraction_size(operands[0].value, operands[1].value, product->contraction);
+  const int64_t row = element / size.columns;
+  const int64_t column = row / size.rows * size.columns + element % size.columns;
 
   const FritType type = accumulator_type(product);
   Scalar total = scalar_identity(FRIT_OP_ADD, type);
-  for (int64_t k = 0; k < depth; k++) {
-    const Scalar a = read_element(&operands[0], row * depth + k);
-    const Scalar b = read_element(&operands[1], column * depth + k);
+  for (int64_t k = 0; k < size.depth; k++) {
+    const Scalar a = read_element(&operands[0], row * size.depth + k);
+    const Scalar b = read_element(&operands[1], column * size.depth + k);
     total = apply_binary(FRIT_OP_ADD, type, total, apply_binary(FRIT_OP_MUL, type, a, b));
   }
   return scalar_cast(total, type, type_widened(product->type));

@@ -167,6 +167,17 @@ Value ir_broadcast(Program *program, Value source, const Shape *shape);
 /* `rest`, with `source` in place of its elements from `first` on along `axis`. */
 Value ir_place(Program *program, Value source, int axis, int64_t first, Value rest);
 
+/* `extent` elements along `axis`, of which the source is those from `first`. The rest are `fill`.
+ */
+Value ir_surround(Program *program, Value source, int axis, int64_t first, int64_t extent,
+                  Scalar fill);
+
+/* The source's axis that a view passes on, untouched, as its own `axis`; or -1. */
+int passed_axis(Value value, int axis);
+
+/* The same view of another source, which differs in the extent that passes on as `axis`. */
+Value ir_repeat_view(Program *program, Value view, Value source, int axis);
+
 /* `op` is FRIT_OP_ADD, _MUL, _MAX or _MIN. The result's type is widened as a map's is. */
 Value ir_reduce(Program *program, FritOp op, Value source, Axes axes);
 

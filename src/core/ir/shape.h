@@ -7,6 +7,9 @@
 /* More than a tensor's rank, since windows and products add axes. */
 enum { MAX_AXES = 16 };
 
+/* Extents, strides and element counts stay below this, so that bytes and sums of a few fit. */
+#define MAX_ELEMENTS (INT64_C(1) << 56)
+
 typedef struct Shape {
   int rank;
   int64_t extents[MAX_AXES];
@@ -25,6 +28,7 @@ typedef uint32_t Axes;
 
 static inline bool axes_have(Axes axes, int axis) { return axes >> axis & 1; }
 static inline Axes axes_range(int first, int count) { return ((1U << count) - 1) << first; }
+static inline Axes one_axis(int axis) { return axes_range(axis, 1); }
 
 /* The product of the extents of `axes`. */
 int64_t shape_product_of(const Shape *shape, Axes axes);

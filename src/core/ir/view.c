@@ -1,4 +1,4 @@
-/* The constructors of views. */
+/* The constructors of views, and what a view passes on. */
 #include "core/ir/primitive.h"
 
 Value ir_view(Program *program, const Shape *shape, const View *view, Value source, Value otherwise,
@@ -58,4 +58,42 @@ Value ir_place(Program *program, Value source, int axis, int64_t first, Value re
   view.point.at[axis] = index_affine(pool, view.point.at[axis], 1, -first);
   view.valid = index_within(pool, view.point.at[axis], 0, source->shape.extents[axis]);
   return ir_view(program, &rest->shape, &view, source, rest, NULL);
+}
+
+Value ir_surround(Program *program, Value source, int axis, int64_t first, int64_t extent,
+                  Scalar fill) {
+  if (first == 0 && extent == source->shape.extents[axis]) return source;
+  Shape shape = source->shape;
+  shape.extents[axis] = extent;
+  return ir_place(program, source, axis, first, ir_literal(program, source->type, &shape, fill));
+}
+
+int passed_axis(Value value, int axis) {
+  if (value->kind != PRIMITIVE_VIEW || value->operands[VIEW_LOOKUP]) return -1;
+  Value otherwise = value->operands[VIEW_OTHERWISE];
+  const uint64_t variable = index_variable_bit(axis);
+  if (otherwise && (otherwise->kind != PRIMITIVE_LITERAL || otherwise->literal.integer != 0 ||
+                    value->view->valid->variables & variable)) {
+    return -1;
+  }
+  const Shape *source = &value->operands[VIEW_SOURCE]->shape;
+  int passed = -1;
+  for (int i = 0; i < source->rank; i++) {
+    const Index *at = value->view->point.at[i];
+    if (!(at->variables & variable)) continue;
+    const bool is_whole = at->kind == INDEX_VARIABLE && source->extents[i] == at->max + 1;
+    if (passed >= 0 || !is_whole) return -1;
+    passed = i;
+  }
+  return passed;
+}
+
+Value ir_repeat_view(Program *program, Value view, Value source, int axis) {
+  const int passed = passed_axis(view, axis);
+  Shape shape = view->shape;
+  shape.extents[axis] = source->shape.extents[passed];
+  View longer = {.point = view->view->point, .valid = view->view->valid};
+  longer.point.at[passed] = index_variable(&program->indices, axis, shape.extents[axis]);
+  return ir_view(program, &shape, &longer, source,
+                 ir_literal(program, view->type, &shape, (Scalar){0}), NULL);
 }

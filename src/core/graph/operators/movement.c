@@ -1,5 +1,4 @@
 /* Operators that are views, with no look-up. */
-#include "core/graph/descriptor.h"
 #include "core/graph/lower.h"
 
 /* Reads a shape in which one extent may be -1. */

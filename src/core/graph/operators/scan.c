@@ -38,8 +38,8 @@ FritValue frit_scan(Graph *graph, FritReduction reduction, FritValue x_id, int64
   const int64_t extent = extent_of(x, along);
   const int64_t direction = options.reverse ? -1 : 1;
 
-  Value running = surround(graph, x, along, options.exclusive ? direction : 0, extent,
-                           scalar_identity(op, x->type));
+  Value running = ir_surround(&graph->program, x, along, options.exclusive ? direction : 0, extent,
+                              scalar_identity(op, x->type));
   for (int64_t run = 1; run < extent; run *= RADIX) {
     const int64_t taps = smaller(RADIX, ceil_divide(extent, run));
     running = combine_runs(graph, op, running, along, -direction * run, taps);

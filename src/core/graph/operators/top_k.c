@@ -59,7 +59,7 @@ static Value best_positions(Graph *graph, FritOp op, Value x, int64_t count) {
 
   const bool worst_is_nan = op == FRIT_OP_MIN && frit_type_is_float(x->type);
   const Scalar worst = worst_is_nan ? scalar_of(x->type, NAN) : scalar_identity(op, x->type);
-  const Value padded = surround(graph, x, last, 0, blocks * block, worst);
+  const Value padded = ir_surround(&graph->program, x, last, 0, blocks * block, worst);
   const Value within =
       best_by_rank(graph, op, split_axis(graph, padded, last, blocks, block), count);
   const Value starts =

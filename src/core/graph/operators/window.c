@@ -1,8 +1,6 @@
 /* Checks and arithmetic of sliding windows. */
 #include "core/graph/operators/window.h"
 
-#include "core/graph/descriptor.h"
-
 static int64_t read_step(Graph *graph, int64_t step, const char *role) {
   return larger(read_number(graph, step, role, 0, INT32_MAX), 1);
 }
