@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "frit/frit.h"
-#include "frit/spirv.h"
 
 static inline void require(FritStatus status) {
   if (status == FRIT_OK) return;

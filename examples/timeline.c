@@ -3,7 +3,7 @@
 
 enum { WIDTH = 64 };
 
-static void print_log(void *file, FritLogLevel level, const char *message) {
+static void print_log(FritLogLevel level, const char *message, void *file) {
   (void)fprintf(file, "%s: %s\n", frit_log_level_name(level), message);
 }
 
@@ -44,8 +44,8 @@ static void print_slice(const FritSlice *slice, uint64_t origin_ns) {
 
 int main(void) {
   FritContext *context = NULL;
-  require(
-      frit_context_create(FRIT_CONTEXT_OPTIONS(.log = print_log, .log_user = stdout), &context));
+  require(frit_context_create(FRIT_CONTEXT_OPTIONS(.log = print_log, .log_user_data = stdout),
+                              &context));
   require(frit_timeline_start(context));
   build_and_run(context);
   FritTimeline *timeline = NULL;

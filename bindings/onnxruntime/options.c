@@ -10,11 +10,6 @@ static FritStatus expected(const char *wanted, const char *text) {
   return frit_fail(FRIT_ERROR_INVALID, "expected %s, but got \"%s\"", wanted, text);
 }
 
-static FritStatus parse_precision(const char *text, FritPrecision *precision) {
-  *precision = strcmp(text, "f16") == 0 ? FRIT_PRECISION_F16 : FRIT_PRECISION_EXACT;
-  return *precision || strcmp(text, "f32") == 0 ? FRIT_OK : expected("f32 or f16", text);
-}
-
 static FritStatus parse_flag(const char *text, bool *flag) {
   *flag = strcmp(text, "1") == 0;
   return *flag || strcmp(text, "0") == 0 ? FRIT_OK : expected("0 or 1", text);
@@ -31,7 +26,8 @@ static FritStatus parse_count(const char *text, uint32_t *count) {
 
 static FritStatus set_option(Options *options, const char *name, const char *text) {
   if (strcmp(name, "device") == 0) return frit_device_parse(text, &options->context);
-  if (strcmp(name, "precision") == 0) return parse_precision(text, &options->session.precision);
+  if (strcmp(name, "precision") == 0)
+    return frit_precision_parse(text, &options->session.precision);
   if (strcmp(name, "no_cache") == 0) return parse_flag(text, &options->context.no_cache);
   if (strcmp(name, "max_workloads") == 0) return parse_count(text, &options->session.max_workloads);
   if (strcmp(name, "cache_dir") == 0) {

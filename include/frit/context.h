@@ -61,22 +61,21 @@ FRIT_API const char *frit_log_level_name(FritLogLevel level);
 
 /* Called only during a call into Frit, but from several threads at once while kernels compile. It
  * must not use the context or its objects. `message` lasts until it returns. */
-typedef void FritLogFunction(void *user, FritLogLevel level, const char *message);
+typedef void FritLogFunction(FritLogLevel level, const char *message, void *user_data);
 
 typedef struct FritContextOptions {
   size_t size; /* sizeof(FritContextOptions) */
   FritApi api;
   uint32_t index; /* Among the devices of `api`, best first. */
 
-  /* Compiled kernels are kept in this folder for later processes: by default `frit` in the XDG
-   * cache folder. A damaged entry is rebuilt, and a folder that cannot be written costs only time.
-   */
+  /* Keeps compiled kernels for later processes: by default `frit` in the XDG cache folder. A
+   * damaged entry is rebuilt, and a folder that cannot be written costs only time. */
   const char *cache_dir;
   uint64_t cache_max_bytes; /* Beyond it, the least recently used entries go. By default 256 MiB. */
   bool no_cache;            /* Nothing is read from disk or written to it. */
 
   FritLogFunction *log; /* Optional. */
-  void *log_user;
+  void *log_user_data;
 } FritContextOptions;
 
 #define FRIT_CONTEXT_OPTIONS(...) \

@@ -19,6 +19,7 @@ typedef struct FritTensorDesc {
   int64_t extents[FRIT_MAX_RANK]; /* Zero makes an empty tensor. Negative values are reserved. */
   int64_t strides[FRIT_MAX_RANK]; /* In elements. All zero means dense and row-major. */
   uint64_t alignment;             /* Of the first element, in bytes: a power of two. */
+  uint64_t reserved[4]; /* Zero. Later fields go here, so that a copy of one is always whole. */
 } FritTensorDesc;
 
 /* A dense descriptor of rank 1 or more: FRIT_DESC(FRIT_F16, 1, 64, 56, 56). C only. */

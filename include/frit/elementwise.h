@@ -20,9 +20,9 @@ typedef enum FritOp {
   FRIT_OP_ADD = 5,
   FRIT_OP_SUB = 6,
   FRIT_OP_MUL = 7,
-  FRIT_OP_DIV = 8,        /* Integers round to zero. */
-  FRIT_OP_MODULO = 9,     /* With the sign of b, as in Python. */
-  FRIT_OP_REMAINDER = 10, /* With the sign of a, as in C. */
+  FRIT_OP_DIV = 8,    /* Integers round to zero. */
+  FRIT_OP_MODULO = 9, /* With the sign of b, as in Python. */
+  FRIT_OP_FMOD = 10,  /* With the sign of a, as in C, for integers too. */
   FRIT_OP_POW = 11,
   FRIT_OP_NEG = 12,
   FRIT_OP_ABS = 13,

@@ -50,14 +50,19 @@ typedef struct FritOnnxPort {
   int32_t data_type;                     /* ONNX's `DataType` number. */
 } FritOnnxPort;
 
-/* In the model's order, and NULL past the last. An input that has an initializer is a constant, and
- * is not among these. */
+/* In the model's order, and NULL past the last. An input that has an initializer is not among
+ * these. */
 FRIT_API size_t frit_onnx_input_count(const FritOnnxModel *model);
 FRIT_API const FritOnnxPort *frit_onnx_input(const FritOnnxModel *model, size_t index);
 FRIT_API size_t frit_onnx_output_count(const FritOnnxModel *model);
 FRIT_API const FritOnnxPort *frit_onnx_output(const FritOnnxModel *model, size_t index);
 
-/* What the caller knows of one input. */
+/* The inputs that have an initializer, likewise. Each is that constant unless the caller gives it.
+ * Before IR version 4 every initializer was listed as an input, so such a model has none. */
+FRIT_API size_t frit_onnx_optional_input_count(const FritOnnxModel *model);
+FRIT_API const FritOnnxPort *frit_onnx_optional_input(const FritOnnxModel *model, size_t index);
+
+/* What the caller knows of one input, which may be an optional one. */
 typedef struct FritOnnxInput {
   const char *name;
   const FritTensorDesc *desc; /* Must agree with the port. Its shape binds the port's dimensions. */
@@ -76,7 +81,8 @@ typedef struct FritOnnxOptions {
   size_t input_count;
   const FritOnnxDimension *dimensions;
   size_t dimension_count;
-  int64_t default_extent; /* For what neither settles. Zero makes that an error. */
+  int64_t default_extent;  /* For what neither settles. Zero makes that an error. */
+  FritTensorId *given_ids; /* If set, it gets an id for each of `inputs`, as `input_ids` does. */
 } FritOnnxOptions;
 
 #define FRIT_ONNX_OPTIONS(...) (&(FritOnnxOptions){.size = sizeof(FritOnnxOptions), __VA_ARGS__})
@@ -92,14 +98,14 @@ FRIT_API FritStatus frit_onnx_import(const FritOnnxModel *model, const FritOnnxO
                                      FritTensorId *output_ids);
 
 /* `node` is a position in the model's graph. `reason` is valid during the call. */
-typedef void FritOnnxRefusalHandler(size_t node, const char *reason, void *user_data);
+typedef void FritOnnxRefusalFunction(size_t node, const char *reason, void *user_data);
 
 /* For a host that runs the other nodes itself: tells it of each node that Frit cannot run on
  * `target`. No inputs are needed. Open extents are guessed, and after a refused node the survey
  * goes on with the types and shapes that the model declares for that node's outputs. A node is also
  * refused if an input of more than 16 elements would have to become a constant for it. */
 FRIT_API FritStatus frit_onnx_survey(const FritOnnxModel *model, const FritTarget *target,
-                                     FritOnnxRefusalHandler *on_refusal, void *user_data);
+                                     FritOnnxRefusalFunction *on_refusal, void *user_data);
 
 /* The type for one of ONNX's `DataType` numbers, or FRIT_ERROR_UNSUPPORTED if Frit lacks it. */
 FRIT_API FritStatus frit_onnx_type(int32_t data_type, FritType *type);

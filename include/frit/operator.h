@@ -21,8 +21,8 @@ typedef struct FritOperatorOptions {
   size_t size; /* sizeof(FritOperatorOptions) */
 
   /* Used in place of scratch memory of the operator's own: any tensor with at least the workload's
-   * FRIT_REGION_SCRATCH bytes, at a multiple of 256 in its buffer. A context's runs never overlap,
-   * so all its operators may share one. Runs leave its contents undefined. */
+   * FRIT_REGION_SCRATCH bytes, at a multiple of FRIT_REGION_ALIGNMENT in its buffer. A context's
+   * runs never overlap, so all its operators may share one. Runs leave its contents undefined. */
   FritTensor *scratch;
 
   /* A prepared operator of the same context, usually for another shape of the model. The new one

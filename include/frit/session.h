@@ -1,8 +1,7 @@
 /* A session runs an ONNX model on inputs of any shape. It builds an operator for each new set of
  * shapes, and keeps the latest few, which share their weights and their scratch memory.
  *
- * Several threads may use one session, and their calls then take turns. `frit.h` does not include
- * this header. */
+ * Several threads may use one session, and their calls then take turns. */
 #ifndef FRIT_SESSION_H
 #define FRIT_SESSION_H
 
@@ -19,6 +18,10 @@ typedef struct FritSessionOptions {
   /* A file that `frit tune` wrote. By default `tuning.txt` in the context's cache folder, if that
    * can be read. */
   const char *tuning_path;
+
+  /* Each array of inputs goes on with an item for each `frit_onnx_optional_input`. One that is all
+   * zero stands for its initializer, and each set of those counts as a new shape. */
+  bool takes_optional_inputs;
 } FritSessionOptions;
 
 #define FRIT_SESSION_OPTIONS(...) \

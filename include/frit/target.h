@@ -41,8 +41,9 @@ typedef struct FritTarget {
   uint32_t matrix_rows;          /* The cooperative matrix shape: M, */
   uint32_t matrix_columns;       /* N */
   uint32_t matrix_depth;         /* and K. */
+  uint32_t integer_matrix_depth; /* K for i8, with the same M and N. */
   bool is_cpu;                   /* Tiles stay small, since such drivers compile slowly. */
-  uint32_t integer_matrix_depth; /* K for i8, whose M and N are those above. */
+  uint32_t reserved[16];         /* Zero. Later fields go here, so that a copy is whole. */
 } FritTarget;
 
 /* A name such as "cooperative-matrix" for one feature bit, or NULL past the last. */

@@ -34,9 +34,9 @@ typedef struct FritVulkanDevice {
 
   /* Called around each use of the queue, unless both are NULL. They must not call Frit, and the
    * host must not call Frit while it holds this lock. */
-  void (*lock_queue)(void *user);
-  void (*unlock_queue)(void *user);
-  void *user;
+  void (*lock_queue)(void *user_data);
+  void (*unlock_queue)(void *user_data);
+  void *user_data;
 } FritVulkanDevice;
 
 #define FRIT_VULKAN_DEVICE(...) (&(FritVulkanDevice){.size = sizeof(FritVulkanDevice), __VA_ARGS__})

@@ -18,6 +18,9 @@ typedef enum FritPrecision {
   FRIT_PRECISION_F16 = 1,
 } FritPrecision;
 
+/* From text as users write it: "f32" for FRIT_PRECISION_EXACT, or "f16". */
+FRIT_API FritStatus frit_precision_parse(const char *text, FritPrecision *precision);
+
 typedef struct FritBuildOptions {
   size_t size; /* sizeof(FritBuildOptions) */
   FritPrecision precision;
@@ -65,6 +68,9 @@ typedef enum FritRegion {
   FRIT_REGION_STAGING = 3,  /* Needed only during `prepare`, and not all at once. */
 } FritRegion;
 
+/* Of a region in its buffer, and of each tensor in a region: the most that Vulkan may ask for. */
+#define FRIT_REGION_ALIGNMENT 256
+
 FRIT_API uint64_t frit_workload_region_bytes(const FritWorkload *workload, FritRegion region);
 
 typedef struct FritTensorInfo {
@@ -72,7 +78,7 @@ typedef struct FritTensorInfo {
   const char *name;
   const FritTensorDesc *desc;
   FritRegion region;
-  uint64_t offset;  /* A multiple of 256 bytes, with the region laid out as one buffer. */
+  uint64_t offset;  /* In bytes, with the region laid out as one buffer. */
   bool is_constant; /* One of the graph's constants, which `prepare` uploads. */
   const void *data; /* Its bytes, or NULL if `prepare` must be given them by id. */
 } FritTensorInfo;

@@ -46,10 +46,10 @@ static FritStatus trace_one_sample(const Options *options, Bench *bench) {
 }
 
 static FritStatus measure(const Options *options, Bench *bench) {
-  TRY(options_open_model(options, &bench->model));
+  TRY(setup_open_model(options, &bench->model));
   TRY(model_import(&bench->model, options->dimensions, options->dimension_count));
   model_make_up_inputs(&bench->model);
-  TRY(options_open_device(options, &bench->model, &bench->device));
+  TRY(setup_open_device(options, &bench->model, &bench->device));
   FritContext *context = bench->device.context;
   if (options->trace_path) TRY(frit_timeline_start(context));
   TRY(session_take_over(&bench->session, &bench->device, &bench->model, &options->build));

@@ -103,7 +103,7 @@ static ExitStatus report_folders(const Options *options, const Device *device) {
 
 ExitStatus command_check(const Options *options) {
   Device device = {0};
-  const FritStatus status = options_open_device(options, NULL, &device);
+  const FritStatus status = setup_open_device(options, NULL, &device);
   const ExitStatus result = status == FRIT_OK ? report_folders(options, &device) : conclude(status);
   device_release(&device);
   return result;

@@ -2,7 +2,7 @@
 #ifndef FRIT_CLI_COMMANDS_H
 #define FRIT_CLI_COMMANDS_H
 
-#include "cli/options.h"
+#include "cli/setup.h"
 
 ExitStatus command_devices(const Options *options);
 ExitStatus command_run(const Options *options);

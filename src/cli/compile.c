@@ -6,8 +6,8 @@ static FritStatus compile(const Options *options, Model *model, Device *device) 
   if (!options->output_path || !text_ends_with(options->output_path, SAVED_SUFFIX)) {
     return frit_fail(FRIT_ERROR_INVALID, "compile needs -o FILE" SAVED_SUFFIX);
   }
-  TRY(options_plan_model(options, model, device));
-  if (!device->context && !options->target) TRY(options_open_device(options, model, device));
+  TRY(setup_plan_model(options, model, device));
+  if (!device->context && !options->target) TRY(setup_open_device(options, model, device));
   TRY(device->context
           ? frit_workload_save_compiled(model->workload, device->context, options->output_path)
           : frit_workload_save(model->workload, options->output_path));

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/array_file.h"
+
 static FritStatus read_port(const char *folder, const char *name, const char *kind, size_t index,
                             FritType type, Array *array) {
   char *path = text_format("%s/%s/%s_%zu.pb", folder, name, kind, index);
-  const FritStatus status = model_read_array(path, type, array);
+  const FritStatus status = array_read(path, type, array);
   free(path);
   return status;
 }
@@ -21,7 +23,7 @@ static FritStatus open_model(Model *model, const char *folder) {
   for (size_t i = 0; status == FRIT_OK && i < model->constant_count; i++) {
     char *path = text_format("%s/%s.pb", folder, model->constants[i].name);
     Port *constant = &model->constants[i]; /* The import names one that is missing. */
-    if (access(path, F_OK) == 0) status = model_read_array(path, constant->type, &constant->array);
+    if (access(path, F_OK) == 0) status = array_read(path, constant->type, &constant->array);
     free(path);
   }
   return status;

@@ -32,8 +32,8 @@ FritStatus device_build(const Device *device, const FritOperatorGraph *graph,
                            workload);
 }
 
-void device_print_log(void *user, FritLogLevel level, const char *message) {
-  (void)user;
+void device_print_log(FritLogLevel level, const char *message, void *user_data) {
+  (void)user_data;
   fprintf(stderr, "frit: %s: %s\n", frit_log_level_name(level), message);
 }
 

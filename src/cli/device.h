@@ -21,7 +21,7 @@ FritStatus device_build(const Device *device, const FritOperatorGraph *graph,
                         const FritBuildOptions *options, FritWorkload **workload);
 
 /* A FritLogFunction for standard error. */
-void device_print_log(void *user, FritLogLevel level, const char *message);
+void device_print_log(FritLogLevel level, const char *message, void *user_data);
 
 void device_release(Device *device);
 

@@ -131,7 +131,7 @@ static void print_sources(const FritWorkload *workload, FritStage stage, const c
 }
 
 static FritStatus explain(const Options *options, Model *model, Device *device) {
-  TRY(options_plan_model(options, model, device));
+  TRY(setup_plan_model(options, model, device));
   const FritWorkload *workload = model->workload;
   switch (options->format) {
     case FORMAT_TEXT: print_text(workload); break;

@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/array_file.h"
 #include "cli/data_graph.h"
 #include "cli/file.h"
-#include "cli/npy.h"
+#include "cli/onnx_model.h"
 
 static FritStatus list_saved_ports(const FritWorkload *workload, FritRole role, Port **ports,
                                    size_t *count) {
@@ -39,56 +40,13 @@ static const FritTensorDesc *input_desc(const Model *model, const Port *input) {
   return frit_workload_find_tensor(model->workload, input->id)->desc;
 }
 
-static FritStatus open_onnx(Model *model, const char *path) {
-  TRY(frit_onnx_load(path, &model->onnx));
-  model->input_count = frit_onnx_input_count(model->onnx);
-  model->inputs = allocate(model->input_count, sizeof(Port));
-  for (size_t i = 0; i < model->input_count; i++) {
-    const FritOnnxPort *port = frit_onnx_input(model->onnx, i);
-    model->inputs[i] = (Port){text_format("%s", port->name), .type = port->type};
-  }
-  model->output_count = frit_onnx_output_count(model->onnx);
-  model->outputs = allocate(model->output_count, sizeof(Port));
-  for (size_t i = 0; i < model->output_count; i++) {
-    const FritOnnxPort *port = frit_onnx_output(model->onnx, i);
-    model->outputs[i] = (Port){text_format("%s", port->name), .type = port->type};
-  }
-  return FRIT_OK;
-}
-
 FritStatus model_open(Model *model, const char *path, const char *entry_point) {
   if (text_ends_with(path, ".spv")) {
     return file_diagnose(data_graph_open(model, path, entry_point), path);
   }
   if (entry_point) return frit_fail(FRIT_ERROR_INVALID, "only a SPIR-V module has entry points");
   const bool is_saved = text_ends_with(path, SAVED_SUFFIX);
-  return file_diagnose((is_saved ? open_saved : open_onnx)(model, path), path);
-}
-
-static FritStatus read_tensor_proto(const char *path, Array *array) {
-  FritOnnxTensor *tensor;
-  TRY(frit_onnx_tensor_load(path, &tensor));
-  *array = array_create(frit_onnx_tensor_desc(tensor));
-  const uint64_t bytes = frit_desc_bytes(&array->desc);
-  if (bytes) memcpy(array->data, frit_onnx_tensor_data(tensor), bytes);
-  frit_onnx_tensor_destroy(tensor);
-  return FRIT_OK;
-}
-
-/* NumPy has no bf16, so files hold it as its bits in u16, or as f32. */
-static void restore_bf16(Array *array) {
-  if (array->desc.type == FRIT_U16) array->desc.type = FRIT_BF16;
-  if (array->desc.type != FRIT_F32) return;
-  Array wide = *array;
-  *array = array_convert(&wide, FRIT_BF16);
-  array_release(&wide);
-}
-
-FritStatus model_read_array(const char *path, FritType type, Array *array) {
-  TRY(file_diagnose((text_ends_with(path, ".pb") ? read_tensor_proto : npy_read)(path, array),
-                    path));
-  if (type == FRIT_BF16) restore_bf16(array);
-  return FRIT_OK;
+  return file_diagnose((is_saved ? open_saved : onnx_model_open)(model, path), path);
 }
 
 /* Fails with the latest message, followed by the inputs' names. */
@@ -105,12 +63,23 @@ static FritStatus fail_listing_inputs(const Model *model, bool only_missing) {
 /* A name may hold equals signs, and so may a path: the longest name that fits is meant. */
 static Port *input_named_in(const Model *model, const char *pair) {
   Port *found = NULL;
-  for (Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
+  const Port *end = model->inputs + model->input_count + model->optional_count;
+  for (Port *input = model->inputs; input < end; input++) {
     const size_t length = strlen(input->name);
     if (strncmp(input->name, pair, length) != 0 || pair[length] != '=') continue;
     if (!found || length > strlen(found->name)) found = input;
   }
   return found;
+}
+
+/* Moves an optional input among the others. */
+static Port *admit(Model *model, Port *optional) {
+  Port *place = &model->inputs[model->input_count++];
+  const Port displaced = *place;
+  *place = *optional;
+  *optional = displaced;
+  model->optional_count--;
+  return place;
 }
 
 FritStatus model_load_input(Model *model, const char *pair) {
@@ -120,10 +89,11 @@ FritStatus model_load_input(Model *model, const char *pair) {
               (int)strcspn(pair, "="), pair, model->input_count ? "" : " none");
     return fail_listing_inputs(model, false);
   }
+  if (input >= model->inputs + model->input_count) input = admit(model, input);
   if (input->array.data) {
     return frit_fail(FRIT_ERROR_INVALID, "input \"%s\" is given twice", input->name);
   }
-  return model_read_array(pair + strlen(input->name) + 1, input->type, &input->array);
+  return array_read(pair + strlen(input->name) + 1, input->type, &input->array);
 }
 
 FritStatus model_load_constant(Model *model, const char *id, const char *path) {
@@ -132,7 +102,7 @@ FritStatus model_load_constant(Model *model, const char *id, const char *path) {
     if (strcmp(constant->name + strlen("constant_"), id) != 0) continue;
     if (constant->array.data)
       return frit_fail(FRIT_ERROR_INVALID, "constant %s is given twice", id);
-    return model_read_array(path, constant->type, &constant->array);
+    return array_read(path, constant->type, &constant->array);
   }
   return frit_fail(FRIT_ERROR_INVALID, "the model uses no graph constant %s", id);
 }
@@ -162,27 +132,7 @@ static FritStatus check_fixed_inputs(const Model *model, size_t dimension_count)
 FritStatus model_import(Model *model, const FritOnnxDimension *dimensions, size_t dimension_count) {
   if (model->spirv && !dimension_count) return data_graph_import(model);
   if (!model->onnx) return check_fixed_inputs(model, dimension_count);
-  FritOnnxInput *given = allocate(model->input_count, sizeof *given);
-  size_t given_count = 0;
-  for (const Port *input = model->inputs; input < model->inputs + model->input_count; input++) {
-    if (!input->array.data) continue;
-    given[given_count++] = (FritOnnxInput){input->name, &input->array.desc, input->array.data};
-  }
-  FritTensorId *input_ids = allocate(model->input_count, sizeof *input_ids);
-  FritTensorId *output_ids = allocate(model->output_count, sizeof *output_ids);
-  const FritOnnxOptions *options =
-      FRIT_ONNX_OPTIONS(.inputs = given, .input_count = given_count, .dimensions = dimensions,
-                        .dimension_count = dimension_count, .default_extent = 1);
-  const FritStatus status =
-      frit_onnx_import(model->onnx, options, &model->graph, input_ids, output_ids);
-  for (size_t i = 0; i < model->input_count; i++) model->inputs[i].id = input_ids[i];
-  for (size_t i = 0; i < model->output_count; i++) model->outputs[i].id = output_ids[i];
-  free(output_ids);
-  free(input_ids);
-  free(given);
-  frit_onnx_destroy(model->onnx); /* The graph has its own copy of the weights. */
-  model->onnx = NULL;
-  return status;
+  return onnx_model_import(model, dimensions, dimension_count);
 }
 
 void model_make_up_inputs(Model *model) {
@@ -222,7 +172,7 @@ static void release_ports(Port *ports, size_t count) {
 void model_release(Model *model) {
   model_drop_weights(model);
   release_ports(model->constants, model->constant_count);
-  release_ports(model->inputs, model->input_count);
+  release_ports(model->inputs, model->input_count + model->optional_count);
   release_ports(model->outputs, model->output_count);
   frit_onnx_destroy(model->onnx);
   frit_spirv_destroy(model->spirv);

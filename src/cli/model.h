@@ -4,8 +4,6 @@
 #define FRIT_CLI_MODEL_H
 
 #include "cli/array.h"
-#include "frit/onnx.h"
-#include "frit/spirv.h"
 
 #define SAVED_SUFFIX ".frit"
 
@@ -23,6 +21,7 @@ typedef struct Model {
   FritWorkload *workload; /* If it has been planned already, as a saved one has. */
   Port *inputs;
   size_t input_count;
+  size_t optional_count; /* Of the inputs after those, which have initializers and are not given. */
   Port *outputs;
   size_t output_count;
   Port *constants; /* Those whose data a SPIR-V module leaves out. */
@@ -55,8 +54,5 @@ void model_print_inputs(const Model *model);
 void model_drop_weights(Model *model);
 
 void model_release(Model *model);
-
-/* Reads a .npy or .pb file that is meant to hold `type`. */
-FritStatus model_read_array(const char *path, FritType type, Array *array);
 
 #endif

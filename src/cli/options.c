@@ -8,7 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MAX_COUNT = 100000 };
 
@@ -44,24 +43,26 @@ typedef enum Flag {
   FLAG_VERBOSE,
 } Flag;
 
+#define MODEL_TAKERS "run explain bench tune compile"
+#define BUILDERS MODEL_TAKERS " check"
+
 static const struct {
   struct option option;
   const char *commands; /* Those that take it, or NULL for all. */
 } flags[] = {
     {{"help", no_argument, NULL, FLAG_HELP}},
     {{"version", no_argument, NULL, FLAG_VERSION}},
-    {{"device", required_argument, NULL, FLAG_DEVICE}, "run check explain bench tune compile"},
-    {{"precision", required_argument, NULL, FLAG_PRECISION},
-     "run check explain bench tune compile"},
-    {{"no-fuse", no_argument, NULL, FLAG_NO_FUSE}, "run check explain bench tune compile"},
-    {{"no-split", no_argument, NULL, FLAG_NO_SPLIT}, "run check explain bench tune compile"},
+    {{"device", required_argument, NULL, FLAG_DEVICE}, BUILDERS},
+    {{"precision", required_argument, NULL, FLAG_PRECISION}, BUILDERS},
+    {{"no-fuse", no_argument, NULL, FLAG_NO_FUSE}, BUILDERS},
+    {{"no-split", no_argument, NULL, FLAG_NO_SPLIT}, BUILDERS},
     {{"cache-dir", required_argument, NULL, FLAG_CACHE_DIR}},
     {{"no-cache", no_argument, NULL, FLAG_NO_CACHE}},
     {{"log", no_argument, NULL, FLAG_LOG}},
-    {{"input", required_argument, NULL, FLAG_INPUT}, "run explain bench tune compile"},
-    {{"constant", required_argument, NULL, FLAG_CONSTANT}, "run explain bench tune compile"},
-    {{"entry-point", required_argument, NULL, FLAG_ENTRY_POINT}, "run explain bench tune compile"},
-    {{"dim", required_argument, NULL, FLAG_DIM}, "run explain bench tune compile"},
+    {{"input", required_argument, NULL, FLAG_INPUT}, MODEL_TAKERS},
+    {{"constant", required_argument, NULL, FLAG_CONSTANT}, MODEL_TAKERS},
+    {{"entry-point", required_argument, NULL, FLAG_ENTRY_POINT}, MODEL_TAKERS},
+    {{"dim", required_argument, NULL, FLAG_DIM}, MODEL_TAKERS},
     {{"output-dir", required_argument, NULL, FLAG_OUTPUT_DIR}, "run"},
     {{"output", required_argument, NULL, FLAG_OUTPUT}, "compile"},
     {{"rtol", required_argument, NULL, FLAG_RTOL}, "check"},
@@ -73,7 +74,7 @@ static const struct {
     {{"trace", required_argument, NULL, FLAG_TRACE}, "bench"},
     {{"runs", required_argument, NULL, FLAG_RUNS}, "bench"},
     {{"samples", required_argument, NULL, FLAG_SAMPLES}, "bench"},
-    {{"tuning", required_argument, NULL, FLAG_TUNING}, "run check explain bench tune compile"},
+    {{"tuning", required_argument, NULL, FLAG_TUNING}, BUILDERS},
     {{"no-tuning", no_argument, NULL, FLAG_NO_TUNING}, "run check explain bench compile"},
     {{"import", required_argument, NULL, FLAG_IMPORT}, "tune"},
     {{"budget", required_argument, NULL, FLAG_BUDGET}, "tune"},
@@ -105,12 +106,6 @@ static FritStatus parse_tolerance(const char *text, double *number) {
   *number = strtod(text, &end);
   if (*text && !*end && isfinite(*number) && *number >= 0) return FRIT_OK;
   return expected("a number that is not negative", text);
-}
-
-static FritStatus parse_precision(const char *text, FritPrecision *precision) {
-  const bool is_f16 = strcmp(text, "f16") == 0;
-  *precision = is_f16 ? FRIT_PRECISION_F16 : FRIT_PRECISION_EXACT;
-  return is_f16 || strcmp(text, "f32") == 0 ? FRIT_OK : expected("f32 or f16", text);
 }
 
 /* Cuts `text` at its first equals sign, and returns what follows that, or NULL. */
@@ -159,7 +154,7 @@ static FritStatus apply_flag(Options *options, Flag flag, char *argument) {
     case FLAG_TARGET:
       options->target = frit_target_preset(argument);
       return options->target ? FRIT_OK : FRIT_ERROR_INVALID;
-    case FLAG_PRECISION: return parse_precision(argument, &options->build.precision);
+    case FLAG_PRECISION: return frit_precision_parse(argument, &options->build.precision);
     case FLAG_NO_FUSE: options->build.no_fusion = true; break;
     case FLAG_NO_SPLIT: options->build.no_splits = true; break;
     case FLAG_CACHE_DIR: options->device.cache_dir = argument; break;
@@ -226,57 +221,4 @@ void options_release(Options *options) {
   free(options->inputs);
   free(options->constants);
   free(options->dimensions);
-}
-
-FritStatus options_open_model(const Options *options, Model *model) {
-  TRY(model_open(model, options->operands[0], options->entry_point));
-  for (size_t i = 0; i < options->constant_count; i++) {
-    TRY(model_load_constant(model, options->constants[i].name, options->constants[i].path));
-  }
-  const FritBuildOptions *build = &options->build;
-  if (model->workload &&
-      (options->target || build->precision || build->no_fusion || build->no_splits)) {
-    return frit_fail(FRIT_ERROR_INVALID,
-                     "a saved workload's target, precision and fusion are fixed");
-  }
-  for (size_t i = 0; i < options->input_count; i++) {
-    TRY(model_load_input(model, options->inputs[i]));
-  }
-  return FRIT_OK;
-}
-
-char *options_tuning_path(const Options *options, const Device *device) {
-  if (options->tuning_path) return text_format("%s", options->tuning_path);
-  const char *folder = frit_context_cache_dir(device->context);
-  return folder ? text_format("%s/tuning.txt", folder) : NULL;
-}
-
-FritStatus options_open_device(const Options *options, const Model *model, Device *device) {
-  FritContextOptions choice = options->device;
-  if (model && model->workload && choice.api == FRIT_ANY_API) {
-    const bool is_glsl = frit_workload_target(model->workload)->dialect == FRIT_DIALECT_GLSL;
-    choice.api = is_glsl ? FRIT_VULKAN : FRIT_OPENCL;
-  }
-  TRY(device_open(device, &choice, options->format == FORMAT_TEXT ? stdout : stderr));
-  if (options->no_tuning) return FRIT_OK;
-  if (options->tuning_path) return device_import_tuning(device, options->tuning_path);
-
-  /* A file that nobody asked for must not stop the command. */
-  char *path = options_tuning_path(options, device);
-  if (path && access(path, F_OK) == 0 && device_import_tuning(device, path) != FRIT_OK) {
-    fprintf(stderr, "frit: going on untuned: %s\n", frit_last_error());
-  }
-  free(path);
-  return FRIT_OK;
-}
-
-FritStatus options_plan_model(const Options *options, Model *model, Device *device) {
-  TRY(options_open_model(options, model));
-  TRY(model_import(model, options->dimensions, options->dimension_count));
-  if (model->workload) return FRIT_OK;
-  if (options->target) {
-    return frit_workload_build(model->graph, options->target, &options->build, &model->workload);
-  }
-  TRY(options_open_device(options, model, device));
-  return device_build(device, model->graph, &options->build, &model->workload);
 }

@@ -49,17 +49,4 @@ void options_release(Options *options);
 /* The argument of a flag such as --runs: a positive number of reasonable size. */
 FritStatus options_parse_count(const char *text, int64_t *count);
 
-/* Opens the model that is the first operand, and loads the inputs that are given. */
-FritStatus options_open_model(const Options *options, Model *model);
-
-/* Opens the device with its tuning, and names it where that cannot spoil output for programs.
- * A saved workload decides the API unless a flag does. `model` may be NULL. */
-FritStatus options_open_device(const Options *options, const Model *model, Device *device);
-
-/* Opens the model and gives it a workload: for the preset, or else for the device. */
-FritStatus options_plan_model(const Options *options, Model *model, Device *device);
-
-/* The tuning file's path, which the caller frees, or NULL if there is no place for one. */
-char *options_tuning_path(const Options *options, const Device *device);
-
 #endif

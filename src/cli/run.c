@@ -55,11 +55,11 @@ static FritStatus save_output(const char *folder, size_t index, const Port *outp
 }
 
 static FritStatus run(const Options *options, Model *model, Device *device, Session *session) {
-  TRY(options_open_model(options, model));
+  TRY(setup_open_model(options, model));
   TRY(model_require_inputs(model));
   TRY(model_import(model, options->dimensions, options->dimension_count));
   if (options->output_folder) TRY(file_make_folder(options->output_folder));
-  TRY(options_open_device(options, model, device));
+  TRY(setup_open_device(options, model, device));
   TRY(session_take_over(session, device, model, &options->build));
   TRY(session_run(session, model));
   for (size_t i = 0; i < model->output_count; i++) {

@@ -67,7 +67,7 @@ static FritStatus search(Tune *tune, const Options *options) {
 
 static FritStatus tune_model(const Options *options, Tune *tune) {
   if (options->operand_count) {
-    TRY(options_open_model(options, &tune->model));
+    TRY(setup_open_model(options, &tune->model));
     if (tune->model.workload)
       return frit_fail(FRIT_ERROR_INVALID, "a saved workload's tiles are fixed");
     TRY(model_import(&tune->model, options->dimensions, options->dimension_count));
@@ -76,7 +76,7 @@ static FritStatus tune_model(const Options *options, Tune *tune) {
     return frit_fail(FRIT_ERROR_INVALID, "tune takes a MODEL, or --import FILE, or both");
   }
   TRY(device_open(&tune->device, &options->device, stdout));
-  tune->path = options_tuning_path(options, &tune->device);
+  tune->path = setup_tuning_path(options, &tune->device);
   if (!tune->path) {
     return frit_fail(FRIT_ERROR_INVALID, "with no cache folder, tune needs --tuning FILE");
   }

@@ -6,6 +6,7 @@
 #ifndef FRIT_RUNTIME_BACKEND_H
 #define FRIT_RUNTIME_BACKEND_H
 
+#include "core/graph/pack.h"
 #include "frit/context.h"
 #include "frit/workload.h"
 
@@ -20,8 +21,7 @@ typedef struct Stamps Stamps;     /* The device's clock around each launch of on
 
 enum {
   DESCRIPTION_TEXT_BYTES = 640,
-  WORD_BYTES = 4,        /* Kernels may reach narrow elements through the words that hold them. */
-  PLACE_ALIGNMENT = 256, /* Of a region, and of each tensor in one. */
+  WORD_BYTES = 4, /* Kernels may reach narrow elements through the words that hold them. */
 };
 
 typedef struct Description {
@@ -137,18 +137,6 @@ extern const Backend vulkan_backend;
 static inline FritStatus no_host_memory(void) {
   (void)frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory");
   return FRIT_ERROR_OUT_OF_MEMORY;
-}
-
-/* A pack's sources take the first slots, and its destinations the rest. */
-static inline uint32_t pack_slot_count(const FritTensorDescPack *pack) {
-  return (uint32_t)(frit_desc_pack_count(pack, FRIT_SOURCE) +
-                    frit_desc_pack_count(pack, FRIT_DESTINATION));
-}
-
-static inline FritTensorId pack_slot_id(const FritTensorDescPack *pack, size_t slot) {
-  const size_t source_count = frit_desc_pack_count(pack, FRIT_SOURCE);
-  if (slot < source_count) return frit_desc_pack_id(pack, FRIT_SOURCE, slot);
-  return frit_desc_pack_id(pack, FRIT_DESTINATION, slot - source_count);
 }
 
 #endif

@@ -68,7 +68,7 @@ static FritStatus borrow(Constants *constants, const Constants *lender) {
 static int64_t bytes_to_allocate(const Constants *constants, size_t index) {
   if (!serves_runs(constants, index) || constants->items[index].memory) return 0;
   const FritTensorDesc *desc = frit_workload_tensor(constants->workload, index)->desc;
-  return round_up((int64_t)frit_desc_bytes(desc), PLACE_ALIGNMENT);
+  return round_up((int64_t)frit_desc_bytes(desc), FRIT_REGION_ALIGNMENT);
 }
 
 /* Puts the tensors from `first` to before `end` in one new buffer. */

@@ -11,7 +11,7 @@ static FritStatus open_device(FritContext *context, Candidate *chosen,
   context->chosen = chosen;
   context->backend = chosen->backend;
   TRY(candidate_open(chosen, &context->device));
-  context->log = (Log){options->log, options->log_user};
+  context->log = (Log){options->log, options->log_user_data};
   programs_open(context, options);
   (void)pthread_mutex_init(&context->recorder.lock, NULL);
   (void)pthread_mutex_init(&context->lenders_lock, NULL);

@@ -4,11 +4,7 @@
 #include <inttypes.h>
 
 #include "core/base/arena.h"
-
-enum {
-  SUBGROUP_FEATURES = FRIT_FEATURE_SUBGROUPS | FRIT_FEATURE_COOPERATIVE_MATRIX |
-                      FRIT_FEATURE_PTX_MMA | FRIT_FEATURE_PTX_WGMMA,
-};
+#include "core/workload/target.h"
 
 static const char *dialect_name(FritDialect dialect) {
   return dialect == FRIT_DIALECT_GLSL ? "GLSL" : "OpenCL C";

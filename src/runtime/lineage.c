@@ -1,7 +1,7 @@
 /* Starts from the graph's constants, and follows them through the kernels of `prepare`. */
 #include "runtime/lineage.h"
 
-#include "runtime/backend.h"
+#include "core/graph/pack.h"
 
 bool is_prepared_tensor(const FritTensorInfo *info) {
   return (info->region == FRIT_REGION_CONSTANT || info->region == FRIT_REGION_STAGING) &&

@@ -22,5 +22,5 @@ void log_write(Log log, FritLogLevel level, const char *format, ...) {
   va_start(arguments, format);
   (void)vsnprintf(message, sizeof(message), format, arguments);
   va_end(arguments);
-  log.function(log.user, level, message);
+  log.function(level, message, log.user_data);
 }

@@ -7,7 +7,7 @@
 /* Zero is no log. */
 typedef struct Log {
   FritLogFunction *function;
-  void *user;
+  void *user_data;
 } Log;
 
 /* Leaves the thread's error message alone, which may be one of the arguments. */

@@ -58,12 +58,12 @@ static FritStatus borrow_scratch(FritCompositeOperator *op, const FritTensor *sc
     return frit_fail(FRIT_ERROR_INVALID, "the scratch tensor is in a read-only buffer");
   }
   /* A buffer over the host's memory may itself start at any address. */
-  if (scratch->range.offset % PLACE_ALIGNMENT ||
+  if (scratch->range.offset % FRIT_REGION_ALIGNMENT ||
       scratch->location.address % FRIT_DEFAULT_ALIGNMENT) {
     return frit_fail(
         FRIT_ERROR_INVALID,
         "the scratch tensor needs an alignment of %d in its buffer, and of %d in memory",
-        PLACE_ALIGNMENT, FRIT_DEFAULT_ALIGNMENT);
+        FRIT_REGION_ALIGNMENT, FRIT_DEFAULT_ALIGNMENT);
   }
   op->scratch = tensor_retain(scratch);
   return FRIT_OK;

@@ -39,6 +39,20 @@ def test_arithmetic():
     assert_as_numpy(function, noise(4, 6), noise(5, 6)[:4])
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f2"])
+def test_floor_division_of_special_floats(device, dtype):
+    numbers = np.array([0, 1, -1, 0.1, -7.5, 3, np.inf, -np.inf, np.nan], dtype)
+
+    def function(a, b):
+        return a // b, a // 0, 1 // b
+
+    with np.errstate(all="ignore"):
+        expected = function(numbers[:, None], numbers)
+    found = frit.fuse(function, device=device)(numbers[:, None], numbers)
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
 def test_numbers_take_the_type_of_the_values():
     @frit.fuse(device="vulkan")
     def function(x):

@@ -164,6 +164,50 @@ def test_a_value_may_decide_a_shape():
         )
 
 
+DEFAULTS = parse(
+    """(float[n, 64] x, float[64, 64] w, float[64] bias, int64[2] shape) => (float[a, b] y) {
+        product = MatMul(x, w)
+        sum = Add(product, bias)
+        y = Reshape(sum, shape)
+    }""",
+    w=WEIGHTS,
+    bias=noise(64),
+    shape=[-1, 32],
+)
+
+
+def test_a_run_may_override_initializers(device):
+    model = DEFAULTS.SerializeToString()
+    session, theirs = frit.Session(model, device), onnxruntime.InferenceSession(model)
+    assert [port.name for port in session.get_inputs()] == ["x"]
+    assert [(p.name, p.type, p.shape) for p in session.get_overridable_initializers()] == [
+        (p.name, p.type, p.shape) for p in theirs.get_overridable_initializers()
+    ]
+    changes = [{}, {"bias": noise(64) + 1}, {"bias": noise(64) + 2}, {}]
+    for change in [*changes, {"shape": np.array([-1, 16]), "w": -WEIGHTS}]:
+        inputs = {"x": noise(3, 64)} | change
+        assert_close(session.run(None, inputs), theirs.run(None, inputs), TOLERANCE)
+    assert session.workload_count == 3
+    with pytest.raises(frit.InvalidError, match=r'input "bias" is f32\[63\]'):
+        session.run(None, {"x": noise(3, 64), "bias": noise(63)})
+
+
+def test_an_old_model_lists_initializers_that_are_constants():
+    model = type(DEFAULTS)()
+    model.CopyFrom(DEFAULTS)
+    model.ir_version = 3
+    assert frit.Session(model.SerializeToString(), "vulkan").get_overridable_initializers() == []
+
+
+def test_run_options(session):
+    options = onnxruntime.RunOptions()
+    found = session.run(None, feed(3), run_options=options)
+    assert_close(found, reference(LAYER, feed(3)), TOLERANCE)
+    options.terminate = True
+    with pytest.raises(frit.Error, match="terminate"):
+        session.run(None, feed(3), options)
+
+
 def test_tensors_stay_on_the_device(device):
     session = frit.Session(LAYER, device)
     x, bias = (frit.Tensor(array, f"{device}:0") for array in feed(3).values())

@@ -92,6 +92,17 @@ def test_external_weights_in_any_order(tmp_path):
     assert run(tmp_path, model) == [*10 * X, *1000 * X, *100 * X]
 
 
+def test_an_input_replaces_its_initializer(tmp_path):
+    constants = [numpy_helper.from_array(X * scale, name) for scale, name in ((2, "a"), (4, "b"))]
+    inputs = {name: [3] for name in ("a", "x", "b")}
+    node = helper.make_node("Sum", list(inputs), ["y"])
+    model = save_model(tmp_path / "m.onnx", [node], inputs, {"y": [3]}, constants=constants)
+    np.save(tmp_path / "x.npy", X)
+    given = [f"--input={name}={tmp_path}/x.npy" for name in ("b", "x")]
+    assert run(tmp_path, model, given[1]) == (X * 7).tolist()
+    assert run(tmp_path, model, *given) == (X * 4).tolist()
+
+
 def test_an_array_from_a_pipe(tmp_path):
     model = save_unary(tmp_path / "m.onnx", "Relu", [3])
     command = [FRIT, "run", model, "--device=vulkan", "--input=x=/dev/stdin"]

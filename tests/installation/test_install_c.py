@@ -87,7 +87,7 @@ def test_a_program_in_cpp(run, folder):
 def test_the_readme_in_c(run, folder):
     """The snippet reads x and fills y."""
     (folder / "app.c").write_text(
-        "#include <frit/session.h>\n#include <stdio.h>\n"
+        "#include <frit/frit.h>\n#include <stdio.h>\n"
         "int main(void) {\nfloat x[8], y[8];\nfread(x, sizeof(x), 1, stdin);\n"
         + user.snippet("README.md", "c", "frit_session_run")
         + "fwrite(y, sizeof(y), 1, stdout);\n}"

@@ -49,6 +49,13 @@ def type_of(entry: DIE) -> str:
     return name_of(kind)
 
 
+def kind_of(struct: str, fields: list[DIE]) -> str:
+    """A program that copies a struct of Frit's copies its `size`, so that must never change."""
+    if name_of(fields[-1]) == "reserved":
+        return "reserving"
+    return "growing" if struct in MADE_BY_FRIT or name_of(fields[0]) == "size" else "fixed"
+
+
 def facts_of(entry: DIE) -> Iterator[str]:
     name, parts = name_of(entry), list(entry.iter_children())
     if name.startswith("at_frit_"):
@@ -60,8 +67,7 @@ def facts_of(entry: DIE) -> Iterator[str]:
     elif name.startswith("Frit") and entry.tag == "DW_TAG_typedef" and type_of(entry) != name:
         yield f"type {name}: {type_of(entry)}"
     elif name.startswith("Frit") and parts:
-        may_grow = name in MADE_BY_FRIT or name_of(parts[0]) == "size"
-        yield f"{'growing' if may_grow else 'fixed'} {name}: {number_of(entry, 'byte_size')} bytes"
+        yield f"{kind_of(name, parts)} {name}: {number_of(entry, 'byte_size')} bytes"
         for part in parts:
             offset = number_of(part, "data_member_location")
             yield f"field {name}.{name_of(part)}: at {offset}, {type_of(part)}"
@@ -92,17 +98,23 @@ def describe(include: Path) -> list[str]:
             return sorted(fact for entry in entries for fact in facts_of(entry))
 
 
+def offset_in(fact: str) -> int:
+    return int(fact.removeprefix("at ").partition(",")[0])
+
+
 def breaks(recorded: list[str], present: list[str]) -> Iterator[str]:
     """What a program that was built for the recorded interface would suffer from."""
     old, new = (dict(line.split(": ", 1) for line in lines) for lines in (recorded, present))
     for key, fact in old.items():
-        if key not in new or (new[key] != fact and not key.startswith("growing")):
+        may_change = key.startswith("growing") or key.endswith(".reserved")
+        if key not in new or (new[key] != fact and not may_change):
             yield f"{key} was {fact}, and is {new.get(key, 'gone')}"
     for key in new.keys() - old.keys():
         struct = key.removeprefix("field ").partition(".")[0]
         if f"fixed {struct}" in old:
             yield f"{key} is new, but its struct cannot grow"
-        elif size := old.get(f"growing {struct}"):
-            offset = int(new[key].removeprefix("at ").partition(",")[0])
-            if offset < int(size.split()[0]) and struct not in MADE_BY_FRIT:
+        elif struct not in MADE_BY_FRIT and key.startswith("field "):
+            size = old.get(f"growing {struct}", "0 bytes")
+            room = old.get(f"field {struct}.reserved", f"at {size.split()[0]}")
+            if offset_in(new[key]) < offset_in(room):
                 yield f"{key} lies in what was padding, which an older program may leave unset"

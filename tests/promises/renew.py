@@ -9,10 +9,13 @@ import onnx
 
 from harness import FRIT, ROOT, parse, save
 from interface import describe
+from package import describe_package
 
 HERE = Path(__file__).parent
 SAVED = {api: HERE / f"{api}.frit" for api in ("opencl", "vulkan")}
-RECORD, TUNING = HERE / "interface.txt", HERE / "tuning.txt"
+RECORD, PACKAGE_RECORD, TUNING = (
+    HERE / f"{name}.txt" for name in ("interface", "package", "tuning")
+)
 WEIGHTS = np.sin(np.arange(24 * 40, dtype=np.float32)).reshape(24, 40)
 
 
@@ -24,6 +27,7 @@ def model() -> onnx.ModelProto:
 
 def main() -> None:
     RECORD.write_text("".join(f"{line}\n" for line in describe(ROOT / "include")))
+    PACKAGE_RECORD.write_text("".join(f"{line}\n" for line in describe_package()))
     with tempfile.TemporaryDirectory() as folder:
         path = save(model(), Path(folder))
         commands = {TUNING: ["tune", "--device=vulkan", "--no-cache", "--tuning"]}

@@ -7,7 +7,8 @@ import pytest
 
 from harness import ROOT, assert_close, noise, run, succeed
 from interface import breaks, describe
-from renew import RECORD, SAVED, TUNING, WEIGHTS
+from package import describe_package
+from renew import PACKAGE_RECORD, RECORD, SAVED, TUNING, WEIGHTS
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +20,15 @@ def test_the_interface_only_grows(present):
     assert list(breaks(RECORD.read_text().splitlines(), present)) == []
 
 
+def test_the_python_package_only_grows():
+    recorded = PACKAGE_RECORD.read_text().splitlines()
+    assert "conv takes pads=() by name" in recorded
+    assert set(recorded) - set(describe_package()) == set()
+
+
 def test_the_record_has_every_kind_of_fact():
     kinds = {line.split()[0] for line in RECORD.read_text().splitlines()}
-    assert kinds == {"function", "value", "type", "growing", "fixed", "field"}
+    assert kinds == {"function", "value", "type", "growing", "reserving", "fixed", "field"}
 
 
 @pytest.mark.parametrize(
@@ -31,6 +38,7 @@ def test_the_record_has_every_kind_of_fact():
             [
                 ("} FritOnnxOptions;", "int64_t more; } FritOnnxOptions;"),
                 ("} FritTrial;", "bool more; } FritTrial;"),
+                ("uint32_t reserved[16];", "uint32_t more; uint32_t reserved[15];"),
                 ("} FritStage;", "FRIT_STAGE_MORE = 9 } FritStage;"),
                 ("} FritInts;", "} FritInts; FRIT_API void frit_more(void);"),
             ],
@@ -44,6 +52,8 @@ def test_the_record_has_every_kind_of_fact():
                 ("frit_feature_name(FritFeature", "frit_feature_name(uint64_t"),
                 ("int64_t default_extent;", "double default_extent;"),
                 ("} FritOnnxDimension;", "int more; } FritOnnxDimension;"),
+                ("uint64_t reserved[4];", "uint64_t more; uint64_t reserved[4];"),
+                ("uint32_t reserved[16];", "bool after_is_cpu; uint32_t reserved[16];"),
                 ("} FritArgOptions;", "bool in_padding; } FritArgOptions;"),
             ],
             [
@@ -54,6 +64,8 @@ def test_the_record_has_every_kind_of_fact():
                 "default_extent was",
                 "FritOnnxDimension was 16 bytes",
                 "FritOnnxDimension.more",
+                "reserving FritTensorDesc was",
+                "after_is_cpu",
                 "in_padding",
             ],
         ),

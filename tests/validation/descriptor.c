@@ -44,6 +44,7 @@ static const FritTensorDesc MALFORMED[] = {
     {sizeof(FritTensorDesc), .rank = 1, .extents = {4}, .strides = {INT64_MAX / 2}},
     {sizeof(FritTensorDesc), .rank = 1, .extents = {4}, .strides = {-1}},
     {sizeof(FritTensorDesc), .alignment = 24},
+    {sizeof(FritTensorDesc), .reserved = {[3] = 1}},
 };
 
 TEST_LOOP(malformed_descriptors_are_refused, ON_HOST, LENGTH(MALFORMED)) {

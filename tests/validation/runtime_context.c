@@ -91,10 +91,10 @@ static FritStatus create_for_target(const FritTarget *target) {
   FritOperatorGraph *graph = frit_graph_create();
   frit_output(graph, "y", frit_relu(graph, frit_input(graph, "x", &FIXTURE_DESC)));
   FritWorkload *workload = NULL;
-  ASSERT_OK(frit_workload_build(graph, target, NULL, &workload));
+  FritStatus status = frit_workload_build(graph, target, NULL, &workload);
   frit_graph_destroy(graph);
   FritCompositeOperator *op = NULL;
-  const FritStatus status = frit_operator_create(test_context(), workload, &op);
+  if (status == FRIT_OK) status = frit_operator_create(test_context(), workload, &op);
   ck_assert((status == FRIT_OK) == (op != NULL));
   frit_operator_destroy(op);
   frit_workload_destroy(workload);
@@ -111,6 +111,10 @@ TEST(an_operator_needs_a_target_that_the_device_covers, ON_DEVICES) {
   FritTarget more = *own;
   more.max_shared_bytes *= 2;
   ASSERT_REFUSED(create_for_target(&more), FRIT_ERROR_UNSUPPORTED, "max_shared_bytes");
+
+  more = *own;
+  more.reserved[LENGTH(more.reserved) - 1] = 1;
+  ASSERT_REFUSED(create_for_target(&more), FRIT_ERROR_UNSUPPORTED, "sets a field");
 
   more = *own;
   more.features |= FRIT_FEATURE_SUBGROUPS;

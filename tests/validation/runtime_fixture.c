@@ -97,8 +97,8 @@ FritContext *tapped_context(void) {
   return context;
 }
 
-static void write_in_diary(void *user, FritLogLevel level, const char *message) {
-  Diary *diary = user;
+static void write_in_diary(FritLogLevel level, const char *message, void *user_data) {
+  Diary *diary = user_data;
   (void)pthread_mutex_lock(&diary->lock);
   const size_t used = strlen(diary->text);
   (void)snprintf(diary->text + used, sizeof(diary->text) - used, "%s: %s\n",
@@ -109,7 +109,7 @@ static void write_in_diary(void *user, FritLogLevel level, const char *message) 
 FritContext *logging_context(FritContextOptions *options, Diary *diary) {
   *diary = (Diary){.lock = PTHREAD_MUTEX_INITIALIZER};
   options->log = write_in_diary;
-  options->log_user = diary;
+  options->log_user_data = diary;
   return second_context(options);
 }
 

@@ -83,7 +83,7 @@ static void host_create(Host *host, VkDeviceCreateInfo info, uint32_t api_versio
   given->create_info = &info;
   given->lock_queue = lock_queue;
   given->unlock_queue = unlock_queue;
-  given->user = &the_queue.lock;
+  given->user_data = &the_queue.lock;
   FritContext *context = NULL;
   ASSERT_OK(frit_vulkan_context_create(given, NULL, &context));
   given->create_info = NULL;

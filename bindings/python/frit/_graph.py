@@ -93,9 +93,9 @@ class Operator(Runner):
         descs = {name: self._desc(id) for name, id in ids.items()}
         return [Port(name, c.FritType(d.type), list(shape_of(d))) for name, d in descs.items()]
 
-    def _describe(self, inputs: Sequence[Data]) -> list[c.FritTensorDesc]:
+    def _describe(self, inputs: Sequence[Data | None]) -> list[c.FritTensorDesc]:
         for port, data in zip(self._inputs, inputs, strict=True):
-            if (data.dtype, list(data.shape)) != (port.dtype, port.shape):
+            if data is not None and (data.dtype, list(data.shape)) != (port.dtype, port.shape):
                 raise InvalidError(
                     f'input "{port.name}" is {data.dtype}{list(data.shape)}, '
                     f"but the graph expects {port.dtype}{port.shape}"
@@ -110,12 +110,12 @@ class Operator(Runner):
         c.frit_tensor_pack_add(pack, id, role, tensor.handle)
         return tensor
 
-    def _run(self, inputs: Sequence[Data], outputs: Sequence[Data | None]) -> None:
+    def _run(self, inputs: Sequence[Data | None], outputs: Sequence[Data | None]) -> None:
         pack = Handle.create(c.frit_tensor_pack_create, c.frit_tensor_pack_destroy)
         with self._lock:
             for id, data in zip(self._input_ids, inputs, strict=True):
                 tensor = self._bind(pack, id, c.FritRole.SOURCE, data)
-                if tensor is not data:
+                if data is not None and tensor is not data:
                     tensor.write(data)
             places = list(zip(self._output_ids, outputs, strict=True))
             results = [

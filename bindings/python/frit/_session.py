@@ -65,13 +65,18 @@ class Session(Runner):
             precision=to_precision(precision),
             max_workloads=max_workloads,
             tuning_path=to_path(tuning),
+            takes_optional_inputs=True,
         )
         loaded = _load(model)
-        inputs = _read_ports(loaded, c.frit_onnx_input)
-        super().__init__(to_device(device), inputs, _read_ports(loaded, c.frit_onnx_output))
+        getters = c.frit_onnx_input, c.frit_onnx_output, c.frit_onnx_optional_input
+        super().__init__(to_device(device), *(_read_ports(loaded, get) for get in getters))
         self.handle = Handle.create(
             c.frit_session_create, c.frit_session_destroy, self.device.handle, loaded, options
         )
+
+    def get_overridable_initializers(self) -> list[Port]:
+        """The inputs that a run may leave out, since the model has values for them."""
+        return list(self._optional)
 
     @property
     def workload_count(self) -> int:
@@ -85,13 +90,13 @@ class Session(Runner):
             Handle.create(c.frit_session_build, c.frit_workload_destroy, self.handle, bound)
         )
 
-    def _describe(self, inputs: Sequence[Data]) -> list[c.FritTensorDesc]:
+    def _describe(self, inputs: Sequence[Data | None]) -> list[c.FritTensorDesc]:
         bound = _bind(c.FritSessionInput, inputs)
         pack = Handle.create(c.frit_session_describe, c.frit_desc_pack_destroy, self.handle, bound)
         descs = [c.frit_desc_pack_get(pack, at + 1).contents for at in range(len(self._outputs))]
         return [c.FritTensorDesc.from_buffer_copy(desc) for desc in descs]
 
-    def _run(self, inputs: Sequence[Data], outputs: Sequence[Data | None]) -> None:
+    def _run(self, inputs: Sequence[Data | None], outputs: Sequence[Data | None]) -> None:
         c.frit_session_run(
             self.handle, _bind(c.FritSessionInput, inputs), _bind(c.FritSessionOutput, outputs)
         )

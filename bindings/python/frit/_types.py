@@ -56,9 +56,9 @@ def to_enum(kind: type[enum.IntEnum], name: str) -> int:
 
 
 def to_precision(precision: Precision) -> int:
-    if precision not in ("f32", "f16"):
-        raise InvalidError(f'the precision is "{precision}", and not "f32" or "f16"')
-    return c.FritPrecision.F16 if precision == "f16" else c.FritPrecision.EXACT
+    parsed = ctypes.c_int()
+    c.frit_precision_parse(str(precision).encode(), parsed)
+    return parsed.value
 
 
 def to_path(path: PathLike | None) -> bytes | None:

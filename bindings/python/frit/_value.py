@@ -70,6 +70,9 @@ class Call:
             )
         return add_constant(self._graph, to_array(operand, dtype)).id
 
+    def value(self, operand: Operand) -> "Value":
+        return Value(self._graph, self.id(operand))
+
     def ids(self, operands: Sequence[Operand]) -> tuple[ctypes.Array[ctypes.c_uint32], int]:
         return (ctypes.c_uint32 * len(operands))(*map(self.id, operands)), len(operands)
 
@@ -107,13 +110,16 @@ def _divide(a: Operand, b: Operand) -> "Value":
     return quotient
 
 
-def _floor_divide(a: Operand, b: Operand) -> "Value":
-    remainder = elementwise(c.FritOp.MODULO, a, b)
-    quotient = elementwise(c.FritOp.DIV, a, b)
-    if is_float(quotient.dtype):
-        return elementwise(c.FritOp.ROUND, (a - remainder) / b)
-    rounded_up = remainder != elementwise(c.FritOp.REMAINDER, a, b)
-    return quotient - rounded_up.astype(quotient.dtype)
+def _floor_divide(left: Operand, right: Operand) -> "Value":
+    """A float's quotient may round up to a whole number, so the remainder comes off first."""
+    call = Call(left, right, one_type=True)
+    a, b = call.value(left), call.value(right)
+    rest = elementwise(c.FritOp.FMOD, a, b)
+    rounded_up = (rest != a % b).astype(a.dtype)
+    if not is_float(a.dtype):
+        return elementwise(c.FritOp.DIV, a, b) - rounded_up
+    floor = elementwise(c.FritOp.ROUND, (a - rest) / b) - rounded_up
+    return elementwise(c.FritOp.SELECT, b == 0, a / b, floor)
 
 
 def _matmul(a: Operand, b: Operand) -> "Value":

@@ -77,29 +77,30 @@ FRIT_API FritValue frit_grid_sample(FritOperatorGraph *graph, FritValue x, FritV
                                     const FritGridSampleOptions *options);
 
 typedef enum FritRegionPool {
-  FRIT_REGION_AVERAGE = 0, /* RoI Align: the mean of a bin's bilinear samples. */
+  FRIT_REGION_POOL_AVERAGE = 0, /* RoI Align: the mean of a bin's bilinear samples. */
   /* RoI Pool: the greatest pixel that a bin overlaps, or zero. A box is the pixels nearest to its
    * corners and all between. */
-  FRIT_REGION_MAX = 1,
-  FRIT_REGION_MAX_TAP = 2, /* ONNX's: the greatest of the weighted pixels in a bin's samples. */
+  FRIT_REGION_POOL_MAX = 1,
+  /* ONNX's: the greatest of the weighted pixels in a bin's samples. */
+  FRIT_REGION_POOL_MAX_TAP = 2,
 } FritRegionPool;
 
-typedef struct FritRegionOptions {
-  size_t size;  /* sizeof(FritRegionOptions) */
+typedef struct FritRegionPoolOptions {
+  size_t size;  /* sizeof(FritRegionPoolOptions) */
   double scale; /* From a box's coordinates to pixels. By default 1. */
   /* In a bin, along each axis. By default its size in pixels, rounded up. Then, as with
-   * FRIT_REGION_MAX, each bin visits every pixel of its image. */
+   * FRIT_REGION_POOL_MAX, each bin visits every pixel of its image. */
   int64_t samples;
   bool half_pixel; /* Pixel i lies at i + ½, not at i, and a box may be smaller than a pixel. */
-} FritRegionOptions;
+} FritRegionPoolOptions;
 
-#define FRIT_REGION_OPTIONS(...) \
-  (&(FritRegionOptions){.size = sizeof(FritRegionOptions), __VA_ARGS__})
+#define FRIT_REGION_POOL_OPTIONS(...) \
+  (&(FritRegionPoolOptions){.size = sizeof(FritRegionPoolOptions), __VA_ARGS__})
 
 /* Cuts R boxes out of x [N, C, H, W], divides each into `bins` (rows, columns), and gives [R, C,
  * rows, columns]. `boxes` is [R, 4]: left, top, right, bottom. `images` is [R]: indices along N. */
 FRIT_API FritValue frit_region_pool(FritOperatorGraph *graph, FritRegionPool pool, FritValue x,
                                     FritValue boxes, FritValue images, FritInts bins,
-                                    const FritRegionOptions *options);
+                                    const FritRegionPoolOptions *options);
 
 #endif

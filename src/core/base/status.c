@@ -40,6 +40,14 @@ FritStatus frit_fail(FritStatus status, const char *format, ...) {
   return status;
 }
 
+FritStatus refuse_later_fields(const void *start, size_t bytes, const char *what) {
+  unsigned char any = 0;
+  for (size_t i = 0; i < bytes; i++) any |= ((const unsigned char *)start)[i];
+  if (!any) return FRIT_OK;
+  return frit_fail(FRIT_ERROR_UNSUPPORTED, "%s sets a field that Frit %s does not have", what,
+                   FRIT_VERSION);
+}
+
 FritStatus sized_struct_read(const void *given, const char *what, size_t size, void *copy) {
   memset(copy, 0, size);
   if (given) {
@@ -48,11 +56,8 @@ FritStatus sized_struct_read(const void *given, const char *what, size_t size, v
       return frit_fail(FRIT_ERROR_INVALID, "%s: its `size` is %zu, but should be its sizeof, %zu",
                        what, given_size, size);
     }
-    for (size_t at = size; at < given_size; at++) {
-      if (((const char *)given)[at] == 0) continue;
-      return frit_fail(FRIT_ERROR_UNSUPPORTED, "%s sets a field that Frit %s does not have", what,
-                       FRIT_VERSION);
-    }
+    if (given_size > size)
+      TRY(refuse_later_fields((const char *)given + size, given_size - size, what));
     memcpy(copy, given, given_size < size ? given_size : size);
   }
   memcpy(copy, &size, sizeof(size));

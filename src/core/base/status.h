@@ -20,4 +20,7 @@ void status_set_message(const char *format, va_list arguments);
  * that it lacks become zero, as does all of `copy` for NULL. `what` names it in a message. */
 FritStatus sized_struct_read(const void *given, const char *what, size_t size, void *copy);
 
+/* Fails unless the bytes, which only a later version could give a meaning, are all zero. */
+FritStatus refuse_later_fields(const void *start, size_t bytes, const char *what);
+
 #endif

@@ -5,13 +5,12 @@
 #include "core/fusion/plan.h"
 #include "core/fusion/spans.h"
 
-enum { OFFSET_ALIGNMENT = 256 }; /* The most that Vulkan may ask of a binding. */
-enum { MAX_NODES = 2 * 33 };     /* Two on each level of a tree over 32-bit indices. */
+enum { MAX_NODES = 2 * 33 }; /* Two on each level of a tree over 32-bit indices. */
 
 typedef VECTOR(Tensor *) Tensors;
 
 static uint64_t end_of(const Tensor *tensor) {
-  return tensor->offset + (uint64_t)round_up((int64_t)tensor->bytes, OFFSET_ALIGNMENT);
+  return tensor->offset + (uint64_t)round_up((int64_t)tensor->bytes, FRIT_REGION_ALIGNMENT);
 }
 
 static FritRegion region_of(const Tensor *tensor) {

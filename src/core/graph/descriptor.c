@@ -64,6 +64,7 @@ static void set_dense_strides(FritTensorDesc *desc) {
 FritStatus desc_read(const FritTensorDesc *given, FritTensorDesc *desc) {
   TRY(sized_struct_read(given, "FritTensorDesc", sizeof(*desc), desc));
   if (!given) return frit_fail(FRIT_ERROR_INVALID, "the descriptor is NULL");
+  TRY(refuse_later_fields(desc->reserved, sizeof(desc->reserved), "FritTensorDesc"));
   TRY(check(desc));
   bool has_strides = false;
   for (int axis = 0; axis < FRIT_MAX_RANK; axis++) {

@@ -38,4 +38,16 @@ FritTensorId pack_id(const Pack *pack, FritRole role, size_t index);
 /* True when both give the same ids the same roles and equal items, in any order. */
 bool pack_equal(const Pack *a, const Pack *b, bool (*items_equal)(const void *, const void *));
 
+/* A pack's sources take the first slots, and its destinations the rest. */
+static inline uint32_t pack_slot_count(const FritTensorDescPack *pack) {
+  return (uint32_t)(frit_desc_pack_count(pack, FRIT_SOURCE) +
+                    frit_desc_pack_count(pack, FRIT_DESTINATION));
+}
+
+static inline FritTensorId pack_slot_id(const FritTensorDescPack *pack, size_t slot) {
+  const size_t source_count = frit_desc_pack_count(pack, FRIT_SOURCE);
+  if (slot < source_count) return frit_desc_pack_id(pack, FRIT_SOURCE, slot);
+  return frit_desc_pack_id(pack, FRIT_DESTINATION, slot - source_count);
+}
+
 #endif

@@ -9,8 +9,6 @@
 #include "core/workload/target.h"
 #include "core/workload/workload.h"
 
-enum { MAX_GRID_SIDE = 65535 }; /* The least that Vulkan promises. */
-
 enum { PLAN_GROWTH = 4 }; /* Beside a graph, since each pass copies its primitives. */
 
 /* What a build needs only while it lasts. */
@@ -22,13 +20,6 @@ typedef struct Scratch {
 
 static const char *keep_text(FritWorkload *workload, const char *text) {
   return arena_copy(&workload->arena, text, strlen(text) + 1, 1);
-}
-
-static FritTensorDescPack *new_pack(FritWorkload *workload) {
-  VECTOR_PUSH(&workload->arena, &workload->packs, NULL);
-  FritTensorDescPack **pack = &workload->packs.items[workload->packs.count - 1];
-  arena_require(&workload->arena, frit_desc_pack_create(pack));
-  return *pack;
 }
 
 static void add_to_pack(FritWorkload *workload, FritTensorDescPack *pack, FritTensorId id,
@@ -86,7 +77,7 @@ static void add_tensors(FritWorkload *workload, const Plan *plan) {
   qsort(workload->tensors.items, workload->tensors.count, sizeof(FritTensorInfo),
         compare_tensor_ids);
 
-  workload->interface = new_pack(workload);
+  workload->interface = workload_new_pack(workload);
   for (size_t i = 0; i < inputs + program->outputs.count; i++) {
     add_to_pack(workload, workload->interface, ports[i]->id,
                 i < inputs ? FRIT_SOURCE : FRIT_DESTINATION);
@@ -115,7 +106,7 @@ static void list_operators(FritWorkload *workload, Group *group, FritKernelInfo 
 }
 
 static void list_bindings(FritWorkload *workload, const Group *group, FritKernelInfo *info) {
-  FritTensorDescPack *bindings = new_pack(workload);
+  FritTensorDescPack *bindings = workload_new_pack(workload);
   for (size_t i = 0; i < group->reads.count; i++) {
     add_to_pack(workload, bindings, group->reads.items[i]->id, FRIT_SOURCE);
     info->bytes += group->reads.items[i]->bytes;
@@ -198,6 +189,15 @@ static FritStatus fill_workload(FritWorkload *workload, Scratch *scratch,
     }
   }
   return FRIT_OK;
+}
+
+FritStatus frit_precision_parse(const char *text, FritPrecision *precision) {
+  if (!text || !precision)
+    return frit_fail(FRIT_ERROR_INVALID, "the text or the precision is NULL");
+  const bool is_f16 = strcmp(text, "f16") == 0;
+  *precision = is_f16 ? FRIT_PRECISION_F16 : FRIT_PRECISION_EXACT;
+  if (is_f16 || strcmp(text, "f32") == 0) return FRIT_OK;
+  return frit_fail(FRIT_ERROR_INVALID, "expected f32 or f16, but got \"%s\"", text);
 }
 
 FritStatus workload_build_within(const FritOperatorGraph *graph, const FritTarget *target,

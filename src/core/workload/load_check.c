@@ -2,9 +2,8 @@
 #include "core/workload/load_check.h"
 
 #include "core/codegen/kernel.h"
+#include "core/graph/pack.h"
 #include "core/workload/workload.h"
-
-enum { PLACE_ALIGNMENT = 256, MAX_GRID_EXTENT = 65535 };
 
 static const char *tensor_fault(const FritWorkload *workload, size_t index) {
   const FritTensorInfo *tensor = &workload->tensors.items[index];
@@ -19,7 +18,7 @@ static const char *tensor_fault(const FritWorkload *workload, size_t index) {
   }
   if (tensor->data && !tensor->is_constant) return "a tensor has data, but is no constant";
   const uint64_t room = workload->region_bytes[tensor->region];
-  const bool fits = tensor->offset % PLACE_ALIGNMENT == 0 && tensor->offset <= room &&
+  const bool fits = tensor->offset % FRIT_REGION_ALIGNMENT == 0 && tensor->offset <= room &&
                     frit_desc_bytes(tensor->desc) <= room - tensor->offset;
   return is_external || fits ? NULL : "a tensor lies outside its region";
 }
@@ -27,12 +26,9 @@ static const char *tensor_fault(const FritWorkload *workload, size_t index) {
 /* Whether each id of the pack is a tensor that `suits`. */
 static bool all_suit(const FritWorkload *workload, const FritTensorDescPack *pack,
                      bool (*suits)(const FritTensorInfo *)) {
-  for (FritRole role = FRIT_SOURCE; role <= FRIT_DESTINATION; role++) {
-    for (size_t i = 0; i < frit_desc_pack_count(pack, role); i++) {
-      const FritTensorInfo *tensor =
-          frit_workload_find_tensor(workload, frit_desc_pack_id(pack, role, i));
-      if (!tensor || !suits(tensor)) return false;
-    }
+  for (size_t slot = 0; slot < pack_slot_count(pack); slot++) {
+    const FritTensorInfo *tensor = frit_workload_find_tensor(workload, pack_slot_id(pack, slot));
+    if (!tensor || !suits(tensor)) return false;
   }
   return true;
 }
@@ -54,12 +50,10 @@ static bool is_within(uint64_t number, uint64_t greatest) { return number && num
 static const char *kernel_fault(const FritWorkload *workload, FritStage stage, size_t index) {
   const FritKernelInfo *kernel = &workload->kernels[stage].items[index];
   const FritTarget *target = &workload->target;
-  const size_t slot_count = frit_desc_pack_count(kernel->bindings, FRIT_SOURCE) +
-                            frit_desc_pack_count(kernel->bindings, FRIT_DESTINATION);
+  const size_t slot_count = pack_slot_count(kernel->bindings);
   if ((kernel->features & ~target->features) || !is_within(slot_count, target->max_bindings) ||
       !is_within(kernel->group_size, target->max_group_size) ||
-      !is_within(kernel->grid[0], MAX_GRID_EXTENT) ||
-      !is_within(kernel->grid[1], MAX_GRID_EXTENT)) {
+      !is_within(kernel->grid[0], MAX_GRID_SIDE) || !is_within(kernel->grid[1], MAX_GRID_SIDE)) {
     return "a kernel is beyond its target";
   }
   const bool has_addresses = kernel->features & FRIT_FEATURE_BUFFER_ADDRESSES;

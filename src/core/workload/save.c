@@ -138,8 +138,8 @@ static void code_target(Coder *coder, FritTarget *target) {
   CODE_NUMBER(coder, target->matrix_rows, UINT32_MAX);
   CODE_NUMBER(coder, target->matrix_columns, UINT32_MAX);
   CODE_NUMBER(coder, target->matrix_depth, UINT32_MAX);
-  CODE_NUMBER(coder, target->is_cpu, true);
   CODE_NUMBER(coder, target->integer_matrix_depth, UINT32_MAX);
+  CODE_NUMBER(coder, target->is_cpu, true);
   FritTarget checked;
   arena_require(coder->arena, target_read(target, &checked));
 }
@@ -169,16 +169,8 @@ static void code_tensor(Coder *coder, FritTensorInfo *tensor) {
   }
 }
 
-static FritTensorDescPack *new_pack(Coder *coder) {
-  FritWorkload *workload = coder->loaded;
-  VECTOR_PUSH(coder->arena, &workload->packs, NULL);
-  FritTensorDescPack **pack = &workload->packs.items[workload->packs.count - 1];
-  arena_require(coder->arena, frit_desc_pack_create(pack));
-  return *pack;
-}
-
 static FritTensorDescPack *code_pack(Coder *coder, const FritTensorDescPack *given) {
-  FritTensorDescPack *pack = coder->loaded ? new_pack(coder) : NULL;
+  FritTensorDescPack *pack = coder->loaded ? workload_new_pack(coder->loaded) : NULL;
   for (FritRole role = FRIT_SOURCE; role <= FRIT_DESTINATION; role++) {
     const size_t count = code_count(coder, frit_desc_pack_count(given, role));
     for (size_t i = 0; i < count; i++) {

@@ -13,8 +13,6 @@ enum {
   MATRIX_FEATURES = FRIT_FEATURE_COOPERATIVE_MATRIX | FRIT_FEATURE_INTEGER_MATRIX |
                     FRIT_FEATURE_MATRIX_REDUCTIONS,
   GLSL_FEATURES = MATRIX_FEATURES | FRIT_FEATURE_BUFFER_ADDRESSES | FRIT_FEATURE_INTEGER_DOT,
-  PTX_FEATURES = FRIT_FEATURE_PTX_MMA | FRIT_FEATURE_PTX_WGMMA,
-  SUBGROUP_FEATURES = FRIT_FEATURE_SUBGROUPS | FRIT_FEATURE_COOPERATIVE_MATRIX | PTX_FEATURES,
   MIN_BINDINGS = 4,
   MIN_GROUP_SIZE = 16,
   MIN_SHARED_BYTES = 4 << 10,
@@ -102,6 +100,7 @@ static const char *broken_rule(const FritTarget *target) {
 FritStatus target_read(const FritTarget *given, FritTarget *target) {
   if (!given) return frit_fail(FRIT_ERROR_INVALID, "the target is NULL");
   TRY(sized_struct_read(given, "the target", sizeof(*target), target));
+  TRY(refuse_later_fields(target->reserved, sizeof(target->reserved), "the target"));
   if ((size_t)target->dialect > FRIT_DIALECT_GLSL) {
     return frit_fail(FRIT_ERROR_INVALID, "the target's dialect is %d, which is none",
                      target->dialect);

@@ -27,6 +27,13 @@ FritStatus workload_settle(FritStatus status, FritWorkload *made, FritWorkload *
   return status;
 }
 
+FritTensorDescPack *workload_new_pack(FritWorkload *workload) {
+  VECTOR_PUSH(&workload->arena, &workload->packs, NULL);
+  FritTensorDescPack **pack = &workload->packs.items[workload->packs.count - 1];
+  arena_require(&workload->arena, frit_desc_pack_create(pack));
+  return *pack;
+}
+
 void workload_view(const FritWorkload *workload, FritWorkload *view) {
   view->target = workload->target;
   view->interface = workload->interface;

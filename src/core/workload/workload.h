@@ -7,6 +7,8 @@
 #include "core/base/digest.h"
 #include "frit/workload.h"
 
+enum { MAX_GRID_SIDE = 65535 }; /* The least that Vulkan promises. */
+
 /* A driver's binary of one source. Only the runtime knows what either field means. */
 typedef struct SavedBinary {
   Digest key;
@@ -47,6 +49,9 @@ FritStatus workload_settle(FritStatus status, FritWorkload *made, FritWorkload *
 FritStatus workload_build_within(const FritOperatorGraph *graph, const FritTarget *target,
                                  const FritBuildOptions *options, size_t plan_bytes,
                                  FritWorkload **workload);
+
+/* An empty pack that the workload owns. A failure leaves by the workload's arena. */
+FritTensorDescPack *workload_new_pack(FritWorkload *workload);
 
 /* Points the kernels, tensors and other contents of `view` at the workload's. */
 void workload_view(const FritWorkload *workload, FritWorkload *view);

@@ -122,32 +122,48 @@ static void settle_shape(Binder *binder, Feed *feed) {
   }
 }
 
-static Feed *find_feed(Arena *arena, Feed *feeds, size_t count, const char *name) {
-  for (size_t i = 0; i < count; i++) {
-    if (strcmp(feeds[i].port->name, name) == 0) return &feeds[i];
+Feed *feeds_find(Feeds feeds, const char *name) {
+  for (size_t i = 0; i < feeds.count; i++) {
+    if (strcmp(feeds.items[i].port->name, or_empty(name)) == 0) return &feeds.items[i];
   }
-  Text names = {.arena = arena};
-  for (size_t i = 0; i < count; i++) text_append(&names, " \"%s\"", feeds[i].port->name);
-  arena_fail(arena, FRIT_ERROR_INVALID, "the model has no input \"%s\"; it has%s", name,
-             count > 0 ? text_string(&names) : " none");
+  return NULL;
 }
 
-Feed *feeds_create(Arena *arena, const FritOnnxModel *model, const FritOnnxOptions *options) {
+static void require_feed(Arena *arena, const FritOnnxModel *model, Feeds *feeds, const char *name) {
+  if (feeds_find(*feeds, name)) return;
+  for (size_t i = 0; i < model->optional_inputs.count; i++) {
+    const FritOnnxPort *port = &model->optional_inputs.items[i];
+    if (strcmp(port->name, name) != 0) continue;
+    VECTOR_PUSH(arena, feeds, {.port = port});
+    return;
+  }
+  const Ports *ports = &model->inputs;
+  Text names = {.arena = arena};
+  for (size_t i = 0; i < ports->count; i++) text_append(&names, " \"%s\"", ports->items[i].name);
+  arena_fail(arena, FRIT_ERROR_INVALID, "the model has no input \"%s\"; it has%s", name,
+             ports->count > 0 ? text_string(&names) : " none");
+}
+
+Feeds feeds_create(Arena *arena, const FritOnnxModel *model, const FritOnnxOptions *options) {
   if ((options->input_count && !options->inputs) ||
       (options->dimension_count && !options->dimensions)) {
     arena_fail(arena, FRIT_ERROR_INVALID, "the options have a count for a list that is NULL");
   }
-  const size_t count = model->inputs.count;
-  Feed *feeds = ARENA_NEW(arena, Feed, count);
-  for (size_t i = 0; i < count; i++) feeds[i].port = &model->inputs.items[i];
+  Feeds feeds = {0};
+  for (size_t i = 0; i < model->inputs.count; i++) {
+    VECTOR_PUSH(arena, &feeds, {.port = &model->inputs.items[i]});
+  }
+  for (size_t i = 0; i < options->input_count; i++) {
+    require_feed(arena, model, &feeds, or_empty(options->inputs[i].name));
+  }
   Binder binder = {.arena = arena, .options = options};
   bind_named_dimensions(&binder, model);
   for (size_t i = 0; i < options->input_count; i++) {
     const FritOnnxInput *given = &options->inputs[i];
-    bind_given_input(&binder, find_feed(arena, feeds, count, or_empty(given->name)), given);
+    bind_given_input(&binder, feeds_find(feeds, given->name), given);
   }
-  for (size_t i = 0; i < count; i++) {
-    if (feeds[i].desc.size == 0) settle_shape(&binder, &feeds[i]);
+  for (size_t i = 0; i < feeds.count; i++) {
+    if (feeds.items[i].desc.size == 0) settle_shape(&binder, &feeds.items[i]);
   }
   return feeds;
 }

@@ -6,17 +6,23 @@
 typedef struct Import {
   const FritOnnxModel *model;
   Arena arena; /* Outlives the passes. */
-  Feed *feeds; /* NULL for a model that is being refused. */
-  FritTensorId *input_ids;
+  FritOnnxOptions options;
+  Feeds feeds; /* None for a model that is being refused. */
   FritTensorId *output_ids;
 } Import;
 
-static Items add_inputs(const Import *import, Importer *importer) {
-  Items items = {0};
-  for (size_t i = 0; i < import->model->inputs.count; i++) {
-    const Item item = import->feeds ? item_from_feed(importer, &import->feeds[i]) : REFUSED_ITEM;
-    if (import->input_ids) import->input_ids[i] = item.feed ? item.value : 0;
-    VECTOR_PUSH(importer->arena, &items, arena_copy(importer->arena, &item, 1, sizeof(item)));
+static NamedItems add_inputs(const Import *import, Importer *importer) {
+  const Ports *ports = &import->model->inputs;
+  NamedItems items = {0};
+  for (size_t i = 0; i < import->feeds.count; i++) {
+    Feed *feed = &import->feeds.items[i];
+    const Item item = item_from_feed(importer, feed);
+    feed->id = item.feed ? item.value : 0;
+    VECTOR_PUSH(importer->arena, &items,
+                {feed->port->name, arena_copy(importer->arena, &item, 1, sizeof(item))});
+  }
+  for (size_t i = items.count; i < ports->count; i++) {
+    VECTOR_PUSH(importer->arena, &items, {ports->items[i].name, &REFUSED_ITEM});
   }
   arena_require(importer->arena, frit_graph_status(importer->graph));
   return items;
@@ -65,12 +71,21 @@ static FritStatus run_passes(const Import *import, FritOperatorGraph **graph) {
 }
 
 static FritStatus bind_inputs(Import *import, const FritOnnxOptions *given) {
-  FritOnnxOptions options;
-  TRY(sized_struct_read(given, "the ONNX options", sizeof(options), &options));
+  TRY(sized_struct_read(given, "the ONNX options", sizeof(import->options), &import->options));
   if (setjmp(import->arena.escape)) return import->arena.status;
   if (import->model->refusals.count > 0) return FRIT_OK;
-  import->feeds = feeds_create(&import->arena, import->model, &options);
+  import->feeds = feeds_create(&import->arena, import->model, &import->options);
   return FRIT_OK;
+}
+
+static void report_input_ids(const Import *import, FritTensorId *input_ids) {
+  const FritOnnxOptions *options = &import->options;
+  for (size_t i = 0; input_ids && i < import->model->inputs.count; i++) {
+    input_ids[i] = import->feeds.items[i].id;
+  }
+  for (size_t i = 0; options->given_ids && i < options->input_count; i++) {
+    options->given_ids[i] = feeds_find(import->feeds, options->inputs[i].name)->id;
+  }
 }
 
 static void clear_ids(FritTensorId *ids, size_t count) {
@@ -82,13 +97,16 @@ FritStatus frit_onnx_import(const FritOnnxModel *model, const FritOnnxOptions *o
                             FritTensorId *output_ids) {
   if (graph) *graph = NULL;
   if (!model || !graph) return frit_fail(FRIT_ERROR_INVALID, "the model or the graph is NULL");
-  Import import = {.model = model, .input_ids = input_ids, .output_ids = output_ids};
+  Import import = {.model = model, .output_ids = output_ids};
   FritStatus status = bind_inputs(&import, options);
   if (status == FRIT_OK) status = run_passes(&import, graph);
-  arena_release(&import.arena);
-  if (status != FRIT_OK) {
+  if (status == FRIT_OK) {
+    report_input_ids(&import, input_ids);
+  } else {
     clear_ids(input_ids, model->inputs.count);
+    clear_ids(import.options.given_ids, import.options.input_count);
     clear_ids(output_ids, model->outputs.count);
   }
+  arena_release(&import.arena);
   return status;
 }

@@ -13,32 +13,38 @@ static void *allocate_or_leave(Arena *arena, size_t bytes) {
   return memory;
 }
 
+static void fill_input_slot(Arena *arena, Slot *slot, const FritOnnxInput *given, FritTensorId id) {
+  *slot = (Slot){.name = given->name, .id = id};
+  arena_require(arena, sized_struct_read(given->desc, "an input", sizeof(slot->desc), &slot->desc));
+  const size_t bytes = frit_desc_bytes(&slot->desc);
+  if (!id) slot->value = memcpy(allocate_or_leave(arena, bytes), given->data, bytes);
+}
+
 static FritStatus import(Arena *arena, const FritOnnxModel *model, const FritSessionInput *inputs,
-                         Instance **result, FritOperatorGraph **graph) {
+                         size_t input_count, Instance **result, FritOperatorGraph **graph) {
   if (setjmp(arena->escape)) return arena->status;
-  const size_t input_count = frit_onnx_input_count(model);
   const size_t output_count = frit_onnx_output_count(model);
   Instance *instance = *result =
       allocate_or_leave(arena, sizeof(Instance) + (input_count + output_count) * sizeof(Slot));
   instance->input_count = input_count;
   instance->output_count = output_count;
 
-  FritOnnxInput *given = ARENA_NEW(arena, FritOnnxInput, input_count);
+  VECTOR(FritOnnxInput) given = {0};
   for (size_t i = 0; i < input_count; i++) {
-    given[i] = (FritOnnxInput){frit_onnx_input(model, i)->name, input_desc(&inputs[i]),
-                               inputs[i].tensor ? NULL : inputs[i].data};
-    if (frit_desc_bytes(given[i].desc) == 0) given[i].data = ""; /* Its value is known. */
+    const FritTensorDesc *desc = input_desc(&inputs[i]);
+    const void *data = inputs[i].tensor ? NULL : inputs[i].data;
+    if (frit_desc_bytes(desc) == 0) data = ""; /* Its value is known. */
+    if (desc) VECTOR_PUSH(arena, &given, {input_port(model, i)->name, desc, data});
   }
   FritTensorId *ids = ARENA_NEW(arena, FritTensorId, input_count + output_count);
-  TRY(frit_onnx_import(model, FRIT_ONNX_OPTIONS(.inputs = given, .input_count = input_count), graph,
-                       ids, ids + input_count));
+  const FritOnnxOptions *options =
+      FRIT_ONNX_OPTIONS(.inputs = given.items, .input_count = given.count, .given_ids = ids);
+  TRY(frit_onnx_import(model, options, graph, NULL, ids + input_count));
 
-  for (size_t i = 0; i < input_count; i++) {
-    Slot *slot = &instance->slots[i];
-    *slot = (Slot){.name = given[i].name, .id = ids[i]};
-    TRY(sized_struct_read(given[i].desc, "an input", sizeof(slot->desc), &slot->desc));
-    const size_t bytes = frit_desc_bytes(&slot->desc);
-    if (!slot->id) slot->value = memcpy(allocate_or_leave(arena, bytes), given[i].data, bytes);
+  for (size_t i = 0, at = 0; at < given.count; i++) {
+    if (!input_desc(&inputs[i])) continue;
+    fill_input_slot(arena, &instance->slots[i], &given.items[at], ids[at]);
+    at++;
   }
   for (size_t i = 0; i < output_count; i++) {
     const FritTensorId id = ids[input_count + i];
@@ -49,10 +55,10 @@ static FritStatus import(Arena *arena, const FritOnnxModel *model, const FritSes
 }
 
 FritStatus instance_import(const FritOnnxModel *model, const FritSessionInput *inputs,
-                           Instance **instance, FritOperatorGraph **graph) {
+                           size_t input_count, Instance **instance, FritOperatorGraph **graph) {
   *instance = NULL;
   Arena arena = {0};
-  const FritStatus status = import(&arena, model, inputs, instance, graph);
+  const FritStatus status = import(&arena, model, inputs, input_count, instance, graph);
   arena_release(&arena);
   return status;
 }
@@ -73,6 +79,7 @@ void instance_destroy(Instance *instance) {
 bool instance_serves(const Instance *instance, const FritSessionInput *inputs) {
   for (size_t i = 0; i < instance->input_count; i++) {
     const Slot *slot = &instance->slots[i];
+    if (!slot->name && !input_desc(&inputs[i])) continue;
     if (!frit_desc_equal(&slot->desc, input_desc(&inputs[i]))) return false;
     const size_t bytes = frit_desc_bytes(&slot->desc);
     if (slot->id || bytes == 0) continue;

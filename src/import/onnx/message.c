@@ -8,7 +8,7 @@
 
 #include "core/base/mistaken.h"
 #include "core/base/status.h"
-#include "import/onnx/file.h"
+#include "import/file.h"
 
 enum { MAX_MESSAGE_DEPTH = 128, MAX_MESSAGE_BYTES = INT_MAX };
 enum { WIRE_TYPE_BITS = 3, VARINT_BITS = 7, VARINT_CONTINUES = 1 << VARINT_BITS };

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "core/base/status.h"
+#include "import/file.h"
 #include "import/onnx/attempt.h"
-#include "import/onnx/file.h"
 #include "import/onnx/tensor.h"
 
 static void describe_shape(Arena *arena, const Onnx__TensorShapeProto *shape, FritOnnxPort *port) {
@@ -63,6 +63,16 @@ static void add_port(FritOnnxModel *model, const char *role, const ValueInfoProt
   VECTOR_PUSH(arena, &model->refusals, cause);
 }
 
+/* One that cannot be described stays a constant. */
+static void add_optional_input(FritOnnxModel *model, const ValueInfoProto *info) {
+  enum { FIRST_IR_VERSION = 4 };
+  if (model->proto->ir_version < FIRST_IR_VERSION) return;
+  FritOnnxPort port;
+  const FritStatus status = port_describe(&model->arena, info, &port);
+  if (status == FRIT_ERROR_OUT_OF_MEMORY) arena_require(&model->arena, status);
+  if (status == FRIT_OK) VECTOR_PUSH(&model->arena, &model->optional_inputs, port);
+}
+
 static void add_ports(FritOnnxModel *model, const GraphProto *graph) {
   Arena *arena = &model->arena;
   Table initializers = {0};
@@ -70,8 +80,11 @@ static void add_ports(FritOnnxModel *model, const GraphProto *graph) {
     *name_slot(arena, &initializers, graph->initializer[i]->name) = graph->initializer[i];
   }
   for (size_t i = 0; i < graph->n_input; i++) {
-    if (*name_slot(arena, &initializers, graph->input[i]->name)) continue;
-    add_port(model, "input", graph->input[i], &model->inputs);
+    if (*name_slot(arena, &initializers, graph->input[i]->name)) {
+      add_optional_input(model, graph->input[i]);
+    } else {
+      add_port(model, "input", graph->input[i], &model->inputs);
+    }
   }
   for (size_t i = 0; i < graph->n_output; i++) {
     add_port(model, "output", graph->output[i], &model->outputs);
@@ -145,6 +158,15 @@ size_t frit_onnx_input_count(const FritOnnxModel *model) { return model ? model-
 
 const FritOnnxPort *frit_onnx_input(const FritOnnxModel *model, size_t index) {
   return index < frit_onnx_input_count(model) ? &model->inputs.items[index] : NULL;
+}
+
+size_t frit_onnx_optional_input_count(const FritOnnxModel *model) {
+  return model ? model->optional_inputs.count : 0;
+}
+
+const FritOnnxPort *frit_onnx_optional_input(const FritOnnxModel *model, size_t index) {
+  return index < frit_onnx_optional_input_count(model) ? &model->optional_inputs.items[index]
+                                                       : NULL;
 }
 
 size_t frit_onnx_output_count(const FritOnnxModel *model) {

@@ -13,6 +13,7 @@ struct FritOnnxModel {
   const char *folder; /* NULL for a model from memory. */
   MemoryFiles files;
   Ports inputs;
+  Ports optional_inputs;
   Ports outputs;
   /* Ports that cannot be described. Only a model that is being refused has any. */
   VECTOR(const char *) refusals;

@@ -252,10 +252,12 @@ static void run_nodes(Scope *scope, NodeProto *const *nodes, size_t count) {
   }
 }
 
-/* The scope has the graph's inputs. */
+/* The scope has the graph's inputs, which replace any initializers of their names. */
 static Items run_graph(Scope *scope, const GraphProto *graph) {
   Arena *arena = scope->importer->arena;
   for (size_t i = 0; i < graph->n_initializer; i++) {
+    const Item *earlier = *name_slot(arena, &scope->names, graph->initializer[i]->name);
+    if (earlier && !earlier->initializer) continue;
     const Item item = {.initializer = graph->initializer[i]};
     define(scope, graph->initializer[i]->name, arena_copy(arena, &item, 1, sizeof(item)));
   }
@@ -302,7 +304,7 @@ static void list_functions(Importer *importer, const ModelProto *model) {
   }
 }
 
-Items scope_run_model(Importer *importer, const FritOnnxModel *model, Items inputs) {
+Items scope_run_model(Importer *importer, const FritOnnxModel *model, NamedItems inputs) {
   const ModelProto *proto = model->proto;
   operators_list(importer->arena, &importer->operators);
   list_functions(importer, proto);
@@ -310,7 +312,7 @@ Items scope_run_model(Importer *importer, const FritOnnxModel *model, Items inpu
                  .opset = find_opset(proto->opset_import, proto->n_opset_import, 0),
                  .prefix = ""};
   for (size_t i = 0; i < inputs.count; i++) {
-    define(&scope, model->inputs.items[i].name, inputs.items[i]);
+    define(&scope, inputs.items[i].name, inputs.items[i].item);
   }
   return run_graph(&scope, proto->graph);
 }

@@ -6,15 +6,16 @@
 
 #include "core/base/status.h"
 #include "frit/tuner.h"
+#include "import/file.h"
 #include "import/onnx/feed.h"
-#include "import/onnx/file.h"
 #include "import/onnx/instance.h"
 
-enum { DEFAULT_MAX_WORKLOADS = 8, SCRATCH_ALIGNMENT = 256 };
+enum { DEFAULT_MAX_WORKLOADS = 8 };
 
 struct FritSession {
   FritContext *context;
   const FritOnnxModel *model;
+  size_t input_count; /* With the optional ones, if it takes them. */
   FritBuildOptions build;
   FritTuning *tuning;
   size_t max_workloads;
@@ -25,11 +26,13 @@ struct FritSession {
 
 static FritStatus check_inputs(const FritSession *session, const FritSessionInput *inputs) {
   if (!session) return frit_fail(FRIT_ERROR_INVALID, "the session is NULL");
-  for (size_t i = 0; i < frit_onnx_input_count(session->model); i++) {
+  for (size_t i = 0; i < session->input_count; i++) {
     if (inputs && inputs[i].tensor) continue;
+    const bool is_optional = i >= frit_onnx_input_count(session->model);
+    if (inputs && is_optional && !inputs[i].desc && !inputs[i].data) continue;
     if (inputs && inputs[i].desc && (inputs[i].data || !frit_desc_bytes(inputs[i].desc))) continue;
     return frit_fail(FRIT_ERROR_INVALID, "input \"%s\" is missing",
-                     frit_onnx_input(session->model, i)->name);
+                     input_port(session->model, i)->name);
   }
   return FRIT_OK;
 }
@@ -38,7 +41,8 @@ static FritStatus check_inputs(const FritSession *session, const FritSessionInpu
 static FritStatus plan(const FritSession *session, const FritSessionInput *inputs,
                        Instance **instance, FritWorkload **workload) {
   FritOperatorGraph *graph = NULL;
-  FritStatus status = instance_import(session->model, inputs, instance, &graph);
+  FritStatus status =
+      instance_import(session->model, inputs, session->input_count, instance, &graph);
   if (status == FRIT_OK) {
     status = frit_tuning_build(session->tuning, frit_context_device(session->context), graph,
                                &session->build, workload);
@@ -53,7 +57,7 @@ static FritStatus reserve_scratch(FritSession *session, uint64_t bytes) {
   }
   frit_tensor_destroy(session->scratch);
   FritTensorDesc desc = FRIT_DESC(FRIT_U8, (int64_t)bytes);
-  desc.alignment = SCRATCH_ALIGNMENT;
+  desc.alignment = FRIT_REGION_ALIGNMENT;
   return frit_tensor_create(session->context, &desc, &session->scratch);
 }
 
@@ -120,7 +124,7 @@ static FritStatus load_tuning(Arena *arena, FritSession *session, const char *pa
 /* What is unsupported without the inputs' values may not be so with them. */
 static FritStatus build_if_fixed(Arena *arena, FritSession *session) {
   const size_t count = frit_onnx_input_count(session->model);
-  FritSessionInput *inputs = ARENA_NEW(arena, FritSessionInput, count);
+  FritSessionInput *inputs = ARENA_NEW(arena, FritSessionInput, session->input_count);
   Feed *feeds = ARENA_NEW(arena, Feed, count);
   bool may_need_values = false;
   for (size_t i = 0; i < count; i++) {
@@ -139,6 +143,9 @@ static FritStatus build_if_fixed(Arena *arena, FritSession *session) {
 static FritStatus start(Arena *arena, FritSession *session, const FritSessionOptions *given) {
   FritSessionOptions options;
   TRY(sized_struct_read(given, "the session's options", sizeof(options), &options));
+  session->input_count = frit_onnx_input_count(session->model);
+  if (options.takes_optional_inputs)
+    session->input_count += frit_onnx_optional_input_count(session->model);
   session->build = *FRIT_BUILD_OPTIONS(.precision = options.precision);
   session->max_workloads = options.max_workloads ? options.max_workloads : DEFAULT_MAX_WORKLOADS;
   if (setjmp(arena->escape)) return arena->status;

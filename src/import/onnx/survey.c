@@ -127,9 +127,10 @@ static void judge_node(void *context, Node *node, FritStatus status) {
 static void run_pass(void *context) {
   Survey *survey = context;
   const Ports *ports = &survey->model->inputs;
-  Items inputs = {0};
+  NamedItems inputs = {0};
   for (size_t i = 0; i < ports->count; i++) {
-    VECTOR_PUSH(survey->importer.arena, &inputs, stand_in(survey, ports->items[i].name));
+    const char *name = ports->items[i].name;
+    VECTOR_PUSH(survey->importer.arena, &inputs, {name, stand_in(survey, name)});
   }
   scope_run_model(&survey->importer, survey->model, inputs);
 }
@@ -146,7 +147,7 @@ static void release_pass(Survey *survey, Arena *arena) {
   arena_release(arena);
 }
 
-static FritStatus run_survey(Survey *survey, Arena *arena, FritOnnxRefusalHandler *on_refusal,
+static FritStatus run_survey(Survey *survey, Arena *arena, FritOnnxRefusalFunction *on_refusal,
                              void *user_data) {
   if (setjmp(survey->arena.escape)) return survey->arena.status;
   const GraphProto *graph = survey->model->proto->graph;
@@ -170,7 +171,7 @@ static FritStatus run_survey(Survey *survey, Arena *arena, FritOnnxRefusalHandle
 }
 
 FritStatus frit_onnx_survey(const FritOnnxModel *model, const FritTarget *target,
-                            FritOnnxRefusalHandler *on_refusal, void *user_data) {
+                            FritOnnxRefusalFunction *on_refusal, void *user_data) {
   if (!model || !target || !on_refusal) {
     return frit_fail(FRIT_ERROR_INVALID, "the model, the target or the handler is NULL");
   }

@@ -8,7 +8,7 @@
 #include "core/base/mistaken.h"
 #include "core/base/status.h"
 #include "frit/onnx.h"
-#include "import/onnx/file.h"
+#include "import/file.h"
 
 #define SMALL_FLOAT(name, bits, format) \
   { name, FRIT_U8, bits, true, FRIT_FLOAT_##format }

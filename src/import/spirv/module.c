@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/base/status.h"
-#include "import/onnx/file.h"
+#include "import/file.h"
 
 enum { HEADER_WORDS = 5, BOUND_WORD = 3, MAX_BOUND = 1 << 22, MAX_ARRAY_LENGTH = 256 };
 

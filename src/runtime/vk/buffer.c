@@ -27,7 +27,7 @@ static FritStatus fill_buffer(Device *device, uint64_t bytes, VkMemoryPropertyFl
   TRY(vulkan_buffer_declare(device, bytes, device->abilities->addresses.bufferDeviceAddress, buffer,
                             &needs));
   /* A driver may ask for less than whole cache lines, which kernels are fastest on. */
-  if (needs.alignment < PLACE_ALIGNMENT) needs.alignment = PLACE_ALIGNMENT;
+  if (needs.alignment < FRIT_REGION_ALIGNMENT) needs.alignment = FRIT_REGION_ALIGNMENT;
   Allocation *allocation = &buffer->allocation;
   TRY(vulkan_memory_allocate(device, needs, needed, liked, allocation));
   return CALL(device, vkBindBufferMemory, buffer->handle, allocation->memory, allocation->offset);

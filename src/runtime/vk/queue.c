@@ -107,9 +107,9 @@ static FritStatus submit_with_fence(Device *device, Signal signal, VkFence fence
                              .signalSemaphoreCount = timeline.signalSemaphoreValueCount,
                              .pSignalSemaphores = &signal.semaphore};
   const FritVulkanDevice *host = device->host;
-  if (host->lock_queue) host->lock_queue(host->user);
+  if (host->lock_queue) host->lock_queue(host->user_data);
   const VkResult result = device->vk.vkQueueSubmit(queue->handle, 1, &info, fence);
-  if (host->unlock_queue) host->unlock_queue(host->user);
+  if (host->unlock_queue) host->unlock_queue(host->user_data);
   return vulkan_status(result, "vkQueueSubmit");
 }
 

@@ -148,9 +148,9 @@ static Twin *pool_regions(Generator *generator, Twin *x) {
   if (x->shape.rank < 3 || x->count == 0 || !is_real(x->type) || !is_finite(x)) return NULL;
   x = as_small_images(x);
   const int64_t *at = x->shape.at;
-  const FritRegionPool kind = (FritRegionPool)pick(generator, 0, FRIT_REGION_MAX_TAP);
-  FritRegionOptions *options = FRIT_REGION_OPTIONS(.half_pixel = one_in(generator, 2));
-  options->samples = pick(generator, kind == FRIT_REGION_MAX_TAP, 3);
+  const FritRegionPool kind = (FritRegionPool)pick(generator, 0, FRIT_REGION_POOL_MAX_TAP);
+  FritRegionPoolOptions *options = FRIT_REGION_POOL_OPTIONS(.half_pixel = one_in(generator, 2));
+  options->samples = pick(generator, kind == FRIT_REGION_POOL_MAX_TAP, 3);
   options->scale = one_in(generator, 3) ? 0.5 : 1;
   Sizes bins = {.rank = 2};
   for (int i = 0; i < bins.rank; i++) bins.at[i] = pick(generator, 1, 3);

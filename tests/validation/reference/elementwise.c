@@ -67,7 +67,7 @@ static Wide shift_count(Wide count, int bits) { return count < 0 || count > bits
   X(MUL, 2, a * b, SMALL, SMALL, 1, IEEE) \
   X(DIV, 2, a / b, SMALL, SMALL, 3, PLAIN) \
   X(MODULO, 2, real_modulo(a, b), LARGE, SMALL, 1, IEEE | JUMPY) \
-  X(REMAINDER, 2, fmod(a, b), LARGE, SMALL, 1, IEEE | JUMPY) \
+  X(FMOD, 2, fmod(a, b), LARGE, SMALL, 1, IEEE | JUMPY) \
   X(POW, 2, pow(a, b), POSITIVE, SMALL, 16, GROWING) \
   X(NEG, 1, -a, SMALL, SMALL, 0, PLAIN) \
   X(ABS, 1, fabs(a), SMALL, SMALL, 0, PLAIN) \
@@ -133,7 +133,7 @@ static Wide shift_count(Wide count, int bits) { return count < 0 || count > bits
   X(MUL, 2, integer_product(a, b), WHOLE_RANGE, PLAIN) \
   X(DIV, 2, b ? a / b : 0, SMALL, PLAIN) \
   X(MODULO, 2, integer_modulo(a, b), SMALL, PLAIN) \
-  X(REMAINDER, 2, b ? a % b : 0, SMALL, PLAIN) \
+  X(FMOD, 2, b ? a % b : 0, SMALL, PLAIN) \
   X(POW, 2, integer_power(a, b), SMALL, PLAIN) \
   X(NEG, 1, -a, WHOLE_RANGE, PLAIN) \
   X(ABS, 1, a < 0 ? -a : a, WHOLE_RANGE, PLAIN) \

@@ -15,7 +15,7 @@ typedef struct Bin {
 
 typedef struct Pooling {
   FritRegionPool pool;
-  const FritRegionOptions *options;
+  const FritRegionPoolOptions *options;
   FritType type;
   const Interval *plane;
   Bin rows;
@@ -57,15 +57,15 @@ typedef struct Tap {
   bool is_in_doubt;
 } Tap;
 
-static double size_of(const Bin *bin, const FritRegionOptions *options) {
+static double size_of(const Bin *bin, const FritRegionPoolOptions *options) {
   return fmax(bin->end - bin->start, options->half_pixel ? -INFINITY : 1) / bin->count;
 }
 
-static int samples_in(const Bin *bin, const FritRegionOptions *options) {
+static int samples_in(const Bin *bin, const FritRegionPoolOptions *options) {
   return options->samples ? (int)options->samples : (int)fmax(ceil(size_of(bin, options)), 0);
 }
 
-static Tap tap_of(const Bin *bin, const FritRegionOptions *options, int index) {
+static Tap tap_of(const Bin *bin, const FritRegionPoolOptions *options, int index) {
   const int sample = index / 2;
   const double bins_before = bin->index + (sample + 0.5) / samples_in(bin, options);
   const double place =
@@ -101,12 +101,12 @@ static Interval fold_samples(const Pooling *pooling) {
     sum_add(&sum, pixel, exactly(weight / rows / columns));
     best = greater(pooling, best, (Interval){pixel.low * weight, pixel.high * weight});
   }
-  const Interval result = pooling->pool == FRIT_REGION_AVERAGE ? sum_total(&sum) : best;
+  const Interval result = pooling->pool == FRIT_REGION_POOL_AVERAGE ? sum_total(&sum) : best;
   return widened(result, 0, slack_of(pooling));
 }
 
 Twin *twin_region_pool(FritRegionPool pool, Twin *x, Twin *boxes, Twin *images, FritInts bins,
-                       const FritRegionOptions *options) {
+                       const FritRegionPoolOptions *options) {
   const int64_t *at = x->shape.at;
   const double scale = options->scale != 0 ? options->scale : 1;
   Twin *result =
@@ -121,7 +121,7 @@ Twin *twin_region_pool(FritRegionPool pool, Twin *x, Twin *boxes, Twin *images, 
           (double)at[2 + axis], scale * (double)box[1 - axis].low,
           scale * (double)box[3 - axis].low, (double)point.at[2 + axis], (double)bins.items[axis]};
     }
-    result->elements[i] = (pool == FRIT_REGION_MAX ? greatest_pixel : fold_samples)(&pooling);
+    result->elements[i] = (pool == FRIT_REGION_POOL_MAX ? greatest_pixel : fold_samples)(&pooling);
   }
   const FritValue value =
       frit_region_pool(graph_of(x), pool, x->value, boxes->value, images->value, bins, options);

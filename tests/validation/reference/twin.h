@@ -115,7 +115,7 @@ Twin *twin_pool(FritPool pool, Twin *x, const FritPoolOptions *options);
 Twin *twin_max_pool_positions(Twin *x, FritType type, const FritPoolOptions *options);
 Twin *twin_grid_sample(Twin *x, Twin *grid, const FritGridSampleOptions *options);
 Twin *twin_region_pool(FritRegionPool pool, Twin *x, Twin *boxes, Twin *images, FritInts bins,
-                       const FritRegionOptions *options);
+                       const FritRegionPoolOptions *options);
 Twin *twin_determinant(Twin *x);
 Twin *twin_resize(Twin *x, FritInts extents, const FritResizeOptions *options);
 

@@ -28,8 +28,7 @@ static Value mirror(Graph *graph, const Sampler *sampler, Value place) {
   const double low = sampler->options->align_corners ? 0 : -0.5;
   const double span = sampler->extent - 1 - 2 * low;
   if (span == 0) return place;
-  const Value phase =
-      map_with(graph, FRIT_OP_REMAINDER, distance_from(graph, place, low), 2 * span);
+  const Value phase = map_with(graph, FRIT_OP_FMOD, distance_from(graph, place, low), 2 * span);
   return map2(graph, FRIT_OP_SUB, number(graph, place, low + span),
               distance_from(graph, phase, span));
 }

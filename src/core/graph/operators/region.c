@@ -14,7 +14,7 @@ enum { BOX_NUMBERS = 4, MAX_SAMPLES = 1 << 10 };
 enum { NEAR_SAMPLES = 6 };
 
 typedef struct Span {
-  const FritRegionOptions *options;
+  const FritRegionPoolOptions *options;
   int64_t extent; /* Of the image. */
   int64_t bins;
   Value start; /* Of each box. */
@@ -66,7 +66,7 @@ static Value pixels_in_bin(Graph *graph, Value size, double bins) {
 }
 
 static Grid lay_grid(Graph *graph, const Span *span) {
-  const FritRegionOptions *options = span->options;
+  const FritRegionPoolOptions *options = span->options;
   Value size = map2(graph, FRIT_OP_SUB, span->end, span->start);
   if (!options->half_pixel) size = map_with(graph, FRIT_OP_MAX, size, 1);
   const Value bin = scaled(graph, size, 1 / (double)span->bins);
@@ -113,10 +113,10 @@ static Taps taps_of_pixels(Graph *graph, const Span *span, const Grid *grid) {
 }
 
 static Taps taps_of(Graph *graph, FritRegionPool pool, const Span *span) {
-  if (pool == FRIT_REGION_MAX) return overlapping_pixels(graph, span);
+  if (pool == FRIT_REGION_POOL_MAX) return overlapping_pixels(graph, span);
   const Grid grid = lay_grid(graph, span);
   Taps taps = (span->options->samples ? taps_of_samples : taps_of_pixels)(graph, span, &grid);
-  if (pool == FRIT_REGION_AVERAGE) {
+  if (pool == FRIT_REGION_POOL_AVERAGE) {
     taps.weight =
         map2(graph, FRIT_OP_DIV, taps.weight, map_with(graph, FRIT_OP_MAX, grid.count, 1));
   }
@@ -135,7 +135,7 @@ static Value pair_up(Graph *graph, Value along_one, int axis) {
 static Value fold_taps(Graph *graph, FritRegionPool pool, Value pixels, Value weight) {
   const Axes taps = axes_range(ROW_TAP_AXIS, 2);
   const Value counts = map_with(graph, FRIT_OP_NOT_EQUAL, weight, 0);
-  if (pool == FRIT_REGION_MAX) {
+  if (pool == FRIT_REGION_POOL_MAX) {
     const Value best =
         reduce(graph, FRIT_OP_MAX, select_or(graph, counts, pixels, -INFINITY), taps);
     const Value has_pixels =
@@ -143,12 +143,12 @@ static Value fold_taps(Graph *graph, FritRegionPool pool, Value pixels, Value we
     return squeeze(graph, select_or(graph, has_pixels, best, 0), taps);
   }
   const Value terms = select_or(graph, counts, map2(graph, FRIT_OP_MUL, pixels, weight), 0);
-  const FritOp op = pool == FRIT_REGION_AVERAGE ? FRIT_OP_ADD : FRIT_OP_MAX;
+  const FritOp op = pool == FRIT_REGION_POOL_AVERAGE ? FRIT_OP_ADD : FRIT_OP_MAX;
   return squeeze(graph, reduce(graph, op, terms, taps), taps);
 }
 
 static Value pool_boxes(Graph *graph, FritRegionPool pool, Value x, Value boxes, Value images,
-                        const int64_t *bins, const FritRegionOptions *options) {
+                        const int64_t *bins, const FritRegionPoolOptions *options) {
   const Value corners = place_at(graph, scaled(graph, boxes, options->scale), 0, SAMPLE_AXIS + 1);
   Value position = place_at(graph, clamp_indices(graph, images, extent_of(x, BATCH_AXIS), FRIT_I32),
                             1, PAIR_RANK);
@@ -171,10 +171,10 @@ static Value pool_boxes(Graph *graph, FritRegionPool pool, Value x, Value boxes,
 }
 
 FritValue frit_region_pool(Graph *graph, FritRegionPool pool, FritValue x_id, FritValue boxes_id,
-                           FritValue images_id, FritInts bins, const FritRegionOptions *given) {
+                           FritValue images_id, FritInts bins, const FritRegionPoolOptions *given) {
   BEGIN_OPERATOR(graph, "RegionPool");
-  READ_OPTIONS(graph, FritRegionOptions, options, given);
-  read_number(graph, pool, "the pool", 0, FRIT_REGION_MAX_TAP);
+  READ_OPTIONS(graph, FritRegionPoolOptions, options, given);
+  read_number(graph, pool, "the pool", 0, FRIT_REGION_POOL_MAX_TAP);
   read_number(graph, options.samples, "the samples", 0, MAX_SAMPLES);
   if (options.scale == 0) options.scale = 1;
   const Value x = operand(graph, x_id, "input", DOMAIN_FLOATS);
@@ -185,7 +185,7 @@ FritValue frit_region_pool(Graph *graph, FritRegionPool pool, FritValue x_id, Fr
   require_shape(graph, boxes, "boxes", &SHAPE(extent_of(images, 0), BOX_NUMBERS));
   const int64_t *counts = read_list(graph, bins, "the bins", 2);
   for (int i = 0; i < 2; i++) read_number(graph, counts[i], "a number of bins", 1, INT32_MAX);
-  if (pool == FRIT_REGION_MAX_TAP && !options.samples) {
+  if (pool == FRIT_REGION_POOL_MAX_TAP && !options.samples) {
     UNSUPPORTED(graph, "the greatest tap, unless the number of samples is given");
   }
   if (shape_product_of(&x->shape, ~one_axis(CHANNEL_AXIS)) >= INT32_MAX) {

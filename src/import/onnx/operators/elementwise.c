@@ -57,7 +57,7 @@ static FritValue import_pow(Node *node) {
 }
 
 static FritValue import_mod(Node *node) {
-  node->variant = attribute_flag(node, "fmod", false) ? FRIT_OP_REMAINDER : FRIT_OP_MODULO;
+  node->variant = attribute_flag(node, "fmod", false) ? FRIT_OP_FMOD : FRIT_OP_MODULO;
   return import_binary(node);
 }
 

@@ -59,7 +59,8 @@ static double read_spatial_scale(Node *node) {
 
 static FritValue import_roi_align(Node *node) {
   enum { HALF_PIXEL_OPSET = 16 };
-  static const Choice POOLS[] = {{"avg", FRIT_REGION_AVERAGE}, {"max", FRIT_REGION_MAX_TAP}, {0}};
+  static const Choice POOLS[] = {
+      {"avg", FRIT_REGION_POOL_AVERAGE}, {"max", FRIT_REGION_POOL_MAX_TAP}, {0}};
   static const Choice ORIGINS[] = {{"half_pixel", true}, {"output_half_pixel", false}, {0}};
   const bool half_pixel = node->opset >= HALF_PIXEL_OPSET &&
                           attribute_choice(node, "coordinate_transformation_mode", ORIGINS);
@@ -67,9 +68,9 @@ static FritValue import_roi_align(Node *node) {
       node->graph, attribute_choice(node, "mode", POOLS), node_input(node, 0), node_input(node, 1),
       node_input(node, 2),
       FRIT_INTS(attribute_int(node, "output_height", 1), attribute_int(node, "output_width", 1)),
-      FRIT_REGION_OPTIONS(.scale = read_spatial_scale(node),
-                          .samples = larger(attribute_int(node, "sampling_ratio", 0), 0),
-                          .half_pixel = half_pixel));
+      FRIT_REGION_POOL_OPTIONS(.scale = read_spatial_scale(node),
+                               .samples = larger(attribute_int(node, "sampling_ratio", 0), 0),
+                               .half_pixel = half_pixel));
 }
 
 /* A box begins with the index of its image. */
@@ -77,10 +78,10 @@ static FritValue import_max_roi_pool(Node *node) {
   FritOperatorGraph *graph = node->graph;
   const FritValue boxes = node_input(node, 1);
   const FritValue images = frit_gather(graph, boxes, constant_int(node, 0), 1);
-  return frit_region_pool(graph, FRIT_REGION_MAX, node_input(node, 0),
+  return frit_region_pool(graph, FRIT_REGION_POOL_MAX, node_input(node, 0),
                           frit_slice(graph, boxes, 1, 1, INT64_MAX, 1),
                           frit_cast(graph, images, FRIT_I32), attribute_ints(node, "pooled_shape"),
-                          FRIT_REGION_OPTIONS(.scale = read_spatial_scale(node)));
+                          FRIT_REGION_POOL_OPTIONS(.scale = read_spatial_scale(node)));
 }
 
 const Operator SAMPLING_OPERATORS[] = {

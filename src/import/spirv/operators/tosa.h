@@ -85,4 +85,8 @@ FritValue tosa_scale(const Tosa *tosa, FritValue x, FritValue multiplier, FritVa
 /* Of an i32. */
 FritValue tosa_leading_zeros(const Tosa *tosa, FritValue x);
 
+/* For ignoring NaN: where x is none, and x with a number in place of what is not kept. */
+FritValue tosa_is_number(const Tosa *tosa, FritValue x);
+FritValue tosa_kept_or(const Tosa *tosa, FritValue is_kept, FritValue x, double otherwise);
+
 #endif

@@ -1,6 +1,6 @@
 /* Reading files, and keeping paths inside a folder. */
-#ifndef FRIT_IMPORT_ONNX_FILE_H
-#define FRIT_IMPORT_ONNX_FILE_H
+#ifndef FRIT_IMPORT_FILE_H
+#define FRIT_IMPORT_FILE_H
 
 #include <limits.h>
 #include <stddef.h>

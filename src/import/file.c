@@ -1,5 +1,5 @@
 /* Files and their paths. */
-#include "import/onnx/file.h"
+#include "import/file.h"
 
 #include <errno.h>
 #include <libgen.h>
