@@ -100,7 +100,7 @@ TEST_LOOP(integer_sums_are_exact, ON_DEVICES | ONLY_FULL, 2) {
   Twin *b = centred(test, _i ? FROM_INPUT : FROM_CONSTANT, FRIT_I8, (Sizes)SIZES(1008, 264),
                     (Sizes)SIZES(264));
   case_output(twin_matmul(a, b));
-  case_finish(test, (Run){.features = BYTE_FEATURES});
+  case_finish(test, (Run){.kernels = 2 + _i, .features = BYTE_FEATURES});
 }
 
 TEST(zero_points_may_differ_along_the_depth, ON_ALL) {

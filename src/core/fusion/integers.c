@@ -62,20 +62,22 @@ static Value multiply_bytes(const Product *product) {
   const Quantized *sides = product->sides;
   Contraction parts = product->whole->contraction;
   parts.widens = true;
-  Value sums = ir_contract(program, bytes_of_side(product, 0), bytes_of_side(product, 1), parts);
   Value left_zero = over_result(product, 0, sides[0].zero, FRIT_I32);
-  if (!is_nought(sides[0].zero_bounds)) {
-    Value excess = deferred_map(program, FRIT_OP_MUL, left_zero, sums_of_side(product, 1));
-    sums = ir_map(program, FRIT_OP_SUB, sums, excess, NULL);
-  }
+  Value excesses[2] = {0};
+  if (!is_nought(sides[0].zero_bounds))
+    excesses[0] = deferred_map(program, FRIT_OP_MUL, left_zero, sums_of_side(product, 1));
   if (!is_nought(sides[1].zero_bounds)) {
     Value depth =
-        ir_literal(program, FRIT_I32, &sums->shape, (Scalar){.integer = product->size.depth});
+        ir_literal(program, FRIT_I32, &left_zero->shape, (Scalar){.integer = product->size.depth});
     Value centred = deferred_map(program, FRIT_OP_SUB, sums_of_side(product, 0),
                                  deferred_map(program, FRIT_OP_MUL, left_zero, depth));
-    Value excess = deferred_map(program, FRIT_OP_MUL,
-                                over_result(product, 1, sides[1].zero, FRIT_I32), centred);
-    sums = ir_map(program, FRIT_OP_SUB, sums, excess, NULL);
+    excesses[1] = deferred_map(program, FRIT_OP_MUL,
+                               over_result(product, 1, sides[1].zero, FRIT_I32), centred);
+  }
+  /* The product comes last, so that all that follows can join its kernel. */
+  Value sums = ir_contract(program, bytes_of_side(product, 0), bytes_of_side(product, 1), parts);
+  for (int side = 0; side < 2; side++) {
+    if (excesses[side]) sums = ir_map(program, FRIT_OP_SUB, sums, excesses[side], NULL);
   }
   return sums;
 }
