@@ -91,7 +91,7 @@ static void run_between_copies(const Pair *pair, FritCompositeOperator *op,
   device->vk.vkCmdCopyImageToBuffer(commands.buffer, pair->images[1].image, VK_IMAGE_LAYOUT_GENERAL,
                                     buffer, 1, &copy);
   ASSERT_OK(vulkan_commands_end(device, &commands));
-  ASSERT_OK(vulkan_queue_hold(device, &commands));
+  ASSERT_OK(vulkan_queue_hold(device, (Held){commands.buffer}));
   ASSERT_OK(frit_context_finish(test_context()));
   device->vk.vkDestroyCommandPool(device->handle, commands.pool, NULL);
   frit_vulkan_recording_destroy(recording);

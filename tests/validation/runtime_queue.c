@@ -84,6 +84,16 @@ static void counter_check_and_destroy(Counter *counter) {
   frit_operator_destroy(counter->op);
 }
 
+/* More sequences than a back end remembers. Each comes often enough to be joined and replayed. */
+TEST(deferred_runs_that_recur_are_each_done_once_and_in_order, ON_DEVICES) {
+  enum { SEQUENCES = 12, REPEATS = 3 };
+  Counter counter = counter_create(test_context());
+  for (int i = 0; i < SEQUENCES * REPEATS; i++) {
+    frit_event_destroy(counter_run(&counter, 2 + i / REPEATS * 2));
+  }
+  counter_check_and_destroy(&counter);
+}
+
 /* A device that outruns the host may be done at once, so this tries until it is caught working. */
 static FritEvent *unfinished_event(Counter *counter) {
   enum { ATTEMPTS = 200, RUNS = 50 };

@@ -7,6 +7,7 @@
 #include "core/base/arithmetic.h"
 #include "core/codegen/custom.h"
 #include "core/codegen/spelling.h"
+#include "core/graph/pack.h"
 #include "kernel_files.h"
 
 enum { MAX_WIDTH = 8 };

@@ -4,8 +4,6 @@
 
 #include "core/fusion/plan.h"
 
-enum { MAX_ADDRESSES = 16 }; /* They fill the push constants that Vulkan promises. */
-
 /* Its buffers are the group's reads, and then its stores. */
 typedef struct Kernel {
   const char *component;

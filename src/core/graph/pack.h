@@ -4,6 +4,10 @@
 
 #include "frit/descriptor.h"
 
+/* The slots of one kernel that may be reached by address. They fill the push constants that Vulkan
+ * promises. */
+enum { MAX_ADDRESSES = 16 };
+
 enum { ROLE_COUNT = 2 };
 
 /* Parallel arrays, in the order of adding. */

@@ -1,7 +1,6 @@
 /* Checks ids, places and launches. What a kernel's source does is beyond checking. */
 #include "core/workload/load_check.h"
 
-#include "core/codegen/kernel.h"
 #include "core/graph/pack.h"
 #include "core/workload/workload.h"
 

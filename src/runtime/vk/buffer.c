@@ -129,7 +129,7 @@ static FritStatus start_transfer(Device *device, Transfer *transfer) {
   const FritStatus status = record_transfer(device, transfer);
   (void)pthread_mutex_unlock(&device->transfer_lock);
   TRY(status);
-  TRY(vulkan_queue_hold(device, &transfer->commands));
+  TRY(vulkan_queue_hold(device, (Held){transfer->commands.buffer}));
   if (transfer->download) transfer->disposable.deliver = deliver_download;
   return FRIT_OK;
 }

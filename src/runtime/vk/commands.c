@@ -1,4 +1,4 @@
-/* Command buffers and barriers. */
+/* Command buffers, barriers and dispatches. */
 #include "runtime/vk/internal.h"
 
 FritStatus vulkan_commands_create_pool(Device *device, VkCommandPool *pool) {
@@ -42,4 +42,27 @@ void vulkan_commands_barrier(Device *device, const Commands *commands, VkPipelin
                                    .dstAccessMask = reads_of(after) | writes_of(after)};
   device->vk.vkCmdPipelineBarrier(commands->buffer, before, after, 0, 1, &barrier, 0, NULL, 0,
                                   NULL);
+}
+
+void vulkan_commands_dispatch(Device *device, const Commands *commands, const Dispatch *dispatch) {
+  VkCommandBuffer buffer = commands->buffer;
+  const Program *program = dispatch->program;
+  if (dispatch->address_count) {
+    device->vk.vkCmdPushConstants(buffer, program->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                                  dispatch->address_count * sizeof(VkDeviceAddress),
+                                  dispatch->addresses);
+  }
+  device->vk.vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, program->pipeline);
+  device->vk.vkCmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, program->layout, 0, 1,
+                                     &dispatch->set, 0, NULL);
+  device->vk.vkCmdDispatch(buffer, dispatch->grid[0], dispatch->grid[1], 1);
+}
+
+void vulkan_commands_run(Device *device, const Commands *commands, const Run *run) {
+  const VkPipelineStageFlags compute = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+  for (size_t i = 0; i < run->count; i++) {
+    if (run->dispatches[i].needs_barrier)
+      vulkan_commands_barrier(device, commands, compute, compute);
+    vulkan_commands_dispatch(device, commands, &run->dispatches[i]);
+  }
 }

@@ -4,9 +4,12 @@
 
 #include <pthread.h>
 #include <shaderc/shaderc.h>
+#include <stdatomic.h>
 #include <volk.h>
 
+#include "core/base/digest.h"
 #include "core/base/status.h"
+#include "core/graph/pack.h"
 #include "frit/vulkan.h"
 #include "runtime/backend.h"
 
@@ -19,6 +22,7 @@ enum {
   MAX_EXTENSIONS = 16,
   MAX_HELD_COMMANDS = 64,
   MAX_HELD_WAITS = 8,
+  MAX_SEQUENCES = 8,
   MAPPABLE = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
 };
 
@@ -71,14 +75,45 @@ typedef struct Signal {
   uint64_t value;
 } Signal;
 
+/* A kernel with its tensors, which can be recorded any number of times. */
+typedef struct Dispatch {
+  const Program *program;
+  VkDescriptorSet set;
+  uint32_t grid[2];
+  bool needs_barrier;
+  uint32_t address_count;
+  VkDeviceAddress addresses[MAX_ADDRESSES];
+} Dispatch;
+
+typedef struct Run {
+  uint64_t serial; /* No other run of the device ever has it. */
+  Dispatch *dispatches;
+  size_t count;
+} Run;
+
+typedef struct Held {
+  VkCommandBuffer buffer;
+  const Run *run; /* NULL unless that is all that the buffer holds. */
+} Held;
+
+typedef struct Joined Joined;
+
+/* Runs that were once submitted one after another. */
+typedef struct Sequence {
+  Digest key;
+  Joined *joined; /* NULL until they recur. */
+} Sequence;
+
 typedef struct Queue {
   VkQueue handle;
   pthread_mutex_t lock; /* Guards all of the queue, and its markers but for their fences' states. */
-  VkCommandBuffer held[MAX_HELD_COMMANDS]; /* For the next submission. */
+  Held held[MAX_HELD_COMMANDS]; /* For the next submission. */
   uint32_t held_count;
   Signal held_waits[MAX_HELD_WAITS];
   uint32_t held_wait_count;
   Disposable *held_disposables;
+  Sequence sequences[MAX_SEQUENCES];
+  size_t sequences_seen;
   Marker *oldest; /* The submissions in flight. */
   Marker *newest;
   Marker *spare;
@@ -113,6 +148,7 @@ struct Device {
   struct VolkDeviceTable vk;
   shaderc_compiler_t compiler;
   Queue queue;
+  atomic_uint_least64_t last_serial;
 
   pthread_mutex_t memory_lock;
   Block *blocks;
@@ -217,8 +253,17 @@ FritStatus vulkan_commands_end(Device *device, const Commands *commands);
 void vulkan_commands_barrier(Device *device, const Commands *commands, VkPipelineStageFlags before,
                              VkPipelineStageFlags after);
 
+void vulkan_commands_dispatch(Device *device, const Commands *commands, const Dispatch *dispatch);
+
+/* Its dispatches, with the barriers that they need. */
+void vulkan_commands_run(Device *device, const Commands *commands, const Run *run);
+
+/* Lists the buffers that do what the queue holds. The caller of both has the queue's lock. */
+FritStatus vulkan_sequences_join(Device *device, VkCommandBuffer *buffers, uint32_t *count);
+void vulkan_sequences_forget(Queue *queue);
+
 /* Both add to the next submission. */
-FritStatus vulkan_queue_hold(Device *device, const Commands *commands);
+FritStatus vulkan_queue_hold(Device *device, Held held);
 FritStatus vulkan_queue_wait(Device *device, Signal signal);
 
 FritStatus vulkan_queue_signal(Device *device, Signal signal);

@@ -81,6 +81,9 @@ static FritStatus ready_spare(Device *device) {
 
 static FritStatus submit_with_fence(Device *device, Signal signal, VkFence fence) {
   const Queue *queue = &device->queue;
+  VkCommandBuffer buffers[MAX_HELD_COMMANDS];
+  uint32_t buffer_count = 0;
+  TRY(vulkan_sequences_join(device, buffers, &buffer_count));
   VkSemaphore waits[MAX_HELD_WAITS];
   uint64_t values[MAX_HELD_WAITS];
   VkPipelineStageFlags stages[MAX_HELD_WAITS];
@@ -102,8 +105,8 @@ static FritStatus submit_with_fence(Device *device, Signal signal, VkFence fence
                              .waitSemaphoreCount = queue->held_wait_count,
                              .pWaitSemaphores = waits,
                              .pWaitDstStageMask = stages,
-                             .commandBufferCount = queue->held_count,
-                             .pCommandBuffers = queue->held,
+                             .commandBufferCount = buffer_count,
+                             .pCommandBuffers = buffers,
                              .signalSemaphoreCount = timeline.signalSemaphoreValueCount,
                              .pSignalSemaphores = &signal.semaphore};
   const FritVulkanDevice *host = device->host;
@@ -134,11 +137,11 @@ static FritStatus submit_held(Device *device, Signal signal) {
   return FRIT_OK;
 }
 
-FritStatus vulkan_queue_hold(Device *device, const Commands *commands) {
+FritStatus vulkan_queue_hold(Device *device, Held held) {
   Queue *queue = &device->queue;
   (void)pthread_mutex_lock(&queue->lock);
   FritStatus status = check_queue(queue);
-  if (status == FRIT_OK) queue->held[queue->held_count++] = commands->buffer;
+  if (status == FRIT_OK) queue->held[queue->held_count++] = held;
   if (queue->held_count == MAX_HELD_COMMANDS) status = submit_held(device, NO_SIGNAL);
   (void)pthread_mutex_unlock(&queue->lock);
   return status;
@@ -232,6 +235,7 @@ void vulkan_queue_destroy(Device *device) {
   if (queue->newest)
     (void)device->vk.vkWaitForFences(device->handle, 1, &queue->newest->fence, VK_TRUE, UINT64_MAX);
   while (queue->oldest) retire_oldest(device);
+  vulkan_sequences_forget(queue);
   destroy_all(device, &queue->held_disposables);
   while (queue->spare) {
     Marker *marker = queue->spare;

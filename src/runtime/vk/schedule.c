@@ -14,7 +14,7 @@ typedef struct Recording {
   Commands commands;
   VkDescriptorPool descriptors;
   VkQueryPool timestamps; /* Only if it is timed: one before the kernels, and one after each. */
-  uint32_t launch_count;
+  Run run;
   Range externals[]; /* What it was recorded for. */
 } Recording;
 
@@ -25,7 +25,7 @@ struct Schedule {
   size_t recording_count;
 };
 
-static FritStatus create_descriptor_pool(Device *device, const Plan *plan, Recording *recording) {
+static FritStatus create_descriptor_pool(Device *device, const Plan *plan, VkDescriptorPool *pool) {
   VkDescriptorPoolSize size = {.type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER};
   for (size_t i = 0; i < plan->launch_count; i++) {
     size.descriptorCount += plan->launches[i].slot_count;
@@ -34,7 +34,7 @@ static FritStatus create_descriptor_pool(Device *device, const Plan *plan, Recor
                                            .maxSets = (uint32_t)plan->launch_count,
                                            .poolSizeCount = 1,
                                            .pPoolSizes = &size};
-  return CREATE(device, vkCreateDescriptorPool, &info, &recording->descriptors);
+  return CREATE(device, vkCreateDescriptorPool, &info, pool);
 }
 
 static void write_descriptor(Device *device, VkDescriptorSet set, uint32_t slot, Range range) {
@@ -61,46 +61,50 @@ static VkDeviceAddress address_of(Device *device, Range range) {
   return get(device->handle, &info) + range.offset;
 }
 
-static FritStatus record_launch(Device *device, const Launch *launch, const Recording *recording) {
-  const Program *program = launch->program;
+static FritStatus bind_launch(Device *device, const Launch *launch, VkDescriptorPool descriptors,
+                              Dispatch *dispatch) {
+  *dispatch = (Dispatch){.program = launch->program,
+                         .grid = {launch->kernel->grid[0], launch->kernel->grid[1]},
+                         .needs_barrier = launch->needs_barrier};
   const VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-                                            .descriptorPool = recording->descriptors,
+                                            .descriptorPool = descriptors,
                                             .descriptorSetCount = 1,
-                                            .pSetLayouts = &program->set_layout};
-  VkDescriptorSet set = VK_NULL_HANDLE;
-  TRY(CALL(device, vkAllocateDescriptorSets, &info, &set));
-  VkCommandBuffer commands = recording->commands.buffer;
+                                            .pSetLayouts = &dispatch->program->set_layout};
+  TRY(CALL(device, vkAllocateDescriptorSets, &info, &dispatch->set));
   uint64_t addressed = launch->kernel->addressed_slots;
-  for (uint32_t slot = 0, pushed = 0; slot < launch->slot_count; slot++, addressed >>= 1) {
+  for (uint32_t slot = 0; slot < launch->slot_count; slot++, addressed >>= 1) {
     if (addressed & 1) {
-      const VkDeviceAddress address = address_of(device, *launch->slots[slot]);
-      device->vk.vkCmdPushConstants(commands, program->layout, VK_SHADER_STAGE_COMPUTE_BIT,
-                                    pushed++ * sizeof(address), sizeof(address), &address);
+      dispatch->addresses[dispatch->address_count++] = address_of(device, *launch->slots[slot]);
     } else {
-      write_descriptor(device, set, slot, *launch->slots[slot]);
+      write_descriptor(device, dispatch->set, slot, *launch->slots[slot]);
     }
   }
-  device->vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->pipeline);
-  device->vk.vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->layout, 0,
-                                     1, &set, 0, NULL);
-  device->vk.vkCmdDispatch(commands, launch->kernel->grid[0], launch->kernel->grid[1], 1);
   return FRIT_OK;
 }
 
-static FritStatus record_run(Device *device, const Plan *plan, Recording *recording) {
-  for (const Launch *launch = plan->launches; launch < plan->launches + plan->launch_count;
-       launch++) {
-    if (launch->needs_barrier)
-      vulkan_commands_barrier(device, &recording->commands, COMPUTE, COMPUTE);
-    TRY(record_launch(device, launch, recording));
+/* The caller frees the dispatches and destroys the pool, even after a failure. */
+static FritStatus bind_run(Device *device, const Plan *plan, VkDescriptorPool *descriptors,
+                           Run *run) {
+  *run = (Run){++device->last_serial, calloc(plan->launch_count, sizeof(Dispatch)),
+               plan->launch_count};
+  if (!run->dispatches) return no_host_memory();
+  TRY(create_descriptor_pool(device, plan, descriptors));
+  for (size_t i = 0; i < run->count; i++) {
+    TRY(bind_launch(device, &plan->launches[i], *descriptors, &run->dispatches[i]));
   }
   return FRIT_OK;
 }
 
-static FritStatus record_timed_run(Device *device, const Plan *plan, Recording *recording) {
+static FritStatus record_run(Device *device, Recording *recording) {
+  vulkan_commands_run(device, &recording->commands, &recording->run);
+  return FRIT_OK;
+}
+
+static FritStatus record_timed_run(Device *device, Recording *recording) {
+  const Run *run = &recording->run;
   const VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                       .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                      .queryCount = (uint32_t)plan->launch_count + 1};
+                                      .queryCount = (uint32_t)run->count + 1};
   TRY(CREATE(device, vkCreateQueryPool, &info, &recording->timestamps));
   VkCommandBuffer commands = recording->commands.buffer;
   device->vk.vkCmdResetQueryPool(commands, recording->timestamps, 0, info.queryCount);
@@ -108,7 +112,7 @@ static FritStatus record_timed_run(Device *device, const Plan *plan, Recording *
     vulkan_commands_barrier(device, &recording->commands, COMPUTE, COMPUTE);
     device->vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                                    recording->timestamps, i);
-    if (i < plan->launch_count) TRY(record_launch(device, &plan->launches[i], recording));
+    if (i < run->count) vulkan_commands_dispatch(device, &recording->commands, &run->dispatches[i]);
   }
   return FRIT_OK;
 }
@@ -118,18 +122,19 @@ static void destroy_recording(Device *device, Disposable *object) {
   device->vk.vkDestroyCommandPool(device->handle, recording->commands.pool, NULL);
   device->vk.vkDestroyDescriptorPool(device->handle, recording->descriptors, NULL);
   device->vk.vkDestroyQueryPool(device->handle, recording->timestamps, NULL);
+  free(recording->run.dispatches);
   free(recording);
 }
 
-typedef FritStatus Recorder(Device *device, const Plan *plan, Recording *recording);
+typedef FritStatus Recorder(Device *device, Recording *recording);
 
 static FritStatus fill_recording(Device *device, const Plan *plan, Recorder *record,
                                  Recording *recording) {
-  TRY(create_descriptor_pool(device, plan, recording));
+  TRY(bind_run(device, plan, &recording->descriptors, &recording->run));
   TRY(vulkan_commands_create_pool(device, &recording->commands.pool));
   TRY(vulkan_commands_begin(device, &recording->commands,
                             VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT));
-  TRY(record(device, plan, recording));
+  TRY(record(device, recording));
   return vulkan_commands_end(device, &recording->commands);
 }
 
@@ -140,7 +145,6 @@ static FritStatus create_recording(const Schedule *schedule, Recorder *record,
   Recording *made = calloc(1, sizeof(*made) + key_bytes);
   if (!made) return no_host_memory();
   made->disposable.destroy = destroy_recording;
-  made->launch_count = (uint32_t)plan->launch_count;
   if (key_bytes) memcpy(made->externals, plan->externals, key_bytes);
   const FritStatus status = fill_recording(schedule->device, plan, record, made);
   if (status == FRIT_OK) {
@@ -191,18 +195,20 @@ FritStatus vulkan_schedule_run(Schedule *schedule) {
   Recording *chosen = recordings[at];
   for (; at > 0; at--) recordings[at] = recordings[at - 1];
   recordings[0] = chosen;
-  return vulkan_queue_hold(schedule->device, &chosen->commands);
+  return vulkan_queue_hold(schedule->device, (Held){chosen->commands.buffer, &chosen->run});
 }
 
 FritStatus vulkan_schedule_record(Schedule *schedule, VkCommandBuffer commands,
                                   VkDescriptorPool *descriptors) {
   Device *device = schedule->device;
-  Recording recording = {.commands.buffer = commands};
-  TRY(create_descriptor_pool(device, schedule->plan, &recording));
-  *descriptors = recording.descriptors;
-  TRY(record_run(device, schedule->plan, &recording));
-  vulkan_commands_barrier(device, &recording.commands, COMPUTE, COMPUTE);
-  return FRIT_OK;
+  Run run = {0};
+  const FritStatus status = bind_run(device, schedule->plan, descriptors, &run);
+  if (status == FRIT_OK) {
+    vulkan_commands_run(device, &(Commands){.buffer = commands}, &run);
+    vulkan_commands_barrier(device, &(Commands){.buffer = commands}, COMPUTE, COMPUTE);
+  }
+  free(run.dispatches);
+  return status;
 }
 
 FritStatus vulkan_queue_allow_timing(Device *device) {
@@ -213,7 +219,7 @@ FritStatus vulkan_queue_allow_timing(Device *device) {
 FritStatus vulkan_schedule_run_timed(Schedule *schedule, Stamps **stamps) {
   Recording *recording = NULL;
   TRY(create_recording(schedule, record_timed_run, &recording));
-  const FritStatus status = vulkan_queue_hold(schedule->device, &recording->commands);
+  const FritStatus status = vulkan_queue_hold(schedule->device, (Held){recording->commands.buffer});
   if (status == FRIT_OK) {
     *stamps = (Stamps *)recording;
   } else {
@@ -228,7 +234,7 @@ FritStatus vulkan_stamps_read(Device *device, const Stamps *stamps, Interval *in
   const double period_ns = device->abilities->timestamp_period_ns;
   const uint64_t valid =
       UINT64_MAX >> (sizeof(valid) * CHAR_BIT - device->abilities->timestamp_bits);
-  for (uint32_t i = 0; i < recording->launch_count; i++) {
+  for (uint32_t i = 0; i < recording->run.count; i++) {
     uint64_t ticks[2];
     TRY(CALL(device, vkGetQueryPoolResults, recording->timestamps, i, 2, sizeof(ticks), ticks,
              sizeof(ticks[0]), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
