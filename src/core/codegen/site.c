@@ -116,9 +116,9 @@ static Operand spell_position(Site *site, const Term *position) {
   return (Operand){spell_cast(arena, number, FRIT_I32, position->type), index.varies};
 }
 
-/* Lavapipe otherwise folds x - x to zero, however it is spelled, even if x is NaN. */
-static bool must_be_precise(const FritTarget *target, const Term *map) {
-  return target->is_cpu && frit_type_is_float(map->type) &&
+/* Vulkan drivers otherwise regroup sums, and cancel x - x even if x is NaN. */
+static bool must_be_precise(const Term *map) {
+  return frit_type_is_float(map->type) &&
          (map->value->op == FRIT_OP_ADD || map->value->op == FRIT_OP_SUB);
 }
 
@@ -134,8 +134,7 @@ static Operand write_term(Site *site, const Term *term) {
       return hook_define(hook, type, "position", spell_position(site, term), comment);
     case TERM_SELECT: return hook_define(hook, type, "chosen", spell_select(site, term), comment);
     case TERM_MAP:
-      if (must_be_precise(hook->emitter->target, term))
-        type = arena_format(hook->emitter->arena, "PRECISE %s", type);
+      if (must_be_precise(term)) type = arena_format(hook->emitter->arena, "PRECISE %s", type);
       return hook_define(hook, type, scalar_op(term->value->op)->name, spell_map(site, term),
                          comment);
     case TERM_CUSTOM: return hook_define(hook, type, "custom", custom_value(site, term), NULL);
