@@ -5,7 +5,7 @@
 #include "kernel_files.h"
 
 enum { MIN_SIDE = 16, MAX_SIDE = 64, MIN_THREADS = 64, MAX_THREADS = 256, MAX_CROSSED = 3 };
-enum { ROOMY_SHARED_BYTES = 128 << 10 };
+enum { WORD_BYTES = 4, TILES_AT_ONCE = 5 };
 
 /* The domain as planes. Stores run along the columns, and the crossed loads along the rows. */
 typedef struct Planes {
@@ -62,18 +62,36 @@ static Planes find_planes(Emitter *emitter) {
   return found;
 }
 
+static FritType stored_type(const Term *load) { return load->tensor->value->type; }
+
+/* Numbers cross as they are stored if all are equally narrow, and a chunk fills whole words. */
+static int rows_per_word(const Emitter *emitter, const Planes *planes) {
+  const size_t size = frit_type_size(stored_type(planes->crossed[0]));
+  for (int i = 1; i < planes->count; i++) {
+    if (frit_type_size(stored_type(planes->crossed[i])) != size) return 1;
+  }
+  const int count = WORD_BYTES / (int)size;
+  return axes_product(emitter->group, &planes->rows) % count == 0 ? count : 1;
+}
+
+static int64_t tile_bytes(const Emitter *emitter, const Planes *planes, int side) {
+  return (int64_t)WORD_BYTES * planes->count * side / rows_per_word(emitter, planes) * (side + 1);
+}
+
 static Tile choose_tile(Emitter *emitter, const Planes *planes) {
   const FritTarget *target = emitter->target;
   const int64_t shorter = smaller(axes_product(emitter->group, &planes->rows),
                                   axes_product(emitter->group, &planes->columns));
   /* Several tiles must fit in a unit, or too few loads are in flight. */
-  const int most = target->max_shared_bytes < ROOMY_SHARED_BYTES ? MAX_SIDE / 2 : MAX_SIDE;
+  const bool is_tight =
+      TILES_AT_ONCE * tile_bytes(emitter, planes, MAX_SIDE) > target->max_shared_bytes;
+  const int most = is_tight ? MAX_SIDE / 2 : MAX_SIDE;
   const int64_t wanted = target->is_cpu ? MIN_SIDE : smaller(power_of_two_above(shorter), most);
   VECTOR(Tile) tiles = {0};
   for (int side = MIN_SIDE; side <= MAX_SIDE; side *= 2) {
-    if (sizeof(uint32_t) * planes->count * side * (side + 1) > target->max_shared_bytes) break;
+    if (tile_bytes(emitter, planes, side) > target->max_shared_bytes) break;
     for (int threads = MIN_THREADS; threads <= MAX_THREADS; threads *= 2) {
-      const double cost = 2 * doublings(side, wanted) + doublings(threads, side * side / 32);
+      const double cost = 2 * doublings(side, wanted) + doublings(threads, side * side / 16);
       VECTOR_PUSH(emitter->arena, &tiles,
                   {cost, side, (int)smaller(threads, target->max_group_size)});
     }
@@ -96,17 +114,23 @@ static Site *open_site(Hook *hook, const Planes *planes, bool along_rows) {
 static void emit_hooks(Emitter *emitter, const Planes *planes, int row_width, int width) {
   Hook *load = hook_open(emitter, row_width,
                          "INLINE void load(Io io, uint plane, uint row, uint column, INOUT uint "
-                         "bits[CROSSED][ROW_WIDTH])");
+                         "words[CROSSED][ROW_WORDS])");
   Hook *compute = hook_open(
       emitter, width,
       "INLINE void compute(Io io, uint plane, uint row, uint column, uint bits[CROSSED][WIDTH])");
+  const int per_word = rows_per_word(emitter, planes);
+  emit_constant(emitter, "PER_WORD", per_word);
   Site *loading = open_site(load, planes, true);
   Site *computing = open_site(compute, planes, false);
   for (int i = 0; i < planes->count; i++) {
     const Term *term = planes->crossed[i];
-    const char *format = frit_type_name(register_type(term->type));
-    hook_line(load, true, "bits[%d][lane] = encode_%s(%s);", i, format,
-              site_value(loading, term).text);
+    const FritType type = per_word > 1 ? stored_type(term) : register_type(term->type);
+    const char *format = frit_type_name(type);
+    const char *lanes = gather_lanes(load, type, site_value(loading, term));
+    for (int word = 0; word < row_width / per_word; word++) {
+      text_append(&load->after, "  words[%d][%d] = %s;\n", i, word,
+                  encode_lanes(load, type, lanes, word * per_word, per_word));
+    }
     site_provide(computing, term,
                  arena_format(emitter->arena, "decode_%s(bits[%d][lane])", format, i));
   }

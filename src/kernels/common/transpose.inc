@@ -2,14 +2,17 @@
 // columns. Those loads cross a tile in shared memory, so that both sides move whole chunks.
 //
 // Constants: ROWS, COLUMNS; TILE, a side; CROSSED, the number of such loads; ROW_WIDTH and
-// WIDTH, the neighbours in a chunk along the rows and along the columns; THREADS.
+// WIDTH, the neighbours in a chunk along the rows and along the columns; PER_WORD, the rows that
+// share a word of the tile; THREADS.
 // In `load` the row counts chunks, and in `compute` the column does.
 
 // The spare column spreads a column of the tile over the memory banks.
-STRUCT(Shared) { uint tile[CROSSED][TILE][TILE + 1]; };
+STRUCT(Shared) { uint tile[CROSSED][TILE / PER_WORD][TILE + 1]; };
 DECLARE_IO
 
-INLINE void load(Io io, uint plane, uint row, uint column, INOUT uint bits[CROSSED][ROW_WIDTH]);
+#define ROW_WORDS (ROW_WIDTH / PER_WORD)
+
+INLINE void load(Io io, uint plane, uint row, uint column, INOUT uint words[CROSSED][ROW_WORDS]);
 INLINE void compute(Io io, uint plane, uint row, uint column, uint bits[CROSSED][WIDTH]);
 
 #define ROW_TILES divide_up(ROWS, TILE)
@@ -31,11 +34,11 @@ KERNEL {
     const uint at = (i * THREADS + THREAD) * ROW_WIDTH;
     const uint row = at % TILE, column = at / TILE;
     if (has_chunk(at, ROW_WIDTH) && is_inside(first_row, first_column, row, column)) {
-      uint bits[CROSSED][ROW_WIDTH];
-      load(io, plane, (first_row + row) / ROW_WIDTH, first_column + column, bits);
-      UNROLL for (uint n = 0; n < CROSSED * ROW_WIDTH; n++) {
-        SHARED.tile[n / ROW_WIDTH][row + n % ROW_WIDTH][column] =
-            bits[n / ROW_WIDTH][n % ROW_WIDTH];
+      uint words[CROSSED][ROW_WORDS];
+      load(io, plane, (first_row + row) / ROW_WIDTH, first_column + column, words);
+      UNROLL for (uint n = 0; n < CROSSED * ROW_WORDS; n++) {
+        SHARED.tile[n / ROW_WORDS][row / PER_WORD + n % ROW_WORDS][column] =
+            words[n / ROW_WORDS][n % ROW_WORDS];
       }
     }
   }
@@ -47,7 +50,8 @@ KERNEL {
     if (has_chunk(at, WIDTH) && is_inside(first_row, first_column, row, column)) {
       uint bits[CROSSED][WIDTH];
       UNROLL for (uint n = 0; n < CROSSED * WIDTH; n++) {
-        bits[n / WIDTH][n % WIDTH] = SHARED.tile[n / WIDTH][row][column + n % WIDTH];
+        const uint word = SHARED.tile[n / WIDTH][row / PER_WORD][column + n % WIDTH];
+        bits[n / WIDTH][n % WIDTH] = word >> row % PER_WORD * (32 / PER_WORD);
       }
       compute(io, plane, first_row + row, (first_column + column) / WIDTH, bits);
     }
