@@ -1,9 +1,10 @@
-"""The fifteen workloads as PyTorch modules, with random f16 weights and inputs."""
+"""The workloads as PyTorch modules, with random f16 weights and inputs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import partial
+from typing import Any
 
 import torch
 import torchvision
@@ -106,27 +107,71 @@ def calibrate(network: nn.Module) -> None:
 
 def image_classifier(name: str, batch: int) -> Workload:
     network = torchvision.models.get_model(name)
+    for layer in network.modules():
+        if isinstance(layer, nn.Linear) and not layer.weight.any():  # As in ViT's head.
+            layer.reset_parameters()
     module = Formula(lambda network, x: network(x.permute(0, 3, 1, 2)), network)
     calibrate(module)
     return Workload(module, (images(batch),))
 
 
-def bert_base(batch: int) -> Workload:
-    from transformers import BertConfig, BertModel  # Slow to import, and most workloads need none.
+def transformer(kind: str, **settings: int) -> Any:
+    # Slow to import, and most workloads need none.
+    from transformers import AutoConfig, AutoModel
 
-    config = BertConfig()
-    network = BertModel(config, add_pooling_layer=False)
-    module = Formula(lambda network, tokens: network(tokens).last_hidden_state, network)
-    return Workload(module, (torch.randint(config.vocab_size, (batch, TOKENS)),))
+    return AutoModel.from_config(AutoConfig.for_model(kind, use_cache=False, **settings))
 
 
+def last_states(network: nn.Module, inputs: Tensor) -> Workload:
+    return Workload(Formula(lambda network, x: network(x).last_hidden_state, network), (inputs,))
+
+
+def language_model(kind: str, batch: int, tokens: int, **settings: int) -> Workload:
+    network = transformer(kind, **settings)
+    network.pooler = None
+    return last_states(network, torch.randint(network.config.vocab_size, (batch, tokens)))
+
+
+def whisper_encoder(batch: int) -> Workload:
+    encoder = transformer("whisper").encoder
+    frames = 2 * encoder.config.max_source_positions
+    return last_states(encoder, torch.randn(batch, encoder.config.num_mel_bins, frames))
+
+
+SMALL_LLAMA = {
+    "hidden_size": 2048,
+    "intermediate_size": 5632,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 32,
+    "num_key_value_heads": 4,
+    "vocab_size": 4000,
+}
+# Networks beyond the fifteen workloads. No cost model is fitted on them.
+OTHERS: dict[str, Callable[[], Workload]] = {
+    **{
+        f"other_{name}_b{batch}": partial(image_classifier, name, batch)
+        for name, batch in [
+            ("convnext_tiny", 16),
+            ("densenet121", 8),
+            ("efficientnet_b0", 16),
+            ("resnext50_32x4d", 16),
+            ("swin_t", 8),
+            ("vgg16", 4),
+            ("vit_b_16", 8),
+        ]
+    },
+    "other_gpt2_b4": partial(language_model, "gpt2", 4, 512),
+    "other_llama_b2": partial(language_model, "llama", 2, 700, **SMALL_LLAMA),
+    "other_whisper_b4": partial(whisper_encoder, 4),
+}
 NETWORKS: dict[str, Callable[[], Workload]] = {
     "resnet50_b1": partial(image_classifier, "resnet50", 1),
     "resnet50_b32": partial(image_classifier, "resnet50", 32),
     "mobilenet_v2_b1": partial(image_classifier, "mobilenet_v2", 1),
     "mobilenet_v2_b32": partial(image_classifier, "mobilenet_v2", 32),
-    "bert_base_b1": partial(bert_base, 1),
-    "bert_base_b32": partial(bert_base, 32),
+    "bert_base_b1": partial(language_model, "bert", 1, TOKENS),
+    "bert_base_b32": partial(language_model, "bert", 32, TOKENS),
+    **OTHERS,
 }
 WORKLOADS: dict[str, Callable[[], Workload]] = {
     "conv_add_relu_b1": partial(conv_add_relu, 1, 64, 56),
