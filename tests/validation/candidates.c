@@ -25,6 +25,11 @@ static Twin *columns(Case *test, FritType type, int64_t count, int64_t length) {
   return twin_reduce(FRIT_REDUCE_SUM, x, FRIT_INTS(0), false);
 }
 
+static Twin *matrix_vector(Case *test, FritType type, int64_t count, int64_t length) {
+  Twin *x = INPUT(test, FRIT_F16, SIZES(1, 4 * length));
+  return twin_matmul(x, twin_cast(CONSTANT(test, type, SIZES(4 * length, count)), FRIT_F16));
+}
+
 static Twin *convolve(Case *test, FritType type, int64_t count, int64_t channels, int64_t groups) {
   Twin *x = INPUT(test, type, SIZES(1, channels, 7, count / 7), .layout = CHANNELS_LAST);
   return twin_conv(x, CONSTANT(test, type, SIZES(channels, channels / groups, 3, 3)), NULL,
@@ -61,6 +66,7 @@ static const struct {
     {transpose, FRIT_F16, "pointwise"},
     {rows, FRIT_F32, "row"},
     {columns, FRIT_F16, "row"},
+    {matrix_vector, FRIT_I8, "row"},
     {stencil, FRIT_F16, "stencil"},
     {product, FRIT_F32, "contraction"},
     {product, FRIT_F16, "contraction"},

@@ -147,6 +147,23 @@ TEST_LOOP(floats_times_weights, ON_ALL | SAMPLED, 3 * LENGTH(WEIGHTS)) {
   case_finish(test, (Run){.kernels = 1});
 }
 
+/* The last bundle is not full. */
+TEST_LOOP(rows_of_weights_go_in_bundles, ON_DEVICES | SAMPLED, LENGTH(WEIGHTS)) {
+  Case *test = case_open((Setup){0});
+  multiply_by_weights(INPUT(test, FRIT_F16, SIZES(1, 320)), WEIGHTS[_i], 39);
+  Run run = {.variant = AS_LARGE_GPU, .kernels = 1};
+  const FritTarget target = case_target(test, run);
+  for (;; run.tile++) {
+    FritWorkload *workload = case_plan(test, &target, run);
+    const FritKernelInfo *kernel = frit_workload_kernel(workload, FRIT_STAGE_RUN, 0);
+    const bool is_bundled = strstr(kernel->tile, "4 rows");
+    ck_assert_int_lt(run.tile, kernel->candidate_count);
+    frit_workload_destroy(workload);
+    if (is_bundled) break;
+  }
+  case_finish(test, run);
+}
+
 /* The zero point, which stands for the padding, does not fit the weights' four bits. */
 TEST(padding_may_outgrow_packed_weights, ON_ALL) {
   Case *test = case_open((Setup){0});

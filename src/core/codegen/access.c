@@ -12,35 +12,54 @@ static int element_bytes(const Access *access) {
   return (int)frit_type_size(access->tensor->value->type);
 }
 
-/* Whether `lanes` lanes from `first` move as one piece, which `piece` then is. */
-static bool find_piece(Hook *hook, const Access *access, int first, int lanes, Access *piece) {
+/* The access with `lane` in place of the hook's own. */
+static Access at_lane(Hook *hook, const Access *access, const Index *lane) {
   IndexPool *pool = hook->emitter->pool;
   const Index **values = hook->variables.items;
-  const Index *within = index_variable(pool, 0, lanes);
-  values[0] = index_affine(pool, within, 1, first);
-  const Index *offset = index_substitute(pool, access->offset, values);
-  const Index *guard = index_substitute(pool, access->guard, values);
+  values[0] = lane;
+  const Access moved = {access->tensor, index_substitute(pool, access->offset, values),
+                        index_substitute(pool, access->guard, values)};
   values[0] = hook->lane;
+  return moved;
+}
 
-  const Index *start = index_subtract(pool, offset, within);
-  if ((start->variables | guard->variables) & hook->varying) return false;
-  if (index_common_factor(start) % lanes != 0) return false;
-  *piece = (Access){access->tensor, index_divide(pool, start, lanes), guard};
+/* Whether `count` elements from `first` move as one piece, which `piece` then is. */
+static bool find_piece(Hook *hook, const Access *access, int first, int count, Access *piece) {
+  IndexPool *pool = hook->emitter->pool;
+  const Index *within = index_variable(pool, 0, count);
+  const Access own = at_lane(hook, access, index_affine(pool, within, 1, first));
+  const Index *start = index_subtract(pool, own.offset, within);
+  if ((start->variables | own.guard->variables) & hook->varying) return false;
+  if (index_common_factor(start) % count != 0) return false;
+  *piece = (Access){access->tensor, index_divide(pool, start, count), own.guard};
   return true;
 }
 
-/* The lanes in each piece, or 0 if the access must go lane by lane. */
-static int cut_into_pieces(Hook *hook, const Access *access, Access *pieces) {
+/* Of the access's `width` elements, those in each piece; or 0 if it must go lane by lane. */
+static int cut_into_pieces(Hook *hook, const Access *access, int width, Access *pieces) {
   const int64_t widest = smaller(VECTOR_BYTES, (int64_t)access->tensor->alignment);
-  int lanes = (int)smaller(hook->width, widest / element_bytes(access));
-  for (; lanes > 1 && lanes * element_bytes(access) >= WORD_BYTES; lanes /= 2) {
+  int count = (int)smaller(width, widest / element_bytes(access));
+  for (; count > 1 && count * element_bytes(access) >= WORD_BYTES && width / count <= MAX_PIECES;
+       count /= 2) {
     int first = 0;
-    while (first < hook->width && find_piece(hook, access, first, lanes, &pieces[first / lanes])) {
-      first += lanes;
+    while (first < width && find_piece(hook, access, first, count, &pieces[first / count])) {
+      first += count;
     }
-    if (first == hook->width) return lanes;
+    if (first == width) return count;
   }
   return 0;
+}
+
+/* How many neighbouring lanes read the same element, as those of packed weights do. */
+static int count_sharers(Hook *hook, const Access *access) {
+  IndexPool *pool = hook->emitter->pool;
+  int sharers = 1;
+  for (int more = 2; more < hook->width; more *= 2) {
+    const Index *leader = index_affine(pool, index_divide(pool, hook->lane, more), more, 0);
+    const Access led = at_lane(hook, access, leader);
+    if (led.offset == access->offset && led.guard == access->guard) sharers = more;
+  }
+  return sharers;
 }
 
 bool access_is_chunk(Hook *hook, const Access *access, Access *chunk) {
@@ -67,27 +86,38 @@ static Operand define_bits(Hook *hook, const Access *piece, int bytes) {
   return hook_define(hook, type, "bits", access_read(hook, piece, bytes), NULL);
 }
 
-/* Reads the pieces into an array of words, and gives the expression of a lane's bits. */
-static Operand read_pieces(Hook *hook, const Access *pieces, int lanes) {
+/* Reads pieces into an array of words, and gives the expression of a lane's bits. Its text is NULL
+ * if the access has no pieces. */
+static Operand read_pieces(Hook *hook, const Access *access) {
   Arena *arena = hook->emitter->arena;
-  const int size = element_bytes(pieces);
+  IndexPool *pool = hook->emitter->pool;
+  const int sharers = count_sharers(hook, access);
+  const int width = hook->width / sharers;
+  const Access distinct =
+      at_lane(hook, access, index_affine(pool, index_variable(pool, 0, width), sharers, 0));
+  Access pieces[MAX_PIECES];
+  const int count = cut_into_pieces(hook, &distinct, width, pieces);
+  if (!count) return (Operand){0};
+
+  const int size = element_bytes(access);
   Text words = {.arena = arena};
-  for (int i = 0; i < hook->width / lanes; i++) {
-    text_append(&words, "%swords_%d(%s)", i ? ", " : "", lanes * size,
-                define_bits(hook, &pieces[i], lanes * size).text);
+  for (int i = 0; i < width / count; i++) {
+    text_append(&words, "%swords_%d(%s)", i ? ", " : "", count * size,
+                define_bits(hook, &pieces[i], count * size).text);
   }
   const char *array = hook_name(hook, "words");
-  hook_line(hook, false, "const uint %s[%d] = {%s};", array, hook->width * size / WORD_BYTES,
+  hook_line(hook, false, "const uint %s[%d] = {%s};", array, width * size / WORD_BYTES,
             text_string(&words));
-  if (size == WORD_BYTES) return (Operand){arena_format(arena, "%s[lane]", array), true};
+  const char *at = sharers > 1 ? arena_format(arena, "(lane / %d)", sharers) : "lane";
+  if (size == WORD_BYTES) return (Operand){arena_format(arena, "%s[%s]", array, at), true};
   if (size > WORD_BYTES) {
     return (Operand){
-        arena_format(arena, "make_uint2(%s[2 * lane], %s[2 * lane + 1])", array, array), true};
+        arena_format(arena, "make_uint2(%s[2 * %s], %s[2 * %s + 1])", array, at, array, at), true};
   }
   const int per_word = WORD_BYTES / size;
-  return (Operand){
-      arena_format(arena, "%s[lane / %d] >> lane %% %d * %d", array, per_word, per_word, 8 * size),
-      true};
+  return (Operand){arena_format(arena, "%s[%s / %d] >> %s %% %d * %d", array, at, per_word, at,
+                                per_word, 8 * size),
+                   true};
 }
 
 Operand access_load(Hook *hook, const Access *access) {
@@ -96,11 +126,9 @@ Operand access_load(Hook *hook, const Access *access) {
   const void **slot = table_slot(arena, &hook->known, key, sizeof(key));
   if (*slot) return *(const Operand *)*slot;
 
-  Access pieces[MAX_PIECES];
-  const int lanes = cut_into_pieces(hook, access, pieces);
   const FritType type = access->tensor->value->type;
-  Operand value =
-      lanes ? read_pieces(hook, pieces, lanes) : define_bits(hook, access, element_bytes(access));
+  Operand value = read_pieces(hook, access);
+  if (!value.text) value = define_bits(hook, access, element_bytes(access));
   value.text = arena_format(arena, "decode_%s(%s)", frit_type_name(type), value.text);
   value = hook_define(hook, register_name(type), "loaded", value, NULL);
   *slot = arena_copy(arena, &value, 1, sizeof(value));
@@ -151,7 +179,7 @@ void access_store(Hook *hook, const Access *access, Operand value) {
   const char *buffer = buffer_name(hook->emitter, access->tensor);
   const FritType type = access->tensor->value->type;
   Access pieces[MAX_PIECES];
-  const int lanes = cut_into_pieces(hook, access, pieces);
+  const int lanes = cut_into_pieces(hook, access, hook->width, pieces);
   if (!lanes) {
     const Operand at = hook_index(hook, access->offset);
     const Operand test = spell_test(hook, access->guard);

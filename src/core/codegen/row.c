@@ -2,6 +2,7 @@
 #include "core/base/arithmetic.h"
 #include "core/codegen/site.h"
 #include "core/codegen/spelling.h"
+#include "core/fusion/cost.h"
 #include "kernel_files.h"
 
 enum {
@@ -15,6 +16,9 @@ enum {
   MAX_STREAMING_TEAM = 128,
   COALESCED_CHUNKS = 4, /* So many neighbouring threads should read neighbouring chunks. */
   RUN_CHUNKS = 4,       /* In flight together; twice as many in a row that is read once. */
+  MAX_BUNDLE = 4,
+  MAX_PACKED_WIDTH = 32,
+  MAX_STRANDS = 8,
   MAX_CPU_TURNS = 4096, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns in all. */
 };
 
@@ -27,6 +31,7 @@ typedef struct Row {
   int64_t column_count;
   bool has_long_words;
   bool stores_elements;
+  bool shares_a_vector;
   VECTOR(const Term *) kept; /* What the passes need that depends on no total. */
 } Row;
 
@@ -34,6 +39,7 @@ typedef struct Tile {
   double cost;
   int threads;
   int team;
+  int bundle;
 } Tile;
 
 static bool is_element_store(const Group *group, const Store *store) {
@@ -54,6 +60,33 @@ static void find_kept(Emitter *emitter, Row *row) {
   }
 }
 
+/* Whether every row reads the same vector. */
+static bool has_common_load(Emitter *emitter) {
+  const Group *group = emitter->group;
+  for (size_t i = 0; i < group->terms.count; i++) {
+    const Term *term = group->terms.items[i];
+    if (term->kind != TERM_LOAD) continue;
+    const uint64_t variables = tensor_offset(emitter->pool, term->tensor, &term->point)->variables;
+    if (variables && !(variables & ~(uint64_t)group->summed)) return true;
+  }
+  return false;
+}
+
+static bool reads_again(const Emitter *emitter, const Row *row) {
+  return emitter->group->anchors.count > 1 || row->stores_elements;
+}
+
+/* Enough lanes that the largest tensor moves in the widest accesses, even if it is packed. */
+static int width_for_matrix(const Group *group, int64_t extent) {
+  uint64_t most = 1;
+  for (size_t i = 0; i < group->reads.count; i++) {
+    if (group->reads.items[i]->bytes > most) most = group->reads.items[i]->bytes;
+  }
+  const int64_t lanes = VECTOR_BYTES * shape_elements(&group->domain) / (int64_t)most;
+  const int64_t wanted = power_of_two_below(smaller(larger(lanes, 1), MAX_PACKED_WIDTH));
+  return (int)larger(greatest_common_divisor(extent, wanted), chunk_width(extent));
+}
+
 static Row describe_row(Emitter *emitter) {
   const Group *group = emitter->group;
   Row row = {.rows = axes_among(&group->order, ~group->summed),
@@ -61,21 +94,18 @@ static Row describe_row(Emitter *emitter) {
              .across = !axes_have(group->summed, group->order.axes[group->order.count - 1])};
   row.row_count = axes_product(group, &row.rows);
   row.column_count = axes_product(group, &row.columns);
-  int64_t *chunked = row.across ? &row.row_count : &row.column_count;
-  row.width = chunk_width(*chunked);
-  *chunked /= row.width;
   for (size_t i = 0; i < group->anchors.count; i++) {
     row.has_long_words |= frit_type_size(group->anchors.items[i]->type) > sizeof(uint32_t);
   }
   for (size_t i = 0; i < group->stores.count; i++) {
     row.stores_elements |= is_element_store(group, &group->stores.items[i]);
   }
+  row.shares_a_vector = !row.across && !reads_again(emitter, &row) && has_common_load(emitter);
+  int64_t *chunked = row.across ? &row.row_count : &row.column_count;
+  row.width = row.shares_a_vector ? width_for_matrix(group, *chunked) : chunk_width(*chunked);
+  *chunked /= row.width;
   find_kept(emitter, &row);
   return row;
-}
-
-static bool reads_again(const Emitter *emitter, const Row *row) {
-  return emitter->group->anchors.count > 1 || row->stores_elements;
 }
 
 /* Enough threads for a few chunks each, and more while the device would otherwise be idle. */
@@ -92,12 +122,20 @@ static int64_t wanted_team(const Emitter *emitter, const Row *row) {
   return smaller(team, power_of_two_above(row->column_count));
 }
 
+/* As many as leave the device busy. */
+static int64_t wanted_bundle(const Emitter *emitter, const Row *row) {
+  const int64_t threads = row->row_count * wanted_team(emitter, row);
+  const int64_t spare = threads / ((int64_t)emitter->target->unit_count * 2 * BUSY_THREADS);
+  return emitter->target->is_cpu ? 1 : power_of_two_below(larger(spare, 1));
+}
+
 static Tile choose_tile(Emitter *emitter, const Row *row) {
   const FritTarget *target = emitter->target;
   const int64_t wanted = wanted_team(emitter, row);
   const int64_t thread_bytes = (row->across ? row->width : 1) * (row->has_long_words ? 8L : 4L);
   const int64_t most = smaller(target->max_group_size, target->max_shared_bytes / thread_bytes);
   const int64_t least_teams = row->across ? smaller(row->row_count, COALESCED_CHUNKS) : 1;
+  const int64_t best_bundle = smaller(wanted_bundle(emitter, row), MAX_BUNDLE);
   VECTOR(Tile) tiles = {0};
   for (int threads =
            (int)smaller(larger(MIN_THREADS, target->subgroup_size), power_of_two_below(most));
@@ -105,7 +143,10 @@ static Tile choose_tile(Emitter *emitter, const Row *row) {
     for (int team = 1; team == 1 || (team * least_teams <= threads && team < 2 * row->column_count);
          team *= 2) {
       const double cost = doublings(team, wanted) + doublings(threads, WANTED_THREADS) / 4;
-      VECTOR_PUSH(emitter->arena, &tiles, {cost, threads, team});
+      for (int bundle = 1; bundle <= (row->shares_a_vector ? MAX_BUNDLE : 1); bundle *= 2) {
+        VECTOR_PUSH(emitter->arena, &tiles,
+                    {cost + doublings(bundle, best_bundle) / 2, threads, team, bundle});
+      }
     }
   }
   return *(const Tile *)choose_candidate(emitter, tiles.items, tiles.count, sizeof(Tile));
@@ -233,8 +274,10 @@ static void emit_tile(Emitter *emitter, const Row *row, Tile tile) {
   const bool shuffles = target->features & FRIT_FEATURE_SUBGROUPS && tile.team > 1 &&
                         !row->has_long_words && tile.threads % target->subgroup_size == 0;
   if (shuffles) emitter->kernel.features |= FRIT_FEATURE_SUBGROUPS;
+  const char *rows =
+      tile.bundle > 1 ? arena_format(emitter->arena, "%d rows", tile.bundle) : "a row";
   emitter->kernel.tile =
-      arena_format(emitter->arena, "%d threads, %d to a row, %d %s, %s", tile.threads, tile.team,
+      arena_format(emitter->arena, "%d threads, %d to %s, %d %s, %s", tile.threads, tile.team, rows,
                    row->width, row->across ? "across" : "along", keeps ? "kept" : "streamed");
   emit_constant(emitter, "ROWS", row->row_count);
   emit_constant(emitter, "COLUMNS", row->column_count);
@@ -242,13 +285,17 @@ static void emit_tile(Emitter *emitter, const Row *row, Tile tile) {
   emit_constant(emitter, "ACROSS", row->across);
   emit_constant(emitter, "PASSES", (int64_t)emitter->group->anchors.count);
   emit_constant(emitter, "KEPT", keeps);
-  const int run = reads_again(emitter, row) ? RUN_CHUNKS : 2 * RUN_CHUNKS;
+  const int run = reads_again(emitter, row) || tile.bundle > 1 ? RUN_CHUNKS : 2 * RUN_CHUNKS;
   emit_constant(emitter, "RUN", keeps ? chunks : smaller(chunks, target->is_cpu ? 1 : run));
   emit_constant(emitter, "TEAM", tile.team);
+  emit_constant(emitter, "STRANDS",
+                row->across ? row->width : smaller(row->width, MAX_STRANDS / tile.bundle));
+  emit_constant(emitter, "BUNDLE", tile.bundle);
   emit_constant(emitter, "STORES_ELEMENTS", row->stores_elements);
   emit_constant(emitter, "SUBGROUP", shuffles ? target->subgroup_size : 1);
   emit_macro(emitter, "Word", row->has_long_words ? "uint2" : "uint");
-  emit_grid(emitter, tile.threads, ceil_divide(row->row_count, tile.threads / tile.team));
+  emit_grid(emitter, tile.threads,
+            ceil_divide(row->row_count, (int64_t)tile.threads / tile.team * tile.bundle));
 }
 
 bool emit_row(Emitter *emitter) {

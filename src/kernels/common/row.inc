@@ -5,9 +5,12 @@
 // A chunk is WIDTH neighbours in memory. They lie along the row or, with ACROSS, in WIDTH rows that
 // go together. ROWS and COLUMNS count chunks along that axis.
 //
-// Constants: ROWS, COLUMNS, WIDTH, ACROSS, PASSES, KEPT, RUN; THREADS and TEAM, powers of two;
-// STORES_ELEMENTS; SUBGROUP, the threads that can shuffle, or 1.
-// Types: Word, the bits of any total; Chunk, what the passes need of WIDTH neighbours.
+// A team takes a BUNDLE of rows at once, so that what they have in common is read once for all.
+//
+// Constants: ROWS, COLUMNS, WIDTH, ACROSS, PASSES, KEPT, RUN, BUNDLE; THREADS and TEAM, powers of
+// two; STRANDS, a thread's running values for each row; STORES_ELEMENTS; SUBGROUP, the threads that
+// can shuffle, or 1. Types: Word, the bits of any total; Chunk, what the passes need of WIDTH
+// neighbours.
 
 #define TOTAL_LANES (ACROSS != 0 ? WIDTH : 1)
 #define TEAMS (THREADS / TEAM)
@@ -31,8 +34,17 @@ INLINE void find_terms(Io io, uint pass, uint row, uint column, Chunk chunk, Tot
 INLINE void store_elements(Io io, uint row, uint column, Chunk chunk, Totals totals);
 INLINE void store_totals(Io io, uint row, Totals totals);
 
+INLINE void fold(uint pass, INOUT Word values[WIDTH], Word terms[WIDTH]) {
+  UNROLL for (uint lane = 0; lane < WIDTH; lane++) {
+    values[lane % STRANDS] = combine(pass, values[lane % STRANDS], terms[lane]);
+  }
+}
+
 // Gives each member the combination of the whole team's values, always in the same order.
 INLINE void reduce_team(Io io, uint pass, INOUT Word values[WIDTH]) {
+  UNROLL for (uint lane = TOTAL_LANES; lane < STRANDS; lane++) {
+    values[0] = combine(pass, values[0], values[lane]);
+  }
 #if SUBGROUP > 1
   UNROLL for (uint span = SPACING; span < minimum(SPACING * TEAM, SUBGROUP); span *= 2) {
     UNROLL for (uint lane = 0; lane < TOTAL_LANES; lane++) {
@@ -57,11 +69,14 @@ INLINE void reduce_team(Io io, uint pass, INOUT Word values[WIDTH]) {
   }
 }
 
+#define FOR_EACH_ROW UNROLL for (uint in_bundle = 0; in_bundle < BUNDLE; in_bundle++)
+#define HAS_ROW (ROWS % BUNDLE == 0 || bundle * BUNDLE + in_bundle < ROWS)
+#define ROW (HAS_ROW ? bundle * BUNDLE + in_bundle : ROWS - 1)
 #define COLUMN (CHUNK_AT * TEAM + member)
 #if KEPT
-#define CHUNK chunks[CHUNK_AT]
+#define CHUNK chunks[in_bundle][CHUNK_AT]
 #else
-#define CHUNK load(io, row, COLUMN)
+#define CHUNK load(io, ROW, COLUMN)
 #endif
 
 // Goes through the thread's chunks in unrolled runs, whose loads are in flight together. A kept row
@@ -74,40 +89,44 @@ INLINE void reduce_team(Io io, uint pass, INOUT Word values[WIDTH]) {
 KERNEL {
   // A team past the last row repeats that row and stores nothing, so that all meet each barrier.
   const uint member = THREAD / SPACING % TEAM;
-  const uint own_row = GROUP * TEAMS + (ACROSS != 0 ? THREAD % TEAMS : THREAD / TEAM);
-  const uint row = minimum(own_row, uint(ROWS - 1));
+  const uint own_bundle = GROUP * TEAMS + (ACROSS != 0 ? THREAD % TEAMS : THREAD / TEAM);
+  const uint bundle = minimum(own_bundle, uint((ROWS - 1) / BUNDLE));
 
 #if KEPT
-  Chunk chunks[CHUNKS];
-  FOR_EACH_CHUNK {
-    if (HAS_CHUNK) CHUNK = load(io, row, COLUMN);
+  Chunk chunks[BUNDLE][CHUNKS];
+  FOR_EACH_CHUNK FOR_EACH_ROW {
+    if (HAS_CHUNK) CHUNK = load(io, ROW, COLUMN);
   }
 #endif
 
-  Totals totals;
+  Totals totals[BUNDLE];
   UNROLL for (uint pass = 0; pass < PASSES; pass++) {
-    Word values[WIDTH];
-    UNROLL for (uint lane = 0; lane < WIDTH; lane++) values[lane] = identity(pass);
+    Word values[BUNDLE][WIDTH];
+    FOR_EACH_ROW {
+      UNROLL for (uint lane = 0; lane < WIDTH; lane++) values[in_bundle][lane] = identity(pass);
+    }
     FOR_EACH_CHUNK {
       if (!HAS_CHUNK) continue;
-      Word terms[WIDTH];
-      find_terms(io, pass, row, COLUMN, CHUNK, totals, terms);
-      UNROLL for (uint lane = 0; lane < WIDTH; lane++) {
-        values[lane] = combine(pass, values[lane], terms[lane]);
+      FOR_EACH_ROW {
+        Word terms[WIDTH];
+        find_terms(io, pass, ROW, COLUMN, CHUNK, totals[in_bundle], terms);
+        fold(pass, values[in_bundle], terms);
       }
     }
-    UNROLL for (uint lane = TOTAL_LANES; lane < WIDTH; lane++) {
-      values[0] = combine(pass, values[0], values[lane]);
+    FOR_EACH_ROW {
+      reduce_team(io, pass, values[in_bundle]);
+      UNROLL for (uint lane = 0; lane < TOTAL_LANES; lane++) {
+        totals[in_bundle].of[pass][lane] = values[in_bundle][lane];
+      }
     }
-    reduce_team(io, pass, values);
-    UNROLL for (uint lane = 0; lane < TOTAL_LANES; lane++) totals.of[pass][lane] = values[lane];
   }
 
-  if (own_row == row) {
-    if (member == 0) store_totals(io, row, totals);
+  FOR_EACH_ROW {
+    if (own_bundle != bundle || !HAS_ROW) continue;
+    if (member == 0) store_totals(io, ROW, totals[in_bundle]);
 #if STORES_ELEMENTS
     FOR_EACH_CHUNK {
-      if (HAS_CHUNK) store_elements(io, row, COLUMN, CHUNK, totals);
+      if (HAS_CHUNK) store_elements(io, ROW, COLUMN, CHUNK, totals[in_bundle]);
     }
 #endif
   }
