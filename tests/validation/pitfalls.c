@@ -32,6 +32,14 @@ TEST(an_epilogue_enlarges_its_producer, ON_ALL) {
   case_finish(test, (Run){0});
 }
 
+TEST(an_epilogue_reads_its_producer_in_two_places, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *a = F32(test, SIZES(2, 2), VALUES(1, 2, 3, 4));
+  Twin *product = twin_matmul(a, a);
+  EXPECT(twin_add(product, twin_transpose(product, FRIT_INTS(1, 0))), 14, 25, 25, 44);
+  case_finish(test, (Run){0});
+}
+
 TEST(a_look_alike_is_no_norm, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *x = F32(test, SIZES(2, 2), VALUES(1, 3, 5, 11));

@@ -142,11 +142,14 @@ TEST_LOOP(pools, ON_ALL | SAMPLED, 2 * LENGTH(POOLS)) {
   const Layout layout = form_of(_i) & 2 ? DENSE : CHANNELS_LAST;
   Case *test = case_open((Setup){0});
   /* Mostly negative, so that padding with zeros would show in a maximum. */
-  Twin *x = INPUT(test, _i % 2 ? FRIT_F32 : FRIT_F16, POOLS[_i / 2].input, .layout = layout,
-                  .domain = {-4, 0.25});
-  case_output_as(twin_pool(FRIT_POOL_MAX, x, &options), layout);
-  case_output_as(twin_pool(FRIT_POOL_AVERAGE, x, &options), layout);
-  case_output_as(twin_pool(FRIT_POOL_LP, x, &options), layout);
+  const Leaf leaf = {
+      FROM_INPUT, _i % 2 ? FRIT_F32 : FRIT_F16, POOLS[_i / 2].input, layout, {-4, 0.25}};
+  /* Pools of one value share a row kernel, so one has its own, and is a stencil. */
+  Twin *shared = case_leaf(test, leaf);
+  for (FritPool pool = FRIT_POOL_MAX; pool <= FRIT_POOL_LP; pool++) {
+    const bool is_apart = (int)pool == _i % (FRIT_POOL_LP + 1);
+    case_output_as(twin_pool(pool, is_apart ? case_leaf(test, leaf) : shared, &options), layout);
+  }
   case_finish(test, (Run){0});
 }
 
