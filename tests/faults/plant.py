@@ -4,9 +4,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+
+import tomllib
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ["scons", "--silent", "variant=debug", "out=build", "validation"]
