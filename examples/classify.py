@@ -34,9 +34,8 @@ def main() -> None:
 
     picture = ImageOps.exif_transpose(Image.open(arguments.picture)).convert("RGB")
     network = timm.create_model(arguments.model, pretrained=True)
-    image = timm.data.create_transform(**timm.data.resolve_model_data_config(network))(picture)[
-        None
-    ]
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
+    image = transform(picture)[None]
 
     session = frit.Session(export(network, image), device=arguments.device)
     ((probabilities,),) = session.run(None, {"image": image.numpy()})

@@ -1,5 +1,5 @@
 /* A data graph, vulkan_data_graph.spvasm, between two of the host's compute shaders, in one command
- * buffer. The first makes vectors, the graph gives each a length of 1, and the second squares them.
+ * buffer. The first makes vectors, the graph gives each unit length, and the second squares them.
  */
 #include <math.h>
 

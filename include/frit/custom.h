@@ -10,8 +10,7 @@
 
 #include "frit/graph.h"
 
-/* The most inputs, objects and run-time parameters of one component in all; and the most outputs.
- */
+/* Of a component's inputs, objects and run-time parameters in all; and of its outputs. */
 #define FRIT_CUSTOM_MAX_TENSORS 16
 
 typedef enum FritCustomAccess {
@@ -87,8 +86,7 @@ typedef struct FritCustomComponent {
   uint32_t grid[3];
   uint32_t group_size[3];
 
-  /* FritFeature bits for what the code uses beyond its tensors' types: INT64, FLOAT64, SUBGROUPS.
-   */
+  /* FritFeature bits that the code needs beyond its tensors' types: INT64, FLOAT64, SUBGROUPS. */
   uint32_t features;
 
   /* Roughly its instructions for one element, by default 16. The planner weighs this when it could

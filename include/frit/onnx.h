@@ -117,8 +117,7 @@ typedef struct FritOnnxTensor FritOnnxTensor;
 FRIT_API FritStatus frit_onnx_tensor_load(const char *path, FritOnnxTensor **tensor);
 FRIT_API void frit_onnx_tensor_destroy(FritOnnxTensor *tensor);
 
-/* These live as long as the tensor. The name may be empty. */
-FRIT_API const char *frit_onnx_tensor_name(const FritOnnxTensor *tensor);
+/* These live as long as the tensor. */
 FRIT_API const FritTensorDesc *frit_onnx_tensor_desc(const FritOnnxTensor *tensor);
 FRIT_API const void *frit_onnx_tensor_data(const FritOnnxTensor *tensor);
 

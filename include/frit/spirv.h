@@ -63,8 +63,7 @@ FRIT_API const FritSpirvPort *frit_spirv_port(const FritSpirvModule *module, Fri
 /* What the caller gives for one port, and gets. */
 typedef struct FritSpirvTensor {
   /* It agrees with the port, but may have strides and either sign. NULL means dense, and needs an
-   * input's or constant's shape to be declared. An output is then unsigned if RESCALE made it so.
-   */
+   * input's or constant's shape to be declared. An output is then unsigned if RESCALE says so. */
   const FritTensorDesc *desc;
   const void *data; /* A constant's. If NULL, it must be given by id to `frit_operator_prepare`. */
   FritTensorId id;  /* Set by the import. */

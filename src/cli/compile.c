@@ -12,8 +12,8 @@ static FritStatus compile(const Options *options, Model *model, Device *device) 
           ? frit_workload_save_compiled(model->workload, device->context, options->output_path)
           : frit_workload_save(model->workload, options->output_path));
   model_print_inputs(model);
-  printf("saved %zu kernels in %s\n", frit_workload_kernel_count(model->workload, FRIT_STAGE_RUN),
-         options->output_path);
+  const size_t count = frit_workload_kernel_count(model->workload, FRIT_STAGE_RUN);
+  printf("saved %zu kernel%s in %s\n", count, count == 1 ? "" : "s", options->output_path);
   return FRIT_OK;
 }
 

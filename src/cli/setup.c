@@ -51,6 +51,9 @@ FritStatus setup_plan_model(const Options *options, Model *model, Device *device
   TRY(model_import(model, options->dimensions, options->dimension_count));
   if (model->workload) return FRIT_OK;
   if (options->target) {
+    if (options->device.api || options->tuning_path) {
+      fputs("frit: --target needs no device, so --device and --tuning are ignored\n", stderr);
+    }
     return frit_workload_build(model->graph, options->target, &options->build, &model->workload);
   }
   TRY(setup_open_device(options, model, device));

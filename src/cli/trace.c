@@ -1,5 +1,4 @@
-/* A track for the device and for each of the host's threads, in microseconds from the first slice.
- */
+/* A track for the device and for each host thread, in microseconds from the first slice. */
 #include "cli/trace.h"
 
 #include <stdlib.h>

@@ -49,6 +49,13 @@ def test_a_missing_feature_is_named(tmp_path):
     assert "subgroups" in frit("bench", file, status=UNSUPPORTED, env=environment).stderr
 
 
+def test_a_target_outranks_a_device_and_says_so(tmp_path):
+    model, file = save_layers(tmp_path / "model.onnx"), tmp_path / "model.frit"
+    result = frit("compile", model, "-o", file, "--target=vulkan", "--device=opencl")
+    assert "--device and --tuning are ignored" in result.stderr
+    assert "#version" in frit("explain", file, "--source").stdout
+
+
 def test_it_can_be_explained_and_timed(saved):
     explained = json.loads(frit("explain", saved, "--json", env=NO_DRIVERS).stdout)["kernels"]
     timed = json.loads(frit("bench", saved, "--json", "--runs", 1).stdout)["kernels"]

@@ -40,8 +40,7 @@ typedef struct FritResizeOptions {
   double cubic_coefficient; /* By default -0.75. */
   /* By default the new extent over the old. If set, aligned corners span extent × scale. */
   double scales[FRIT_MAX_RANK];
-  /* For FRIT_COORDINATES_CROP: 0 is an axis's first element and 1 its last. Set both on every axis.
-   */
+  /* For FRIT_COORDINATES_CROP: set both on every axis. 0 is its first element and 1 its last. */
   double crop_start[FRIT_MAX_RANK];
   double crop_end[FRIT_MAX_RANK];
   double crop_fill; /* The result where the crop leaves x. */

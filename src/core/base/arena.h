@@ -23,8 +23,7 @@ typedef struct Arena {
   const char *purpose; /* Of one that has a limit. */
 } Arena;
 
-/* Far above what real models need, and reached within seconds by a file that expands without end.
- */
+/* Far above what real models need. A file that expands without end reaches it within seconds. */
 #ifndef ARENA_USUAL_LIMIT
 #define ARENA_USUAL_LIMIT (1 << 30)
 #endif

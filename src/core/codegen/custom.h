@@ -1,6 +1,5 @@
 /* Users' components in a kernel. Component N of a group becomes the function `customN`, which
- * returns its automatic outputs, and the hooks `customN_readK` and `customN_writeK` that it calls.
- */
+ * returns its automatic outputs, and the hooks `customN_readK` and `customN_writeK`. */
 #ifndef FRIT_CORE_CODEGEN_CUSTOM_H
 #define FRIT_CORE_CODEGEN_CUSTOM_H
 
@@ -30,8 +29,7 @@ Operand call_custom(Site *site, const Term *term, const Point *point, const char
 /* Names what a call returns, once for all the outputs that come from it. */
 Operand keep_outputs(Hook *hook, const Custom *custom, Operand call);
 
-/* Stores all that follows from some outputs of the group's call. `numbers` has each by its place.
- */
+/* Stores all that follows from some outputs of the group's call, which `numbers` has by place. */
 void store_outputs(Hook *hook, int writer, const Index *position, const char *const *numbers);
 
 /* Declares the component's function, and gives its definition around the user's text. */

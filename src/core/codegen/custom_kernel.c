@@ -1,5 +1,4 @@
-/* The component for a user's code that has a kernel of its own: its launch and its shared memory.
- */
+/* The component for a user's code with a kernel of its own: its launch and its shared memory. */
 #include "core/base/arithmetic.h"
 #include "core/codegen/custom.h"
 #include "core/codegen/spelling.h"

@@ -1,5 +1,4 @@
-/* Compilers differ in the file's name and in what follows, but each writes FILE:LINE: as one word.
- */
+/* Compilers differ in the file's name and what follows, but each writes FILE:LINE: as one word. */
 #include "core/codegen/custom_log.h"
 
 #include <stdbool.h>

@@ -226,7 +226,6 @@ const void *tensor_read(TensorReader *reader, const TensorProto *tensor) {
 
 struct FritOnnxTensor {
   Arena arena;
-  const char *name;
   FritTensorDesc desc;
   const void *data;
 };
@@ -240,7 +239,6 @@ static FritStatus load_tensor(FritOnnxTensor *tensor, const char *path) {
     return frit_fail(tensor->arena.status, "%s: %s", path, frit_last_error());
   }
   const TensorProto *proto = message;
-  tensor->name = or_empty(proto->name);
   tensor->desc = tensor_desc(&tensor->arena, proto);
   tensor->data = tensor_read(&(TensorReader){.arena = &tensor->arena, .folder = folder}, proto);
   return FRIT_OK;
@@ -263,10 +261,6 @@ FritStatus frit_onnx_tensor_load(const char *path, FritOnnxTensor **tensor) {
 void frit_onnx_tensor_destroy(FritOnnxTensor *tensor) {
   if (tensor) arena_release(&tensor->arena);
   free(tensor);
-}
-
-const char *frit_onnx_tensor_name(const FritOnnxTensor *tensor) {
-  return tensor ? tensor->name : NULL;
 }
 
 const FritTensorDesc *frit_onnx_tensor_desc(const FritOnnxTensor *tensor) {

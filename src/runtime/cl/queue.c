@@ -12,8 +12,7 @@ FritStatus opencl_queue_order(Device *device) {
 
 FritStatus opencl_queue_flush(Device *device) { return CALL(device->cl, clFlush, device->queue); }
 
-/* A driver that lacks the memory to wait goes on working, perhaps on data that the host would free.
- */
+/* A driver with no memory to wait goes on working, perhaps on data that the host would free. */
 FritStatus opencl_queue_finish(Device *device) {
   const FritStatus status = CALL(device->cl, clFinish, device->queue);
   return status == FRIT_ERROR_OUT_OF_MEMORY ? CALL(device->cl, clFinish, device->queue) : status;
