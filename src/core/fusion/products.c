@@ -33,23 +33,30 @@ static int fastest_axis(const Shape *shape, int first, int count) {
   return axis;
 }
 
+/* Where a view of an input or a constant reads, or NULL if a lookup decides that. */
+static const Index *offset_in_port(IndexPool *pool, Value operand) {
+  Value source = beneath_views(operand);
+  Point point = point_of_axes(pool, &operand->shape);
+  for (Value view = operand; view != source; view = view->operands[VIEW_SOURCE]) {
+    if (view->operands[VIEW_LOOKUP]) return NULL;
+    point = point_substitute(pool, &view->view->point, point.at);
+  }
+  const Index *offset = index_constant(pool, 0);
+  for (int axis = 0; axis < source->shape.rank; axis++) {
+    offset = index_multiply_add(pool, point.at[axis], source->port->desc.strides[axis], offset);
+  }
+  return offset;
+}
+
 /* Whether the operand is an input whose strides suit neither its depth nor its rows. Bytes can only
  * be copied along the depth. */
 static bool is_scattered_input(Program *program, Value operand, Contraction parts) {
   IndexPool *pool = &program->indices;
   Value input = beneath_views(operand);
-  if (input->kind != PRIMITIVE_INPUT) return false;
+  const Index *offset = input->kind == PRIMITIVE_INPUT ? offset_in_port(pool, operand) : NULL;
+  if (!offset) return false;
 
   const Point own = point_of_axes(pool, &operand->shape);
-  Point point = own;
-  for (Value view = operand; view != input; view = view->operands[VIEW_SOURCE]) {
-    if (view->operands[VIEW_LOOKUP]) return false;
-    point = point_substitute(pool, &view->view->point, point.at);
-  }
-  const Index *offset = index_constant(pool, 0);
-  for (int axis = 0; axis < input->shape.rank; axis++) {
-    offset = index_multiply_add(pool, point.at[axis], input->port->desc.strides[axis], offset);
-  }
   const int first_depth = operand->shape.rank - parts.depth_rank;
   const int depth = fastest_axis(&operand->shape, first_depth, parts.depth_rank);
   const int row = fastest_axis(&operand->shape, parts.batch_rank, first_depth - parts.batch_rank);
@@ -99,11 +106,24 @@ static void align_operands(Program *program, Primitive *product, ContractionSize
   product->operands[1] = aligned[1];
 }
 
+/* Whether the operand is a whole constant, in the order of its own axes. */
+static bool is_packed_already(IndexPool *pool, Value operand) {
+  Value source = beneath_views(operand);
+  if (source->kind != PRIMITIVE_CONSTANT || source->type != operand->type ||
+      shape_elements(&source->shape) != shape_elements(&operand->shape)) {
+    return false;
+  }
+  const Point own = point_of_axes(pool, &operand->shape);
+  return offset_in_port(pool, operand) ==
+         point_flatten(pool, &own, &operand->shape, 0, operand->shape.rank);
+}
+
 /* A constant operand is stored once, as it is read. Its layout depends on neither batch nor tile.
  */
-static void pack_constants(Program *program, Primitive *product) {
+static void pack_constants(Program *program, Primitive *product, bool is_reduction) {
   for (int i = 0; i < 2; i++) {
     Value operand = product->operands[i];
+    if (!is_reduction && is_packed_already(&program->indices, operand)) continue;
     if (holds_weights(operand)) product->operands[i] = ir_store_as(program, operand, operand->type);
   }
 }
@@ -117,7 +137,7 @@ static Value shape_product_primitive(Program *program, Value old, Primitive *dra
   const bool is_reduction = size.rows == 1 || size.columns == 1 || frit_type_size(draft->type) > 4;
   const bool is_narrow = frit_type_size(product_type(target, a, b)) < sizeof(uint32_t);
   if (!is_reduction && is_narrow) align_operands(program, draft, size);
-  if (!old->is_constant) pack_constants(program, draft);
+  if (!old->is_constant) pack_constants(program, draft, is_reduction);
   return is_reduction ? as_reduction(program, draft) : program_add(program, draft);
 }
 
