@@ -18,7 +18,8 @@ enum {
   RUN_CHUNKS = 4,       /* In flight together; twice as many in a row that is read once. */
   MAX_BUNDLE = 4,
   MAX_PACKED_WIDTH = 32,
-  MAX_STRANDS = 8,
+  USUAL_WIDTH = 8,
+  MAX_FACTOR_DEPTH = 4,
   MAX_CPU_TURNS = 4096, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns in all. */
 };
 
@@ -31,7 +32,8 @@ typedef struct Row {
   int64_t column_count;
   bool has_long_words;
   bool stores_elements;
-  bool shares_a_vector;
+  bool is_packed;
+  bool sums_chunks;          /* `load` adds up its lanes, and keeps only that. */
   VECTOR(const Term *) kept; /* What the passes need that depends on no total. */
 } Row;
 
@@ -60,16 +62,19 @@ static void find_kept(Emitter *emitter, Row *row) {
   }
 }
 
-/* Whether every row reads the same vector. */
-static bool has_common_load(Emitter *emitter) {
+/* Whether it widens packed weights, and every row of those meets the same vector. */
+static bool is_packed_product(Emitter *emitter) {
   const Group *group = emitter->group;
+  bool widens = false;
+  bool has_vector = false;
   for (size_t i = 0; i < group->terms.count; i++) {
     const Term *term = group->terms.items[i];
+    widens |= term->value->is_deferred;
     if (term->kind != TERM_LOAD) continue;
     const uint64_t variables = tensor_offset(emitter->pool, term->tensor, &term->point)->variables;
-    if (variables && !(variables & ~(uint64_t)group->summed)) return true;
+    has_vector |= variables && !(variables & ~(uint64_t)group->summed);
   }
-  return false;
+  return widens && has_vector;
 }
 
 static bool reads_again(const Emitter *emitter, const Row *row) {
@@ -100,10 +105,13 @@ static Row describe_row(Emitter *emitter) {
   for (size_t i = 0; i < group->stores.count; i++) {
     row.stores_elements |= is_element_store(group, &group->stores.items[i]);
   }
-  row.shares_a_vector = !row.across && !reads_again(emitter, &row) && has_common_load(emitter);
+  row.is_packed = !row.across && !reads_again(emitter, &row) && is_packed_product(emitter);
   int64_t *chunked = row.across ? &row.row_count : &row.column_count;
-  row.width = row.shares_a_vector ? width_for_matrix(group, *chunked) : chunk_width(*chunked);
+  row.width = row.is_packed ? width_for_matrix(group, *chunked) : chunk_width(*chunked);
   *chunked /= row.width;
+  Value anchor = group->anchors.items[0];
+  row.sums_chunks =
+      row.width > USUAL_WIDTH && anchor->op == FRIT_OP_ADD && anchor->type == FRIT_F32;
   find_kept(emitter, &row);
   return row;
 }
@@ -122,11 +130,13 @@ static int64_t wanted_team(const Emitter *emitter, const Row *row) {
   return smaller(team, power_of_two_above(row->column_count));
 }
 
-/* As many as leave the device busy. */
+/* So many rows that their packed weights outweigh the vector, if that leaves the device busy. */
 static int64_t wanted_bundle(const Emitter *emitter, const Row *row) {
   const int64_t threads = row->row_count * wanted_team(emitter, row);
   const int64_t spare = threads / ((int64_t)emitter->target->unit_count * 2 * BUSY_THREADS);
-  return emitter->target->is_cpu ? 1 : power_of_two_below(larger(spare, 1));
+  return emitter->target->is_cpu
+             ? 1
+             : power_of_two_below(larger(smaller(spare, row->width / USUAL_WIDTH), 1));
 }
 
 static Tile choose_tile(Emitter *emitter, const Row *row) {
@@ -135,7 +145,7 @@ static Tile choose_tile(Emitter *emitter, const Row *row) {
   const int64_t thread_bytes = (row->across ? row->width : 1) * (row->has_long_words ? 8L : 4L);
   const int64_t most = smaller(target->max_group_size, target->max_shared_bytes / thread_bytes);
   const int64_t least_teams = row->across ? smaller(row->row_count, COALESCED_CHUNKS) : 1;
-  const int64_t best_bundle = smaller(wanted_bundle(emitter, row), MAX_BUNDLE);
+  const int64_t best_bundle = wanted_bundle(emitter, row);
   VECTOR(Tile) tiles = {0};
   for (int threads =
            (int)smaller(larger(MIN_THREADS, target->subgroup_size), power_of_two_below(most));
@@ -143,7 +153,7 @@ static Tile choose_tile(Emitter *emitter, const Row *row) {
     for (int team = 1; team == 1 || (team * least_teams <= threads && team < 2 * row->column_count);
          team *= 2) {
       const double cost = doublings(team, wanted) + doublings(threads, WANTED_THREADS) / 4;
-      for (int bundle = 1; bundle <= (row->shares_a_vector ? MAX_BUNDLE : 1); bundle *= 2) {
+      for (int bundle = 1; bundle <= (row->is_packed ? MAX_BUNDLE : 1); bundle *= 2) {
         VECTOR_PUSH(emitter->arena, &tiles,
                     {cost + doublings(bundle, best_bundle) / 2, threads, team, bundle});
       }
@@ -182,17 +192,20 @@ static void emit_folds(Emitter *emitter, const Row *row) {
     text_append(&identities, "  %sreturn %s;\n", test, to_word(emitter, row, type, identity));
     text_append(&combinations, "  %sreturn %s;\n", test, to_word(emitter, row, type, combined));
   }
-  text_append(
-      &emitter->hooks,
-      "\nWord identity(uint pass) {\n%s}\n\nWord combine(uint pass, Word a, Word b) {\n%s}\n",
-      text_string(&identities), text_string(&combinations));
+  text_append(&emitter->hooks,
+              "\nINLINE Word identity(uint pass) {\n%s}\n\nINLINE Word combine(uint pass, Word a, "
+              "Word b) {\n%s}\n",
+              text_string(&identities), text_string(&combinations));
 }
+
+static int terms_in_chunk(const Row *row) { return row->sums_chunks ? 1 : row->width; }
 
 typedef enum Reach { REACH_ROW, REACH_ELEMENT } Reach;
 
-static Site *open_site(Emitter *emitter, const Row *row, Reach reach, const char *opening) {
+static Site *open_site(Emitter *emitter, const Row *row, Reach reach, int width,
+                       const char *opening) {
   const Group *group = emitter->group;
-  Hook *hook = hook_open(emitter, row->across || reach == REACH_ELEMENT ? row->width : 1, opening);
+  Hook *hook = hook_open(emitter, row->across || reach == REACH_ELEMENT ? width : 1, opening);
   Site *site = site_create(hook);
   site_place(site, &row->rows,
              hook_coordinate(hook, "row", axes_product(group, &row->rows), row->across));
@@ -206,7 +219,7 @@ static Site *open_site(Emitter *emitter, const Row *row, Reach reach, const char
 /* Opens a site that has the totals and, at an element, the chunk. */
 static Site *open_later_site(Emitter *emitter, const Row *row, Reach reach, const char *opening) {
   const Group *group = emitter->group;
-  Site *site = open_site(emitter, row, reach, opening);
+  Site *site = open_site(emitter, row, reach, terms_in_chunk(row), opening);
   for (size_t pass = 0; pass < group->anchors.count; pass++) {
     Value anchor = group->anchors.items[pass];
     const char *word =
@@ -220,16 +233,42 @@ static Site *open_later_site(Emitter *emitter, const Row *row, Reach reach, cons
   return site;
 }
 
+/* Sorts a product's factors into the constants that all lanes share, and the others. */
+static void list_factors(Site *site, const Term *term, int depth, Text *shared, Text *own) {
+  const FritOp op = term->kind == TERM_MAP ? term->value->op : FRIT_OP_ADD;
+  if (depth < MAX_FACTOR_DEPTH && (op == FRIT_OP_MUL || op == FRIT_OP_IDENTITY)) {
+    for (int i = 0; term->operands[i]; i++)
+      list_factors(site, term->operands[i], depth + 1, shared, own);
+    return;
+  }
+  const Operand factor = site_value(site, term);
+  text_append(!factor.varies && term->value->is_constant ? shared : own, " * %s", factor.text);
+}
+
+/* The scale of a block of packed weights is applied once, to their sum. */
+static void sum_chunk(Site *site, const Term *term) {
+  Text shared = {.arena = site->hook->emitter->arena};
+  Text own = shared;
+  list_factors(site, term, 0, &shared, &own);
+  hook_line(site->hook, false, "float sum = 0.0f;");
+  hook_line(site->hook, true, "sum += 1.0f%s;", text_string(&own));
+  text_append(&site->hook->after, "  chunk.kept0[0] = sum%s;\n", text_string(&shared));
+}
+
 static void emit_load(Emitter *emitter, const Row *row) {
-  Site *site =
-      open_site(emitter, row, REACH_ELEMENT, "INLINE Chunk load(Io io, uint row, uint column)");
+  Site *site = open_site(emitter, row, REACH_ELEMENT, row->width,
+                         "INLINE Chunk load(Io io, uint row, uint column)");
   hook_line(site->hook, false, "Chunk chunk;");
   text_append(&emitter->declarations, "\nSTRUCT(Chunk) {\n%s",
               row->kept.count ? "" : "  uint unused;\n");
   for (size_t i = 0; i < row->kept.count; i++) {
     const Term *term = row->kept.items[i];
-    text_append(&emitter->declarations, "  %s kept%zu[WIDTH];\n", register_name(term->type), i);
-    hook_line(site->hook, true, "chunk.kept%zu[lane] = %s;", i, site_value(site, term).text);
+    text_append(&emitter->declarations, "  %s kept%zu[TERMS];\n", register_name(term->type), i);
+    if (row->sums_chunks) {
+      sum_chunk(site, term);
+    } else {
+      hook_line(site->hook, true, "chunk.kept%zu[lane] = %s;", i, site_value(site, term).text);
+    }
   }
   text_append(&emitter->declarations, "};\n");
   hook_close(site->hook, "return chunk;");
@@ -237,7 +276,7 @@ static void emit_load(Emitter *emitter, const Row *row) {
 
 static void emit_terms(Emitter *emitter, const Row *row) {
   static const char *const parameters =
-      "uint row, uint column, Chunk chunk, Totals totals, INOUT Word terms[WIDTH]";
+      "uint row, uint column, Chunk chunk, Totals totals, INOUT Word terms[TERMS]";
   const Group *group = emitter->group;
   Text calls = {.arena = emitter->arena};
   for (size_t pass = 0; pass < group->anchors.count; pass++) {
@@ -285,11 +324,10 @@ static void emit_tile(Emitter *emitter, const Row *row, Tile tile) {
   emit_constant(emitter, "ACROSS", row->across);
   emit_constant(emitter, "PASSES", (int64_t)emitter->group->anchors.count);
   emit_constant(emitter, "KEPT", keeps);
-  const int run = reads_again(emitter, row) || tile.bundle > 1 ? RUN_CHUNKS : 2 * RUN_CHUNKS;
+  const int run = reads_again(emitter, row) ? RUN_CHUNKS : 2 * RUN_CHUNKS / tile.bundle;
   emit_constant(emitter, "RUN", keeps ? chunks : smaller(chunks, target->is_cpu ? 1 : run));
   emit_constant(emitter, "TEAM", tile.team);
-  emit_constant(emitter, "STRANDS",
-                row->across ? row->width : smaller(row->width, MAX_STRANDS / tile.bundle));
+  emit_constant(emitter, "TERMS", terms_in_chunk(row));
   emit_constant(emitter, "BUNDLE", tile.bundle);
   emit_constant(emitter, "STORES_ELEMENTS", row->stores_elements);
   emit_constant(emitter, "SUBGROUP", shuffles ? target->subgroup_size : 1);

@@ -8,9 +8,9 @@
 // A team takes a BUNDLE of rows at once, so that what they have in common is read once for all.
 //
 // Constants: ROWS, COLUMNS, WIDTH, ACROSS, PASSES, KEPT, RUN, BUNDLE; THREADS and TEAM, powers of
-// two; STRANDS, a thread's running values for each row; STORES_ELEMENTS; SUBGROUP, the threads that
-// can shuffle, or 1. Types: Word, the bits of any total; Chunk, what the passes need of WIDTH
-// neighbours.
+// two; TERMS, those of a chunk, which is 1 if `load` sums them; STORES_ELEMENTS; SUBGROUP, the
+// threads that can shuffle, or 1. Types: Word, the bits of any total; Chunk, what the passes need
+// of WIDTH neighbours.
 
 #define TOTAL_LANES (ACROSS != 0 ? WIDTH : 1)
 #define TEAMS (THREADS / TEAM)
@@ -27,22 +27,16 @@ STRUCT(Shared) { Word partial[TOTAL_LANES][THREADS]; };
 DECLARE_IO
 
 INLINE Chunk load(Io io, uint row, uint column);
-Word identity(uint pass);
-Word combine(uint pass, Word a, Word b);
+INLINE Word identity(uint pass);
+INLINE Word combine(uint pass, Word a, Word b);
 INLINE void find_terms(Io io, uint pass, uint row, uint column, Chunk chunk, Totals totals,
-                       INOUT Word terms[WIDTH]);
+                       INOUT Word terms[TERMS]);
 INLINE void store_elements(Io io, uint row, uint column, Chunk chunk, Totals totals);
 INLINE void store_totals(Io io, uint row, Totals totals);
 
-INLINE void fold(uint pass, INOUT Word values[WIDTH], Word terms[WIDTH]) {
-  UNROLL for (uint lane = 0; lane < WIDTH; lane++) {
-    values[lane % STRANDS] = combine(pass, values[lane % STRANDS], terms[lane]);
-  }
-}
-
 // Gives each member the combination of the whole team's values, always in the same order.
-INLINE void reduce_team(Io io, uint pass, INOUT Word values[WIDTH]) {
-  UNROLL for (uint lane = TOTAL_LANES; lane < STRANDS; lane++) {
+INLINE void reduce_team(Io io, uint pass, INOUT Word values[TERMS]) {
+  UNROLL for (uint lane = TOTAL_LANES; lane < TERMS; lane++) {
     values[0] = combine(pass, values[0], values[lane]);
   }
 #if SUBGROUP > 1
@@ -101,16 +95,18 @@ KERNEL {
 
   Totals totals[BUNDLE];
   UNROLL for (uint pass = 0; pass < PASSES; pass++) {
-    Word values[BUNDLE][WIDTH];
+    Word values[BUNDLE][TERMS];
     FOR_EACH_ROW {
-      UNROLL for (uint lane = 0; lane < WIDTH; lane++) values[in_bundle][lane] = identity(pass);
+      UNROLL for (uint lane = 0; lane < TERMS; lane++) values[in_bundle][lane] = identity(pass);
     }
     FOR_EACH_CHUNK {
       if (!HAS_CHUNK) continue;
       FOR_EACH_ROW {
-        Word terms[WIDTH];
+        Word terms[TERMS];
         find_terms(io, pass, ROW, COLUMN, CHUNK, totals[in_bundle], terms);
-        fold(pass, values[in_bundle], terms);
+        UNROLL for (uint lane = 0; lane < TERMS; lane++) {
+          values[in_bundle][lane] = combine(pass, values[in_bundle][lane], terms[lane]);
+        }
       }
     }
     FOR_EACH_ROW {
