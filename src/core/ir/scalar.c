@@ -12,7 +12,7 @@ typedef uint64_t ulong;
 #define rsqrt(x) (1 / sqrt(x))
 #define HAS_INT64 1
 #define HAS_FLOAT64 1
-static ulong wide_power(ulong base, ulong exponent);
+#define INLINE static
 #include "kernels/common/math.inc"
 
 /* An operation yields its operands' type by exact steps, or a bool, or sums a series. */

@@ -12,8 +12,9 @@
 #define ROLLED _Pragma("unroll 1")
 #define PRECISE  // Before a variable whose formula must not be rearranged.
 #define INOUT    // Before an array parameter that the function changes.
-#define INLINE \
-  __attribute__((always_inline)) static  // Before a function that takes `io` or an array.
+
+// Before every function. One that is not called then costs the compiler nothing.
+#define INLINE __attribute__((always_inline)) static
 
 // Casts are spelled as in GLSL. A function-like macro leaves declarations alone.
 #define float(x) ((float)(x))
@@ -93,12 +94,12 @@
 #define encode_i64(x) as_uint2(long(x))
 #define encode_u64(x) as_uint2(ulong(x))
 
-float decode_f16(uint bits) {
+INLINE float decode_f16(uint bits) {
   const ushort low = (ushort)bits;
   return vload_half(0, (const half *)&low);
 }
 
-uint encode_f16(float low, float high) {
+INLINE uint encode_f16(float low, float high) {
   uint bits;
 #if HAS_PTX
   asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
@@ -121,7 +122,7 @@ uint encode_f16(float low, float high) {
 
 #if HAS_SUBGROUPS || HAS_PTX
 // The `bits` of the thread whose number differs from this one's by `mask`.
-uint shuffle_xor(uint bits, uint mask) {
+INLINE uint shuffle_xor(uint bits, uint mask) {
   asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(bits) : "r"(mask));
   return bits;
 }

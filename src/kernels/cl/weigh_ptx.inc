@@ -40,7 +40,7 @@
 #endif
 
 // exp(x × SCORE_SCALE), flushed to zero where it would be subnormal, in two instructions.
-float weight_of(float x) {
+INLINE float weight_of(float x) {
   float weight;
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(weight) : "f"(x * (SCORE_SCALE * M_LOG2E_F)));
   return weight;

@@ -24,7 +24,7 @@ INLINE uint keys_seen(Io io, uint batch, uint row);
 #define LOWEST (-3.40282347e38f)
 
 // The last queries go first, since under a causal mask they take longest.
-Tile own_tile() {
+INLINE Tile own_tile() {
   const uint at = GROUP / COLUMN_TILES;
   const Tile tile = {at / ROW_TILES, (ROW_TILES - 1 - at % ROW_TILES) * TILE_ROWS,
                      GROUP % COLUMN_TILES * TILE_COLUMNS};
@@ -32,7 +32,9 @@ Tile own_tile() {
 }
 
 // A row past the last repeats that one, and stores nothing.
-uint query_at(uint row) { return ROWS % TILE_ROWS == 0 ? row : minimum(row, uint(ROWS - 1)); }
+INLINE uint query_at(uint row) {
+  return ROWS % TILE_ROWS == 0 ? row : minimum(row, uint(ROWS - 1));
+}
 
 // The blocks that any of the tile's queries sees, and at least those that `fill_stages` fetches.
 INLINE uint blocks_seen(Io io, Tile tile) {

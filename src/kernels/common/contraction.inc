@@ -8,7 +8,7 @@
 
 // Work-groups go down a BAND of row tiles before they go across, so that those which run together
 // share operands in the cache.
-Tile own_tile() {
+INLINE Tile own_tile() {
   const uint at = GROUP % (ROW_TILES * COLUMN_TILES);
   const uint first = at / (BAND * COLUMN_TILES) * BAND;
   const uint height = ROW_TILES % BAND == 0 || first + BAND <= ROW_TILES ? BAND : ROW_TILES - first;

@@ -11,7 +11,7 @@
 #define decode_u16(bits) ((bits)&0xffffu)
 #define decode_u32(bits) (bits)
 
-uint nearest_bf16(float x) {
+INLINE uint nearest_bf16(float x) {
   const uint bits = as_uint(x);
   const bool is_nan = (bits & 0x7fffffffu) > 0x7f800000u;
   return is_nan ? 0x7fc0u : (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;

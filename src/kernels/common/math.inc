@@ -38,7 +38,7 @@
   (integer_remainder(a, b) + \
    (integer_remainder(a, b) != 0 && ((a) < 0) != ((b) < 0) ? wide(b) : wide(0)))
 
-Wide wide_power(Wide base, Wide exponent) {
+INLINE Wide wide_power(Wide base, Wide exponent) {
   Wide result = wide(1);
   for (; exponent != wide(0); exponent >>= 1) {
     if ((exponent & wide(1)) != wide(0)) result *= base;
@@ -72,24 +72,24 @@ Wide wide_power(Wide base, Wide exponent) {
 
 // A GPU's quotient may be 2.5 units off, which a floor or a round would turn into a whole one. So
 // it is corrected by its remainder. CPU drivers divide exactly, and some lack a fused `fma`.
-float real_divide(float a, float b) {
+INLINE float real_divide(float a, float b) {
   const float quotient = a / b;
   if (IS_CPU != 0) return quotient;
   PRECISE float correction = fma(-quotient, b, a) * (1.0f / b);
   return fabs(correction) < fabs(quotient) ? quotient + correction : quotient;
 }
 #if HAS_FLOAT64
-double real_divide(double a, double b) { return a / b; }
+INLINE double real_divide(double a, double b) { return a / b; }
 #endif
 
 // These run in hot epilogues: none branches, and each takes one exponential. The polynomials are
 // minimax fits, good to 1e-7.
 #define real_exp(x) fast_exp(x)
 
-float real_sigmoid(float x) { return fast_divide(1.0f, 1.0f + fast_exp(-x)); }
+INLINE float real_sigmoid(float x) { return fast_divide(1.0f, 1.0f + fast_exp(-x)); }
 
 // The exponential form cancels near zero.
-float real_tanh(float x) {
+INLINE float real_tanh(float x) {
   const float square = x * x;
   float series = 0.0156403163f;
   series = series * square - 0.0522310085f;
@@ -101,7 +101,7 @@ float real_tanh(float x) {
 
 // The chance that a normal variable is further than `reach` from 0. The exponent is fitted up to 6,
 // and keeps falling after that.
-float real_normal_tails(float reach) {
+INLINE float real_normal_tails(float reach) {
   float series = -6.51604054e-07f;
   series = series * reach + 1.12714927e-05f;
   series = series * reach - 5.28099367e-05f;
@@ -113,7 +113,7 @@ float real_normal_tails(float reach) {
   return fast_exp(series * reach);
 }
 
-float real_erf(float x) {
+INLINE float real_erf(float x) {
   const float square = x * x;
   float series = 0.00428828963f;
   series = series * square - 0.0264808732f;
@@ -124,18 +124,18 @@ float real_erf(float x) {
   return fabs(x) < 0.7f ? x * series : x < 0.0f ? -far : far;
 }
 
-float real_gelu(float x) {
+INLINE float real_gelu(float x) {
   const float tail = 0.5f * real_normal_tails(fabs(x));
   return x * (x < 0.0f ? tail : 1.0f - tail);
 }
 
 // (1 + tanh(y)) / 2 is sigmoid(2y), which cannot give inf / inf.
-float real_gelu_tanh(float x) {
+INLINE float real_gelu_tanh(float x) {
   return x * real_sigmoid(x * (1.59576912f + 0.0713548163f * x * x));
 }
 
 // tanh(log(1 + e)) is n / (n + 2), where n = e² + 2e. It reaches 1 long before n overflows.
-float real_mish(float x) {
+INLINE float real_mish(float x) {
   const float growth = fast_exp(minimum(x, 20.0f));
   const float numerator = growth * (growth + 2.0f);
   return x * fast_divide(numerator, numerator + 2.0f);

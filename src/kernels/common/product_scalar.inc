@@ -14,7 +14,7 @@
 #endif
 
 // The thread's `i`th row or column. Neighbouring threads read neighbouring lines or chunks.
-uint own(uint side, uint i) {
+INLINE uint own(uint side, uint i) {
   const uint threads = TILE_SIDE(side) / TEAM_SIDE(side);
   const uint thread = side % 2 == 0 ? THREAD / TEAMS_ACROSS : THREAD % TEAMS_ACROSS;
   return ALONG_DEPTH(side) != 0 ? i * threads + thread : (i / 4 * threads + thread) * 4 + i % 4;

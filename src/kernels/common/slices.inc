@@ -21,7 +21,7 @@ STRUCT(Tile) {
   uint column;
 };
 
-bool is_in_result(Tile tile, uint row, uint column) {
+INLINE bool is_in_result(Tile tile, uint row, uint column) {
   return (ROWS % TILE_ROWS == 0 || tile.row + row < ROWS) &&
          (COLUMNS % TILE_COLUMNS == 0 || tile.column + column < COLUMNS) &&
          (TILE_COLUMNS % SLICE_COLUMNS == 0 || column < TILE_COLUMNS);

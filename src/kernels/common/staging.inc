@@ -33,13 +33,13 @@ STRUCT(Staged) {
   uint start;
 };
 
-Staged staged(uint side, uint start) {
+INLINE Staged staged(uint side, uint start) {
   const Staged tile = {side, start};
   return tile;
 }
 
 // Where a chunk lies. Either the XOR or an odd stride spreads lines over the banks.
-uint place(Staged tile, uint line, uint chunk) {
+INLINE uint place(Staged tile, uint line, uint chunk) {
 #if SWIZZLED
   const uint width = PANEL_CHUNKS(tile.side);
   const uint panel_line = chunk / width * LINES(tile.side) + line;
@@ -50,31 +50,31 @@ uint place(Staged tile, uint line, uint chunk) {
 }
 
 // The chunk that starts at a row or column of the tile, and at a depth.
-uint place_of(Staged tile, uint across, uint depth) {
+INLINE uint place_of(Staged tile, uint across, uint depth) {
   return ALONG_DEPTH(tile.side) != 0 ? place(tile, across, depth / CHUNK)
                                      : place(tile, depth, across / CHUNK);
 }
 
 // In NVIDIA's products a thread sums two neighbouring columns of every eight. With INTERLEAVED, the
 // right operand's lines are shuffled so that, of every 32, those columns are eight neighbours.
-uint line_source(uint side, uint line) {
+INLINE uint line_source(uint side, uint line) {
   if (INTERLEAVED == 0 || side != 1) return line;
   return line / 32 * 32 + line / 2 % 4 * 8 + line / 8 % 4 * 2 + line % 2;
 }
 
-bool has_fetch(uint side, uint i) {
+INLINE bool has_fetch(uint side, uint i) {
   return (i + 1) * THREADS <= TILE_CHUNKS(side) ||
          (i * THREADS < TILE_CHUNKS(side) && i * THREADS + THREAD < TILE_CHUNKS(side));
 }
 
 // Lines are counted apart from the thread where they can be, so that addresses differ by constants.
-uint fetch_line(uint side, uint i) {
+INLINE uint fetch_line(uint side, uint i) {
   const uint chunks = LINE_CHUNKS(side);
   return THREADS % chunks == 0 ? i * (THREADS / chunks) + THREAD / chunks
                                : (i * THREADS + THREAD) / chunks;
 }
 
-uint fetch_chunk(uint side, uint i) {
+INLINE uint fetch_chunk(uint side, uint i) {
   return (i * THREADS % LINE_CHUNKS(side) + THREAD) % LINE_CHUNKS(side);
 }
 

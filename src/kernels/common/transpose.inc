@@ -19,7 +19,7 @@ INLINE void compute(Io io, uint plane, uint row, uint column, uint bits[CROSSED]
 #define COLUMN_TILES divide_up(COLUMNS, TILE)
 
 // Tests only what the constants leave open, so that a thread's loads are in flight together.
-bool is_inside(uint first_row, uint first_column, uint row, uint column) {
+INLINE bool is_inside(uint first_row, uint first_column, uint row, uint column) {
   return (ROWS % TILE == 0 || first_row + row < ROWS) &&
          (COLUMNS % TILE == 0 || first_column + column < COLUMNS);
 }
