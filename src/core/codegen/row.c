@@ -69,8 +69,8 @@ static bool is_packed_product(Emitter *emitter) {
   bool has_vector = false;
   for (size_t i = 0; i < group->terms.count; i++) {
     const Term *term = group->terms.items[i];
-    widens |= term->value->is_deferred;
     if (term->kind != TERM_LOAD) continue;
+    widens |= term->value->is_constant && !frit_type_is_float(term->type);
     const uint64_t variables = tensor_offset(emitter->pool, term->tensor, &term->point)->variables;
     has_vector |= variables && !(variables & ~(uint64_t)group->summed);
   }
