@@ -68,6 +68,17 @@ TEST(an_infinite_query_is_not_a_masked_one, ON_ALL) {
   case_finish(test, (Run){0});
 }
 
+TEST(a_masked_query_gives_zeros_where_the_values_are_finite, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *x = F32(test, SIZES(1, 1, 1, 2));
+  Twin *mask = INPUT(test, FRIT_BOOL, SIZES(1, 1), VALUES(0));
+  Twin *value = F32(test, SIZES(1, 1, 1, 2), VALUES(NAN, 3));
+  Twin *result = twin_attention(x, x, value, mask, FRIT_ATTENTION_OPTIONS());
+  ck_assert(is_unknown(result->elements[0]));
+  EXPECT(twin_slice(result, 3, 1, 2, 1), 0);
+  case_finish(test, (Run){0});
+}
+
 TEST(epsilon_is_kept, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *x = F32(test, SIZES(4), VALUES(1e-3, 1e-3, 1e-3, 1e-3));

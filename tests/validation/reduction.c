@@ -65,6 +65,16 @@ TEST(a_row_longer_than_a_thread_may_loop, ON_ALL) {
   case_finish(test, (Run){0});
 }
 
+/* The turns of loops within an operation count too. */
+TEST_LOOP(a_row_of_long_operations, ON_VULKAN, 5) {
+  static const FritOp OPS[] = {FRIT_OP_LOG, FRIT_OP_EXPM1, FRIT_OP_COS, FRIT_OP_POW, FRIT_OP_FMOD};
+  Case *test = case_open((Setup){0});
+  Twin *x = INPUT(test, FRIT_F32, SIZES(16376), .domain = {0.6, 1.1});
+  Twin *y = twin_elementwise_with(OPS[_i], x, OPS[_i] == FRIT_OP_POW ? 31 : 1e-6, 0);
+  case_output(twin_sub(y, twin_reduce(FRIT_REDUCE_MAX, y, FRIT_INTS(0), true)));
+  case_finish(test, (Run){0});
+}
+
 TEST_LOOP(rows_on_every_variant, ON_DEVICES | ONLY_FULL | SAMPLED, 5) {
   static const int CHOSEN[] = {0, 1, 3, 9, 10};
   case_finish_on_variants(norm_case(&ROWS[CHOSEN[_i]], _i), (Run){0});

@@ -31,7 +31,8 @@ typedef struct FritAttentionOptions {
  *
  * Each operand is [batch, heads, positions, depth]. Keys and values may have fewer heads, each of
  * which serves a run of the query's. `mask` broadcasts to the scores: floats to add, bools that are
- * true where a key is seen, or FRIT_NONE. A query that sees no key gives zeros. */
+ * true where a key is seen, or FRIT_NONE. A query that sees no key gives zeros, unless
+ * the values hold NaN or infinity, which may reach a query that does not see them. */
 FRIT_API FritValue frit_attention(FritOperatorGraph *graph, FritValue query, FritValue key,
                                   FritValue value, FritValue mask,
                                   const FritAttentionOptions *options);

@@ -21,6 +21,7 @@ enum {
   USUAL_WIDTH = 8,
   MAX_FACTOR_DEPTH = 4,
   MAX_CPU_TURNS = 4096, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns in all. */
+  OPERATION_TURNS = 32,
 };
 
 typedef struct Row {
@@ -116,11 +117,22 @@ static Row describe_row(Emitter *emitter) {
   return row;
 }
 
+/* Powers and remainders are loops, whose turns depend on the numbers. */
+static int64_t turns_of_chunk(const Group *group) {
+  int64_t turns = 1;
+  for (size_t i = 0; i < group->terms.count; i++) {
+    const Term *term = group->terms.items[i];
+    const FritOp op = term->kind == TERM_MAP ? term->value->op : FRIT_OP_IDENTITY;
+    if (op == FRIT_OP_POW || op == FRIT_OP_FMOD || op == FRIT_OP_MODULO) turns += OPERATION_TURNS;
+  }
+  return turns * ((int64_t)group->anchors.count + 1);
+}
+
 /* Enough threads for a few chunks each, and more while the device would otherwise be idle. */
 static int64_t wanted_team(const Emitter *emitter, const Row *row) {
   if (emitter->target->is_cpu) {
-    const int64_t reads = (int64_t)emitter->group->anchors.count + 1;
-    return power_of_two_above(ceil_divide(row->column_count * reads, MAX_CPU_TURNS));
+    const int64_t turns = row->column_count * turns_of_chunk(emitter->group);
+    return power_of_two_above(ceil_divide(turns, MAX_CPU_TURNS));
   }
   const int64_t chunks = smaller(WANTED_ELEMENTS / row->width, MAX_KEPT_CHUNKS);
   int64_t team = power_of_two_above(ceil_divide(row->column_count, chunks));

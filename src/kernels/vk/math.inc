@@ -1,5 +1,8 @@
 // The functions of C's library that GLSL lacks, leaves undefined for some arguments, or allows to
 // be far from f32's accuracy. Each takes its C name at the end of the file.
+//
+// Series are written out, since Mesa 22's lavapipe leaves them rolled, and ends a thread's loops
+// after 65,535 turns in all.
 
 #define HALF_PI 1.57079633f
 #define LOG_OF_TWO 0.693147181f
@@ -44,9 +47,9 @@ double nearest_whole(double x) {
 // The series 1 + y/3 + y²/5 + … of atanh(s) / s for y = s², and of atan(s) / s for y = -s².
 // It holds for |y| up to 0.18.
 float odd_series(float y) {
-  float sum = 0.0f;
-  for (int term = 17; term > 0; term -= 2) sum = sum * y + 1.0f / float(term);
-  return sum;
+  const float high = 1.0f / 11.0f + y * (1.0f / 13.0f + y * (1.0f / 15.0f + y * (1.0f / 17.0f)));
+  const float middle = 1.0f / 5.0f + y * (1.0f / 7.0f + y * (1.0f / 9.0f + y * high));
+  return 1.0f + y * (1.0f / 3.0f + y * middle);
 }
 
 // log(1 + x), for x from -0.5 to 1.
@@ -64,9 +67,14 @@ float accurate_log(float x) {
 
 float log1p(float x) { return x > -0.5f && x < 1.0f ? log_near_one(x) : accurate_log(1.0f + x); }
 
+// 1 + x / divisor × rest, which nests into a series.
+#define series_term(x, divisor, rest) (1.0f + (rest) * (x) * (1.0f / float(divisor)))
+
 float expm1(float x) {
-  float sum = 1.0f;
-  for (int term = 9; term > 1; term--) sum = 1.0f + sum * x * (1.0f / float(term));
+  const float high =
+      series_term(x, 6, series_term(x, 7, series_term(x, 8, series_term(x, 9, 1.0f))));
+  const float sum =
+      series_term(x, 2, series_term(x, 3, series_term(x, 4, series_term(x, 5, high))));
   return abs(x) < LOG_OF_TWO ? x * sum : exp(x) - 1.0f;
 }
 
@@ -124,12 +132,11 @@ float shifted_sine(float angle, uint shift) {
   uint quarters;
   const float rest = reduce_angle(angle, quarters);
   quarters += shift;
-  float sine = 1.0f;
-  float cosine = 1.0f;
-  for (int term = 10; term > 0; term -= 2) {
-    sine = 1.0f - sine * rest * rest * (1.0f / float(term * (term + 1)));
-    cosine = 1.0f - cosine * rest * rest * (1.0f / float(term * (term - 1)));
-  }
+  const float y = -rest * rest;
+  const float sine = series_term(
+      y, 6, series_term(y, 20, series_term(y, 42, series_term(y, 72, series_term(y, 110, 1.0f)))));
+  const float cosine = series_term(
+      y, 2, series_term(y, 12, series_term(y, 30, series_term(y, 56, series_term(y, 90, 1.0f)))));
   const float value = (quarters & 1u) == 0u ? rest * sine : cosine;
   return (quarters & 2u) == 0u ? value : -value;
 }

@@ -44,20 +44,6 @@ int64_t bulk_of(const Sizes *shape) {
   return bulk;
 }
 
-bool is_settled(const Twin *x) {
-  for (int64_t i = 0; i < x->count; i++) {
-    if (!is_exact(x->elements[i])) return false;
-  }
-  return true;
-}
-
-bool is_finite(const Twin *x) {
-  for (int64_t i = 0; i < x->count; i++) {
-    if (!isfinite(x->elements[i].low) || !isfinite(x->elements[i].high)) return false;
-  }
-  return true;
-}
-
 static Leaf pick_leaf(Generator *generator, FritType type, Sizes shape) {
   const Source constant = one_in(generator, 3) ? FROM_PREPARE : FROM_CONSTANT;
   const bool is_constant = twists(generator, TWIST_CONSTANTS, 2) && generator->count > 0;

@@ -51,12 +51,6 @@ Layout pick_layout(Generator *generator);
 /* The elements that a shape would have if none of its axes were empty. */
 int64_t bulk_of(const Sizes *shape);
 
-/* Whether every element is known to the bit. */
-bool is_settled(const Twin *x);
-
-/* Whether no element can be NaN or infinite. */
-bool is_finite(const Twin *x);
-
 /* Whether both back ends have exp, log and the like for its type. */
 static inline bool is_smooth(const Twin *x) { return arithmetic_of(x->type) == FRIT_F32; }
 

@@ -1,4 +1,6 @@
 /* The reference for whole layers: attention, rotary embedding, recurrent cells and losses. */
+#include <float.h>
+
 #include "reference/plain.h"
 
 static Twin *add(const Twin *a, const Twin *b) { return plain_binary(FRIT_OP_ADD, a, b); }
@@ -25,6 +27,14 @@ static Twin *masked(Twin *scores, const Twin *mask, const FritAttentionOptions *
   return scores;
 }
 
+/* A weight of exactly zero may be skipped, so NaN or infinity among the values need not pass it. */
+static void allow_skipping(Twin *shares, const Twin *value) {
+  if (is_finite(value)) return;
+  for (int64_t i = 0; i < shares->count; i++) {
+    if (shares->elements[i].high == 0) shares->elements[i].high = DBL_MIN;
+  }
+}
+
 Twin *twin_attention(Twin *query, Twin *key, Twin *value, Twin *mask,
                      const FritAttentionOptions *options) {
   const int64_t heads = query->shape.at[1];
@@ -42,6 +52,7 @@ Twin *twin_attention(Twin *query, Twin *key, Twin *value, Twin *mask,
         plain_with(FRIT_OP_EQUAL, plain_fold(FRIT_OP_MAX, scores, 1U << 3), -INFINITY);
     shares = plain_map(FRIT_OP_SELECT, is_blind, plain_number(scores, 0), shares);
   }
+  allow_skipping(shares, value);
   shares->type = query->type;
   shares->follows_softmax = true;
   Twin *result = plain_matmul(shares, for_each_head(value, heads));

@@ -70,6 +70,20 @@ Twin *plain_number(const Twin *like, double number) {
   return twin;
 }
 
+bool is_settled(const Twin *x) {
+  for (int64_t i = 0; i < x->count; i++) {
+    if (!is_exact(x->elements[i])) return false;
+  }
+  return true;
+}
+
+bool is_finite(const Twin *x) {
+  for (int64_t i = 0; i < x->count; i++) {
+    if (!isfinite(x->elements[i].low) || !isfinite(x->elements[i].high)) return false;
+  }
+  return true;
+}
+
 static void assert_same_form(const Twin *twin) {
   const FritStatus status = frit_graph_status(graph_of(twin));
   if (status != FRIT_OK) CASE_FAIL(twin->owner, "%s", frit_last_error());

@@ -19,6 +19,12 @@ Twin *plain_finish(const Twin *result, FritType type, FritValue value, const cha
 static inline FritOperatorGraph *graph_of(const Twin *x) { return x->owner->graph; }
 static inline FritValue value_of(const Twin *x) { return x ? x->value : FRIT_NONE; }
 
+/* Whether every element is known to the bit. */
+bool is_settled(const Twin *x);
+
+/* Whether no element can be NaN or infinite. */
+bool is_finite(const Twin *x);
+
 static inline int axis_from(int64_t axis, int rank) { return (int)(axis < 0 ? axis + rank : axis); }
 unsigned mask_from(FritInts axes, int rank);
 Sizes sizes_from(FritInts ints);
