@@ -4,7 +4,7 @@
  * Errors are sticky: after the first, every such call returns FRIT_NONE and does nothing, so state
  * the whole graph and look once, with `frit_graph_status` or `frit_workload_build`.
  *
- * A graph copies whatever it is given. One thread at a time may use it. */
+ * A graph copies whatever it is given, unless that is lent. One thread at a time may use it. */
 #ifndef FRIT_GRAPH_H
 #define FRIT_GRAPH_H
 
@@ -51,6 +51,16 @@ FRIT_API FritValue frit_input(FritOperatorGraph *graph, const char *name,
  * must be given by id to `frit_operator_prepare`. */
 FRIT_API FritValue frit_constant(FritOperatorGraph *graph, const char *name,
                                  const FritTensorDesc *desc, const void *data);
+
+typedef void FritReleaseFunction(void *user_data);
+
+/* The same with no copy. `data` is not NULL, needs no alignment, and must stay as it is until
+ * `release` is called: once the graph and its workloads are destroyed and their operators are
+ * prepared or destroyed, on the thread that does the last of these. It is called exactly once, even
+ * if this call fails, and must not call Frit. It may be NULL, for data that outlasts them all. */
+FRIT_API FritValue frit_constant_lent(FritOperatorGraph *graph, const char *name,
+                                      const FritTensorDesc *desc, const void *data,
+                                      FritReleaseFunction *release, void *user_data);
 
 /* One number, rounded to its type: with rank 0, or in every element. It takes no memory. */
 FRIT_API FritValue frit_scalar(FritOperatorGraph *graph, FritType type, double number);

@@ -1,7 +1,7 @@
 /* ONNX models, as operator graphs.
  *
  * A model is immutable, and threads may share it. Each import makes a graph for one set of input
- * shapes, which may outlive the model. */
+ * shapes, which shares the weights that the model holds, and may outlive it. */
 #ifndef FRIT_ONNX_H
 #define FRIT_ONNX_H
 

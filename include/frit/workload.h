@@ -80,7 +80,7 @@ typedef struct FritTensorInfo {
   FritRegion region;
   uint64_t offset;  /* In bytes, with the region laid out as one buffer. */
   bool is_constant; /* One of the graph's constants, which `prepare` uploads. */
-  const void *data; /* Its bytes, or NULL if `prepare` must be given them by id. */
+  const void *data; /* Its bytes, perhaps unaligned, or NULL if they come by id at `prepare`. */
 } FritTensorInfo;
 
 /* Every tensor in memory, in order of id. Both look-ups give NULL if there is none. */

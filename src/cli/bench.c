@@ -46,7 +46,7 @@ static FritStatus trace_one_sample(const Options *options, Bench *bench) {
 }
 
 static FritStatus measure(const Options *options, Bench *bench) {
-  TRY(setup_open_model(options, &bench->model));
+  TRY(setup_open_model(options, &bench->model, &bench->device));
   TRY(model_import(&bench->model, options->dimensions, options->dimension_count));
   model_make_up_inputs(&bench->model);
   TRY(setup_open_device(options, &bench->model, &bench->device));

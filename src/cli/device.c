@@ -5,8 +5,32 @@
 
 #include "cli/file.h"
 
+static void *create_context(void *argument) {
+  Opening *opening = argument;
+  opening->status = frit_context_create(opening->options, &opening->context);
+  if (opening->status != FRIT_OK) opening->message = text_format("%s", frit_last_error());
+  return NULL;
+}
+
+void device_open_ahead(Device *device, const FritContextOptions *options) {
+  Opening *opening = &device->opening;
+  opening->options = options;
+  if (pthread_create(&opening->thread, NULL, create_context, opening) != 0) opening->options = NULL;
+}
+
+static FritStatus finish_opening(Device *device) {
+  Opening *opening = &device->opening;
+  pthread_join(opening->thread, NULL);
+  device->context = opening->context;
+  if (opening->message) frit_fail(opening->status, "%s", opening->message);
+  free(opening->message);
+  opening->options = NULL;
+  return opening->status;
+}
+
 FritStatus device_open(Device *device, const FritContextOptions *options, FILE *stream) {
-  TRY(frit_context_create(options, &device->context));
+  TRY(device->opening.options ? finish_opening(device)
+                              : frit_context_create(options, &device->context));
   const FritDeviceInfo *info = frit_context_device(device->context);
   fprintf(stream, "device %s:%u, %s\n", frit_api_name(info->api), info->index, info->name);
   fflush(stream);
@@ -38,6 +62,7 @@ void device_print_log(FritLogLevel level, const char *message, void *user_data) 
 }
 
 void device_release(Device *device) {
+  if (device->opening.options) finish_opening(device);
   frit_tuning_destroy(device->tuning);
   frit_context_destroy(device->context);
 }

@@ -2,14 +2,28 @@
 #ifndef FRIT_CLI_DEVICE_H
 #define FRIT_CLI_DEVICE_H
 
+#include <pthread.h>
 #include <stdio.h>
 
 #include "cli/support.h"
 
+/* A context that is being made on a thread of its own. */
+typedef struct Opening {
+  const FritContextOptions *options; /* NULL if there is none. */
+  pthread_t thread;
+  FritContext *context;
+  FritStatus status;
+  char *message; /* Of a failure. */
+} Opening;
+
 typedef struct Device {
   FritContext *context;
   FritTuning *tuning;
+  Opening opening;
 } Device;
+
+/* Starts in silence what a later `device_open`, with the same options, finishes. */
+void device_open_ahead(Device *device, const FritContextOptions *options);
 
 /* Opens a device, with an empty tuning, and names it on `stream`. */
 FritStatus device_open(Device *device, const FritContextOptions *options, FILE *stream);

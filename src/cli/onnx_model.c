@@ -49,7 +49,7 @@ FritStatus onnx_model_import(Model *model, const FritOnnxDimension *dimensions,
   free(given_ids);
   free(input_ids);
   free(given);
-  frit_onnx_destroy(model->onnx); /* The graph has its own copy of the weights. */
+  frit_onnx_destroy(model->onnx); /* The weights last as long as the graph needs them. */
   model->onnx = NULL;
   return status;
 }

@@ -55,7 +55,7 @@ static FritStatus save_output(const char *folder, size_t index, const Port *outp
 }
 
 static FritStatus run(const Options *options, Model *model, Device *device, Session *session) {
-  TRY(setup_open_model(options, model));
+  TRY(setup_open_model(options, model, device));
   TRY(model_require_inputs(model));
   TRY(model_import(model, options->dimensions, options->dimension_count));
   if (options->output_folder) TRY(file_make_folder(options->output_folder));

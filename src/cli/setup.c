@@ -4,7 +4,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-FritStatus setup_open_model(const Options *options, Model *model) {
+/* A saved workload may yet choose the API, and a log would speak of the device out of turn. */
+static bool may_open_ahead(const Options *options) {
+  if (options->target || options->device.log) return false;
+  return options->device.api != FRIT_ANY_API || !text_ends_with(options->operands[0], SAVED_SUFFIX);
+}
+
+FritStatus setup_open_model(const Options *options, Model *model, Device *device) {
+  if (may_open_ahead(options)) device_open_ahead(device, &options->device);
   TRY(model_open(model, options->operands[0], options->entry_point));
   for (size_t i = 0; i < options->constant_count; i++) {
     TRY(model_load_constant(model, options->constants[i].name, options->constants[i].path));
@@ -47,7 +54,7 @@ FritStatus setup_open_device(const Options *options, const Model *model, Device 
 }
 
 FritStatus setup_plan_model(const Options *options, Model *model, Device *device) {
-  TRY(setup_open_model(options, model));
+  TRY(setup_open_model(options, model, device));
   TRY(model_import(model, options->dimensions, options->dimension_count));
   if (model->workload) return FRIT_OK;
   if (options->target) {

@@ -4,8 +4,9 @@
 
 #include "cli/options.h"
 
-/* Opens the model that is the first operand, and loads the inputs that are given. */
-FritStatus setup_open_model(const Options *options, Model *model);
+/* Opens the model that is the first operand, and loads the inputs that are given. The device starts
+ * to open meanwhile, unless there is a preset. */
+FritStatus setup_open_model(const Options *options, Model *model, Device *device);
 
 /* Opens the device with its tuning, and names it where that cannot spoil output for programs.
  * A saved workload decides the API unless a flag does. `model` may be NULL. */

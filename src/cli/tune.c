@@ -67,7 +67,7 @@ static FritStatus search(Tune *tune, const Options *options) {
 
 static FritStatus tune_model(const Options *options, Tune *tune) {
   if (options->operand_count) {
-    TRY(setup_open_model(options, &tune->model));
+    TRY(setup_open_model(options, &tune->model, &tune->device));
     if (tune->model.workload)
       return frit_fail(FRIT_ERROR_INVALID, "a saved workload's tiles are fixed");
     TRY(model_import(&tune->model, options->dimensions, options->dimension_count));

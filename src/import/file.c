@@ -2,12 +2,21 @@
 #include "import/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/arithmetic.h"
+#include "core/base/parallel.h"
+
+/* Most of a large read is the first touch of fresh memory, which threads can share. */
+enum { PIECE_BYTES = 2 << 20, MAX_READERS = 8 };
 
 static FritStatus fail_to_read(const char *path, const char *cause) {
   return frit_fail(FRIT_ERROR_INVALID, "cannot read \"%s\": %s", path, cause);
@@ -21,15 +30,34 @@ FritStatus file_size(const char *path, size_t *size) {
   return FRIT_OK;
 }
 
+typedef struct Reading {
+  int file;
+  size_t offset;
+  int64_t size;
+  char *bytes;
+  atomic_int error; /* An `errno`, or EOF. */
+} Reading;
+
+static void read_piece(void *context, size_t index) {
+  Reading *reading = context;
+  int64_t at = (int64_t)index * PIECE_BYTES;
+  const int64_t end = smaller(at + PIECE_BYTES, reading->size);
+  while (at < end && !reading->error) {
+    const ssize_t got =
+        pread(reading->file, reading->bytes + at, (size_t)(end - at), (off_t)reading->offset + at);
+    if (got > 0) at += got;
+    if (got == 0) reading->error = EOF;
+    if (got < 0 && errno != EINTR) reading->error = errno;
+  }
+}
+
 FritStatus file_read(const char *path, size_t offset, size_t size, void *bytes) {
-  FILE *file = fopen(path, "rbe");
-  if (!file) return fail_to_read(path, strerror(errno));
-  const bool is_read =
-      fseeko(file, (off_t)offset, SEEK_SET) == 0 && fread(bytes, 1, size, file) == size;
-  const FritStatus status =
-      is_read ? FRIT_OK : fail_to_read(path, feof(file) ? "it is cut short" : strerror(errno));
-  (void)fclose(file);
-  return status;
+  Reading reading = {open(path, O_RDONLY | O_CLOEXEC), offset, (int64_t)size, bytes};
+  if (reading.file < 0) return fail_to_read(path, strerror(errno));
+  parallel_for((size_t)ceil_divide(reading.size, PIECE_BYTES), MAX_READERS, read_piece, &reading);
+  (void)close(reading.file);
+  if (!reading.error) return FRIT_OK;
+  return fail_to_read(path, reading.error == EOF ? "it is cut short" : strerror(reading.error));
 }
 
 FritStatus file_folder(const char *path, char folder[PATH_MAX]) {

@@ -4,6 +4,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/status.h"
 #include "core/base/table.h"
+#include "core/workload/workload.h"
 
 /* The least that OpenCL allows in one buffer, so a model's size is not limited by that. */
 enum { POOL_BYTES = 128 << 20 };
@@ -111,7 +112,7 @@ static FritStatus keep_data(Constants *constants, const FritWorkload *with_data)
   constants->items = ARENA_NEW(arena, Constant, frit_workload_tensor_count(with_data));
   constants->count = frit_workload_tensor_count(with_data);
   for (size_t i = 0; i < constants->count; i++) {
-    constants->items[i].data = blob_retain(blob_holding(frit_workload_tensor(with_data, i)->data));
+    constants->items[i].data = blob_retain(workload_data(with_data, i));
   }
   return FRIT_OK;
 }

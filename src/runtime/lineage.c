@@ -1,7 +1,10 @@
 /* Starts from the graph's constants, and follows them through the kernels of `prepare`. */
 #include "runtime/lineage.h"
 
+#include "core/base/parallel.h"
 #include "core/graph/pack.h"
+
+enum { HASHED_BYTES_PER_THREAD = 8 << 20 };
 
 bool is_prepared_tensor(const FritTensorInfo *info) {
   return (info->region == FRIT_REGION_CONSTANT || info->region == FRIT_REGION_STAGING) &&
@@ -43,16 +46,30 @@ static void trace_kernel(const FritWorkload *workload, const FritKernelInfo *ker
   }
 }
 
+typedef struct Hashing {
+  const FritWorkload *workload;
+  Lineage *lineages;
+} Hashing;
+
+static void hash_data(void *context, size_t index) {
+  const Hashing *hashing = context;
+  const FritTensorInfo *info = frit_workload_tensor(hashing->workload, index);
+  if (!info->data || !is_prepared_tensor(info)) return;
+  hashing->lineages[index].recipe =
+      digest_add((Digest){0}, info->data, frit_desc_bytes(info->desc));
+}
+
 Lineage *lineages_trace(Arena *arena, const FritWorkload *workload) {
-  Lineage *lineages = ARENA_NEW(arena, Lineage, frit_workload_tensor_count(workload));
+  const size_t count = frit_workload_tensor_count(workload);
+  Lineage *lineages = ARENA_NEW(arena, Lineage, count);
+  const uint64_t bytes = frit_workload_region_bytes(workload, FRIT_REGION_CONSTANT);
+  parallel_for(count, 1 + bytes / HASHED_BYTES_PER_THREAD, hash_data,
+               &(Hashing){workload, lineages});
   uint64_t given_by_id = 0;
-  for (size_t i = 0; i < frit_workload_tensor_count(workload); i++) {
+  for (size_t i = 0; i < count; i++) {
     const FritTensorInfo *info = frit_workload_tensor(workload, i);
-    if (!info->is_constant || !is_prepared_tensor(info)) continue;
-    lineages[i].can_change = !info->data;
-    lineages[i].recipe = info->data
-                             ? digest_add((Digest){0}, info->data, frit_desc_bytes(info->desc))
-                             : recipe_by_id(info, given_by_id++);
+    if (info->data || !info->is_constant || !is_prepared_tensor(info)) continue;
+    lineages[i] = (Lineage){.recipe = recipe_by_id(info, given_by_id++), .can_change = true};
   }
   for (size_t i = 0; i < frit_workload_kernel_count(workload, FRIT_STAGE_PREPARE); i++) {
     trace_kernel(workload, frit_workload_kernel(workload, FRIT_STAGE_PREPARE, i), lineages);

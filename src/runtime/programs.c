@@ -4,10 +4,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "core/base/arithmetic.h"
 #include "core/base/clock.h"
+#include "core/base/parallel.h"
 #include "core/base/status.h"
 #include "core/base/table.h"
 #include "core/codegen/custom_log.h"
@@ -16,12 +15,6 @@
 #include "runtime/context.h"
 #include "runtime/coverage.h"
 
-enum {
-  MAX_THREADS = 32,
-  COMPILER_STACK_BYTES = 8 << 20, /* Compilers recurse deeply, and some C libraries give little. */
-};
-
-/* One distinct program of a workload. */
 typedef struct Job {
   const FritKernelInfo *kernel;
   Digest key;
@@ -38,7 +31,6 @@ struct Batch {
   bool wants_binaries;
   Arena arena;
   VECTOR(Job) jobs;
-  atomic_size_t next;
   atomic_bool has_failed;
 };
 
@@ -173,33 +165,16 @@ static FritStatus list_jobs(Batch *batch, const FritWorkload *workload,
   return FRIT_OK;
 }
 
-static void *take_jobs(void *argument) {
-  Batch *batch = argument;
-  while (!atomic_load(&batch->has_failed)) {
-    const size_t index = atomic_fetch_add(&batch->next, 1);
-    if (index >= batch->jobs.count) break;
-    if (do_job(batch, &batch->jobs.items[index]) != FRIT_OK) batch->has_failed = true;
-  }
-  return NULL;
+static void take_job(void *context, size_t index) {
+  Batch *batch = context;
+  if (batch->has_failed) return;
+  if (do_job(batch, &batch->jobs.items[index]) != FRIT_OK) batch->has_failed = true;
 }
 
 static FritStatus do_in_parallel(Batch *batch) {
   /* Oclgrind crashes if it compiles two programs at once. */
   const bool is_serial = strstr(frit_context_device(batch->context)->name, "Oclgrind");
-  const int64_t cores = is_serial ? 1 : smaller(sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS);
-  const int64_t helper_count = smaller(cores, (int64_t)batch->jobs.count) - 1;
-  pthread_attr_t attributes;
-  (void)pthread_attr_init(&attributes);
-  (void)pthread_attr_setstacksize(&attributes, COMPILER_STACK_BYTES);
-  pthread_t helpers[MAX_THREADS];
-  int64_t started = 0;
-  while (started < helper_count &&
-         pthread_create(&helpers[started], &attributes, take_jobs, batch) == 0) {
-    started++;
-  }
-  (void)pthread_attr_destroy(&attributes);
-  (void)take_jobs(batch);
-  while (started > 0) (void)pthread_join(helpers[--started], NULL);
+  parallel_for(batch->jobs.count, is_serial ? 1 : SIZE_MAX, take_job, batch);
 
   /* A job that failed fails again here, so the first of them leaves this thread's message. */
   for (size_t i = 0; i < batch->jobs.count; i++) {

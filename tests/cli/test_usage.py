@@ -60,6 +60,15 @@ def test_devices_lists_both_apis():
         assert f"{device['api']}:{device['index']}  {device['device']}" in text
 
 
+@pytest.mark.parametrize("command", ["run", "bench", "explain", "tune"])
+@pytest.mark.parametrize(("flags", "env"), [([], {}), (["--log"], {}), ([], NO_DRIVERS)])
+def test_a_bad_model_is_all_that_is_told(tmp_path, command, flags, env):
+    (tmp_path / "model.onnx").touch()
+    result = frit(command, tmp_path / "model.onnx", *flags, status=BAD_INPUT, env=env)
+    said = [line for line in result.stderr.splitlines() if line.startswith("frit:")]
+    assert (result.stdout, said) == ("", [f'frit: "{tmp_path}/model.onnx": the file is empty'])
+
+
 def test_no_device(tmp_path):
     model = save_unary(tmp_path / "model.onnx", "Relu", [2])
     assert json.loads(frit("devices", "--json", status=NO_DEVICE, env=NO_DRIVERS).stdout) == []

@@ -114,5 +114,15 @@ def save(model, folder):
     return folder / "model.onnx"
 
 
+def field(number, contents):
+    """A protocol buffer field of varying length."""
+    header = bytearray([number << 3 | 2])
+    length = len(contents)
+    while length >= 128:
+        header.append(length % 128 + 128)
+        length //= 128
+    return bytes([*header, length]) + contents
+
+
 def noise(*shape):
     return np.random.default_rng(shape).standard_normal(shape).astype(np.float32)

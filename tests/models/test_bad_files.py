@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from harness import INVALID, UNSUPPORTED, frit, noise, parse, save
+from harness import INVALID, UNSUPPORTED, field, frit, noise, parse, save
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 5\n"
 
@@ -21,16 +21,6 @@ def assert_refused(path, cause, status=INVALID):
 
 def good_model():
     return parse("(float[8] x) => (float[8] y) { y = Add(x, w) }", w=noise(8))
-
-
-def field(number, contents):
-    """A protocol buffer field of varying length."""
-    header = bytearray([number << 3 | 2])
-    length = len(contents)
-    while length >= 128:
-        header.append(length % 128 + 128)
-        length //= 128
-    return bytes([*header, length]) + contents
 
 
 def nested_subgraphs(depth):

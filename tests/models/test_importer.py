@@ -8,6 +8,7 @@ from harness import (
     INVALID,
     UNSUPPORTED,
     assert_close,
+    field,
     frit,
     kernels,
     noise,
@@ -221,6 +222,30 @@ def test_outputs_that_are_inputs_or_initializers(tmp_path, device):
     text = "(float[2] x, float[2] w) => (float[2] x, float[2] w, int64[1] s) { s = Shape(x) }"
     actual = run(save(parse(text, w=floats(3, 4)), tmp_path), {"x": floats(1, 2)}, *device)
     assert_close(actual, [floats(1, 2), floats(3, 4), np.array([2])], 0)
+
+
+@pytest.mark.parametrize("form", ["plain", "data twice", "graph twice"])
+def test_long_weights_at_any_offset(tmp_path, form):
+    """The last of a repeated field of bytes counts, and repeated messages merge."""
+    weights = {"w" * length: noise(length, 1100) for length in range(1, 5)}
+    flags = np.arange(1100, dtype=np.uint8) % 3
+    ports = ", ".join(f"float[] {name}" for name in weights)
+    text = f"(float[1] x) => ({ports}, float[] y) {{ y = Cast<to = 1>(flags) }}"
+    model = parse(text, **weights, flags=flags != 0)
+    model.graph.initializer[-1].raw_data = flags.tobytes()
+    tensors = [tensor.SerializeToString() for tensor in model.graph.initializer]
+    if form == "data twice":
+        tensors = [field(9, bytes(2000)) + tensor for tensor in tensors]
+    model.graph.ClearField("initializer")
+    parts = [model.graph.SerializeToString(), *(field(5, tensor) for tensor in tensors)]
+    model.ClearField("graph")
+    graphs = (
+        [parts[0] + parts[1], b"".join(parts[2:])] if form == "graph twice" else [b"".join(parts)]
+    )
+    path = tmp_path / "model.onnx"
+    path.write_bytes(model.SerializeToString() + b"".join(field(7, graph) for graph in graphs))
+    actual = run(path, {"x": floats(0)}, *VULKAN)
+    assert_close(actual, [*weights.values(), np.float32(flags != 0)], 0)
 
 
 def test_external_weights_in_an_odd_folder(tmp_path):

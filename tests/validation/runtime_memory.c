@@ -305,3 +305,49 @@ TEST(weights_are_held_once_and_leave_the_host_in_prepare, ON_DEVICES) {
   ck_assert_int_lt(tap_holdings().bytes - before, OTHER_BYTES);
   frit_operator_destroy(op);
 }
+
+static void count_release(void *count) { ++*(int *)count; }
+
+TEST(lent_data_is_used_where_it_lies_and_given_back_by_prepare, ON_DEVICES) {
+  float numbers[FIXTURE_LENGTH];
+  char bytes[1 + FIXTURE_BYTES];
+  fill_ramp(numbers, 0);
+  const void *unaligned = memcpy(bytes + 1, numbers, sizeof(numbers));
+  int releases = 0;
+  FritOperatorGraph *g = frit_graph_create();
+  const FritValue x = frit_input(g, "x", &FIXTURE_DESC);
+  const FritValue a =
+      frit_constant_lent(g, "a", &FIXTURE_DESC, unaligned, count_release, &releases);
+  const FritValue b = frit_constant_lent(g, "b", &FIXTURE_DESC, unaligned, NULL, NULL);
+  frit_output(g, "y", frit_add(g, frit_mul(g, x, a), b));
+  FritWorkload *workload = NULL;
+  FritCompositeOperator *op = NULL;
+  ASSERT_OK(frit_workload_build(g, frit_context_target(test_context()), NULL, &workload));
+  ck_assert_ptr_eq(frit_workload_find_tensor(workload, a)->data, unaligned);
+  ASSERT_OK(frit_operator_create(test_context(), workload, &op));
+  frit_graph_destroy(g);
+  frit_workload_destroy(workload);
+  ck_assert_int_eq(releases, 0);
+  ASSERT_OK(frit_operator_prepare(op, NULL));
+  ck_assert_int_eq(releases, 1);
+
+  memset(bytes, 0, sizeof(bytes));
+  run_on_a_ramp(op, 2, numbers, sizeof(numbers));
+  for (int i = 0; i < FIXTURE_LENGTH; i++) ck_assert_float_eq(numbers[i], (float)((2 + i) * i + i));
+  frit_operator_destroy(op);
+  ck_assert_int_eq(releases, 1);
+}
+
+TEST(lent_data_is_given_back_once_by_a_call_that_fails, ON_HOST) {
+  const float numbers[FIXTURE_LENGTH] = {0};
+  int releases = 0;
+  FritOperatorGraph *g = frit_graph_create();
+  frit_constant_lent(g, "w", &FIXTURE_DESC, NULL, count_release, &releases);
+  ASSERT_REFUSED(frit_graph_status(g), FRIT_ERROR_INVALID, "lent is NULL");
+  ck_assert(!frit_constant_lent(g, "w", &FIXTURE_DESC, numbers, count_release, &releases));
+  frit_graph_clear_error(g);
+  ck_assert(!frit_constant_lent(g, "w", NULL, numbers, count_release, &releases));
+  ck_assert(!frit_constant_lent(NULL, "w", &FIXTURE_DESC, numbers, count_release, &releases));
+  frit_graph_destroy(g);
+  ck_assert_int_eq(releases, 4);
+}

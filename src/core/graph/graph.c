@@ -131,34 +131,58 @@ FritValue frit_input(Graph *graph, const char *name, const FritTensorDesc *desc)
   return port->id;
 }
 
-static void keep_data(Graph *graph, Port *port, const void *data, size_t bytes) {
-  VECTOR_PUSH(&graph->arena, &graph->constants, port); /* First, so that no failure leaks data. */
-  port->data = blob_create(data, bytes);
-  if (port->data) return;
-  arena_fail(&graph->arena, FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu bytes", bytes);
+/* The graph releases whatever data the caller then gives the port. */
+static Port *make_constant_port(Graph *graph, const char *name, const FritTensorDesc *desc) {
+  Port *port = make_port(graph, "constant", name, desc);
+  VECTOR_PUSH(&graph->arena, &graph->constants, port);
+  return port;
 }
 
-static Value add_constant(Graph *graph, const char *name, const FritTensorDesc *desc,
-                          const void *data) {
-  Port *port = make_port(graph, "constant", name, desc);
-  const size_t bytes = frit_desc_bytes(desc);
-  if (data || bytes == 0) keep_data(graph, port, data, bytes);
+static Value add_constant(Graph *graph, const Port *port) {
   const Value value = ir_constant(&graph->program, port);
   add_tensor(graph, value, &port->desc);
   return value;
 }
 
+static Value add_copy(Graph *graph, const char *name, const FritTensorDesc *desc,
+                      const void *data) {
+  Port *port = make_constant_port(graph, name, desc);
+  const size_t bytes = frit_desc_bytes(desc);
+  if (!data && bytes > 0) return add_constant(graph, port);
+  port->data = blob_create(data, bytes);
+  if (port->data) return add_constant(graph, port);
+  arena_fail(&graph->arena, FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu bytes", bytes);
+}
+
 FritValue frit_constant(Graph *graph, const char *name, const FritTensorDesc *desc,
                         const void *data) {
   BEGIN_CALL(graph);
-  return add_constant(graph, name, desc, data)->port->id;
+  return add_copy(graph, name, desc, data)->port->id;
+}
+
+static FritValue add_lent(Graph *graph, const char *name, const FritTensorDesc *desc, Blob *lent) {
+  BEGIN_CALL(graph);
+  if (!lent) arena_fail(&graph->arena, FRIT_ERROR_OUT_OF_MEMORY, "no host memory for a constant");
+  Port *port = make_constant_port(graph, name, desc);
+  REQUIRE(graph, lent->bytes, "constant \"%s\": the data that is lent is NULL", port->name);
+  lent->size = frit_desc_bytes(desc);
+  port->data = blob_retain(lent);
+  return add_constant(graph, port)->port->id;
+}
+
+FritValue frit_constant_lent(Graph *graph, const char *name, const FritTensorDesc *desc,
+                             const void *data, FritReleaseFunction *release, void *user_data) {
+  Blob *lent = blob_of_lent(data, 0, release, user_data);
+  const FritValue value = add_lent(graph, name, desc, lent);
+  blob_release(lent);
+  return value;
 }
 
 Value table_of(Graph *graph, FritType type, const Shape *shape, const void *data) {
   const Shape flat = SHAPE(shape_elements(shape));
   const FritTensorDesc desc = dense_desc(graph, type, &flat);
   const char *name = arena_format(&graph->arena, "%s.table", graph->program.origin->name);
-  return reshape(graph, add_constant(graph, name, &desc, data), shape);
+  return reshape(graph, add_copy(graph, name, &desc, data), shape);
 }
 
 FritValue frit_fill(Graph *graph, FritType type, FritInts extents, double number) {

@@ -56,9 +56,19 @@ static void add_internal_tensor(FritWorkload *workload, const Tensor *tensor) {
   info->region = tensor->region;
   info->offset = tensor->offset;
   info->is_constant = constant != NULL;
-  if (constant && constant->data) {
-    VECTOR_PUSH(&workload->arena, &workload->blobs, constant->data);
-    info->data = blob_retain(constant->data)->bytes;
+}
+
+/* The workload's tensors are in their final order. */
+static void share_data(FritWorkload *workload, const Plan *plan) {
+  workload->blobs.items = ARENA_NEW(&workload->arena, Blob *, workload->tensors.count);
+  workload->blobs.count = workload->tensors.count;
+  for (size_t i = 0; i < plan->tensors.count; i++) {
+    const Tensor *tensor = plan->tensors.items[i];
+    if (!tensor->port || !tensor->port->data) continue;
+    const ptrdiff_t index =
+        frit_workload_find_tensor(workload, tensor->id) - workload->tensors.items;
+    workload->blobs.items[index] = blob_retain(tensor->port->data);
+    workload->tensors.items[index].data = tensor->port->data->bytes;
   }
 }
 
@@ -76,6 +86,7 @@ static void add_tensors(FritWorkload *workload, const Plan *plan) {
   }
   qsort(workload->tensors.items, workload->tensors.count, sizeof(FritTensorInfo),
         compare_tensor_ids);
+  share_data(workload, plan);
 
   workload->interface = workload_new_pack(workload);
   for (size_t i = 0; i < inputs + program->outputs.count; i++) {

@@ -166,6 +166,8 @@ static void code_tensor(Coder *coder, FritTensorInfo *tensor) {
   CODE_NUMBER(coder, tensor->is_constant, true);
   if (code_number(coder, tensor->data != NULL, true)) {
     tensor->data = code_blob(coder, tensor->data, frit_desc_bytes(tensor->desc));
+  } else if (coder->loaded) {
+    VECTOR_PUSH(coder->arena, &coder->loaded->blobs, NULL);
   }
 }
 

@@ -44,6 +44,10 @@ void workload_view(const FritWorkload *workload, FritWorkload *view) {
   view->build_ns = workload->build_ns;
 }
 
+Blob *workload_data(const FritWorkload *workload, size_t index) {
+  return workload->tensors.items[index].data ? workload->blobs.items[index] : NULL;
+}
+
 static FritStatus forget_data(FritWorkload *copy) {
   if (setjmp(copy->arena.escape)) return copy->arena.status;
   copy->tensors.items =

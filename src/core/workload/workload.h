@@ -24,8 +24,8 @@ struct FritWorkload {
   VECTOR(FritTensorDescPack *) packs; /* Every pack that it must destroy. */
   FritWorkload *original;             /* Of a copy, which points into that one's arena. */
 
-  /* These go with the host's handle, whoever else owns the rest. A tensor's data and a binary's
-   * bytes are each those of one of the blobs. */
+  /* These go with the host's handle, whoever else owns the rest. The blobs are each tensor's data
+   * in turn, NULL if it has none, and then each binary's bytes. */
   VECTOR(Blob *) blobs;
   SavedBinaries binaries;
 
@@ -55,6 +55,9 @@ FritTensorDescPack *workload_new_pack(FritWorkload *workload);
 
 /* Points the kernels, tensors and other contents of `view` at the workload's. */
 void workload_view(const FritWorkload *workload, FritWorkload *view);
+
+/* The blob of a tensor's data, or NULL. */
+Blob *workload_data(const FritWorkload *workload, size_t index);
 
 /* A copy that has no constant's data and no binaries. The caller releases it. */
 FritStatus workload_copy_without_data(const FritWorkload *workload, FritWorkload **copy);

@@ -7,7 +7,7 @@ Importer importer_start(Arena *arena, const FritOnnxModel *model) {
   *arena = arena_limited("expanding the model");
   return (Importer){.arena = arena,
                     .graph = frit_graph_create(),
-                    .reader = {.arena = arena, .folder = model->folder, .files = model->files}};
+                    .reader = {arena, &model->unpacked, model->folder, model->files}};
 }
 
 void importer_refuse(Importer *importer, const char *reason, const char *node) {
@@ -54,6 +54,18 @@ FritValue importer_constant(Importer *importer, const char *name, const FritTens
     }
   }
   return frit_constant(importer->graph, name, desc, data);
+}
+
+static void release_blob(void *blob) { blob_release(blob); }
+
+FritValue importer_constant_of(Importer *importer, const char *name, const FritTensorDesc *desc,
+                               Blob *data) {
+  if (frit_desc_elements(desc) != 1) {
+    return frit_constant_lent(importer->graph, name, desc, data->bytes, release_blob, data);
+  }
+  const FritValue value = importer_constant(importer, name, desc, data->bytes);
+  blob_release(data);
+  return value;
 }
 
 FritTensorDesc importer_dense_desc(Importer *importer, FritValue value) {

@@ -51,6 +51,10 @@ FritTensorDesc importer_dense_desc(Importer *importer, FritValue value);
 FritValue importer_constant(Importer *importer, const char *name, const FritTensorDesc *desc,
                             const void *data);
 
+/* The same with no copy. It takes over the caller's share of `data`. */
+FritValue importer_constant_of(Importer *importer, const char *name, const FritTensorDesc *desc,
+                               Blob *data);
+
 /* The dense elements of a known value, in the arena. */
 const void *importer_evaluate(Importer *importer, FritValue value);
 

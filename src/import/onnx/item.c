@@ -88,11 +88,12 @@ static FritValue constant_from_proto(Importer *importer, const TensorProto *tens
   const int bits = data_type_find(importer->arena, tensor->data_type)->bits;
   const int64_t count = frit_desc_elements(&desc);
   if (bits >= CHAR_BIT || count <= MAX_FOLDED_ELEMENTS) {
-    return importer_constant(importer, tensor->name, &desc, tensor_read(&importer->reader, tensor));
+    return importer_constant_of(importer, tensor->name, &desc,
+                                tensor_read(&importer->reader, tensor));
   }
-  const FritValue bytes = frit_constant(importer->graph, tensor->name,
-                                        &FRIT_DESC(FRIT_U8, ceil_divide(count, CHAR_BIT / bits)),
-                                        tensor_read_stored(&importer->reader, tensor));
+  const FritValue bytes = importer_constant_of(
+      importer, tensor->name, &FRIT_DESC(FRIT_U8, ceil_divide(count, CHAR_BIT / bits)),
+      tensor_read_stored(&importer->reader, tensor));
   return frit_unpack(importer->graph, bytes, desc.type, bits, (FritInts){desc.extents, desc.rank});
 }
 

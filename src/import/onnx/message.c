@@ -1,8 +1,10 @@
 /* protobuf-c recurses without a limit and never says why it refuses bytes, so they are first walked
- * here. */
+ * here. It also copies all that it is given, so a long message is given to it piece by piece, and
+ * its long fields of bytes not at all. */
 #include "import/onnx/message.h"
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +13,7 @@
 #include "import/file.h"
 
 enum { MAX_MESSAGE_DEPTH = 128, MAX_MESSAGE_BYTES = INT_MAX };
+enum { LONG_BYTES = 1024 };
 enum { WIRE_TYPE_BITS = 3, VARINT_BITS = 7, VARINT_CONTINUES = 1 << VARINT_BITS };
 
 static _Noreturn void fail_as_damaged(Arena *arena) {
@@ -74,50 +77,178 @@ static void leave_to_arena(void *arena, void *memory) {
   (void)memory;
 }
 
-static const void *unpack(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes bytes) {
-  check_message(arena, type, bytes, 0);
+static void *unpack_whole(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes bytes) {
   ProtobufCAllocator allocator = {allocate, leave_to_arena, arena};
-  const void *message = protobuf_c_message_unpack(type, &allocator, bytes.size, bytes.data);
+  void *message = protobuf_c_message_unpack(type, &allocator, bytes.size, bytes.data);
   if (!message) fail_as_damaged(arena);
   return message;
 }
 
-static FritStatus check_size(size_t size) {
-  if (size > MAX_MESSAGE_BYTES) {
-    return frit_fail(FRIT_ERROR_INVALID, "the file is larger than the 2 GiB that ONNX allows");
-  }
-  return FRIT_OK;
+/* A long message. */
+typedef struct Pieces {
+  Arena *arena;
+  const ProtobufCMessageDescriptor *type;
+  Bytes bytes;
+  size_t *counts; /* How often each of the type's fields occurs. */
+} Pieces;
+
+/* Takes one field, and says which it is if the type knows it and it has contents. */
+static const ProtobufCFieldDescriptor *take_known(const Pieces *pieces, Bytes *rest,
+                                                  Bytes *contents) {
+  uint32_t number = 0;
+  *contents = take_field(pieces->arena, rest, &number);
+  return contents->data ? protobuf_c_message_descriptor_get_field(pieces->type, number) : NULL;
 }
 
-FritStatus message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes bytes,
-                          const void **message) {
-  TRY(check_size(bytes.size));
+/* Takes one field, and says which it is if it is kept from protobuf-c. That is left to settle
+ * fields that replace or merge with one another. */
+static const ProtobufCFieldDescriptor *take_withheld(const Pieces *pieces, Bytes *rest,
+                                                     Bytes *contents) {
+  const ProtobufCFieldDescriptor *field = take_known(pieces, rest, contents);
+  if (!field || field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) return NULL;
+  const bool is_message = field->type == PROTOBUF_C_TYPE_MESSAGE;
+  if (field->label == PROTOBUF_C_LABEL_REPEATED) return is_message ? field : NULL;
+  const bool is_lone = field->label == PROTOBUF_C_LABEL_OPTIONAL &&
+                       pieces->counts[field - pieces->type->fields] == 1;
+  const bool is_long_bytes = field->type == PROTOBUF_C_TYPE_BYTES && contents->size >= LONG_BYTES;
+  return is_lone && (is_message || is_long_bytes) ? field : NULL;
+}
+
+static Pieces count_fields(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes bytes) {
+  const Pieces pieces = {arena, type, bytes, ARENA_NEW(arena, size_t, type->n_fields)};
+  for (Bytes rest = bytes, contents; rest.size > 0;) {
+    const ProtobufCFieldDescriptor *field = take_known(&pieces, &rest, &contents);
+    if (field) pieces.counts[field - type->fields]++;
+  }
+  return pieces;
+}
+
+/* The size of the fields that are not withheld. They are copied to `kept`, unless that is NULL. */
+static size_t gather_kept(const Pieces *pieces, uint8_t *kept) {
+  size_t size = 0;
+  for (Bytes rest = pieces->bytes, contents; rest.size > 0;) {
+    const Bytes before = rest;
+    if (take_withheld(pieces, &rest, &contents)) continue;
+    if (kept) memcpy(kept + size, before.data, before.size - rest.size);
+    size += before.size - rest.size;
+  }
+  return size;
+}
+
+static char *unpack_kept(const Pieces *pieces) {
+  const size_t size = gather_kept(pieces, NULL);
+  if (size == pieces->bytes.size) return unpack_whole(pieces->arena, pieces->type, pieces->bytes);
+  uint8_t *kept = ARENA_NEW(pieces->arena, uint8_t, size);
+  return unpack_whole(pieces->arena, pieces->type, (Bytes){kept, gather_kept(pieces, kept)});
+}
+
+typedef struct Unpacker {
+  Arena *arena;
+  Blob *file;
+  Unpacked *unpacked;
+} Unpacker;
+
+static ProtobufCBinaryData add_part(const Unpacker *unpacker, Bytes bytes) {
+  Unpacked *unpacked = unpacker->unpacked;
+  VECTOR_PUSH(unpacker->arena, &unpacked->parts, NULL); /* First, so that nothing leaks. */
+  Blob **part = &unpacked->parts.items[unpacked->parts.count - 1];
+  *part = blob_of_part(unpacker->file, bytes.data, bytes.size);
+  if (!*part) arena_fail(unpacker->arena, FRIT_ERROR_OUT_OF_MEMORY, "no host memory for a tensor");
+  return (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data};
+}
+
+static void *unpack_in_place(const Unpacker *unpacker, const ProtobufCMessageDescriptor *type,
+                             Bytes bytes) {
+  Arena *arena = unpacker->arena;
+  if (bytes.size < LONG_BYTES) return unpack_whole(arena, type, bytes);
+  const Pieces pieces = count_fields(arena, type, bytes);
+  char *message = unpack_kept(&pieces);
+  for (Bytes rest = bytes, contents; rest.size > 0;) {
+    const ProtobufCFieldDescriptor *field = take_withheld(&pieces, &rest, &contents);
+    if (!field) continue;
+    void *member = message + field->offset;
+    void *quantifier = message + field->quantifier_offset;
+    if (field->type == PROTOBUF_C_TYPE_BYTES) {
+      *(ProtobufCBinaryData *)member = add_part(unpacker, contents);
+      *(protobuf_c_boolean *)quantifier = true;
+    } else if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+      void ***items = member;
+      size_t *count = quantifier;
+      if (*count == 0) *items = ARENA_NEW(arena, void *, pieces.counts[field - type->fields]);
+      (*items)[(*count)++] = unpack_in_place(unpacker, field->descriptor, contents);
+    } else {
+      *(void **)member = unpack_in_place(unpacker, field->descriptor, contents);
+    }
+  }
+  return message;
+}
+
+/* All else has been copied out, and some of it, such as weights that are lists, may be large. */
+static void keep_only_parts(Blob *file, const Unpacked *unpacked) {
+  const char *start = file->bytes;
+  for (size_t i = 0; i < unpacked->parts.count; i++) {
+    const Blob *part = unpacked->parts.items[i];
+    blob_discard(file, start, (size_t)(part->bytes - start));
+    start = part->bytes + part->size;
+  }
+  blob_discard(file, start, (size_t)(file->bytes + file->size - start));
+}
+
+static FritStatus unpack_file(Arena *arena, const ProtobufCMessageDescriptor *type, Blob *file,
+                              Unpacked *unpacked) {
+  const Bytes bytes = {(const uint8_t *)file->bytes, file->size};
   TRY(refuse_mistaken_bytes(bytes.data, bytes.size));
   *arena = arena_limited("unpacking the file");
   arena->max_bytes +=
       bytes.size * sizeof(int64_t); /* A byte can hold one of a tensor's integers. */
   if (setjmp(arena->escape)) return arena->status;
-  *message = unpack(arena, type, bytes);
+  check_message(arena, type, bytes, 0);
+  unpacked->message = unpack_in_place(&(Unpacker){arena, file, unpacked}, type, bytes);
+  keep_only_parts(file, unpacked);
   return FRIT_OK;
 }
 
-static FritStatus read_and_unpack(Arena *arena, const ProtobufCMessageDescriptor *type,
-                                  const char *path, size_t size, const void **message) {
-  TRY(check_size(size));
-  uint8_t *data = malloc(size + 1);
-  if (!data) return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu bytes", size);
-  FritStatus status = file_read(path, 0, size, data);
-  if (status == FRIT_OK) status = message_unpack(arena, type, (Bytes){data, size}, message);
-  free(data);
+/* From `path`, or else from the bytes' data. */
+static FritStatus copy_and_unpack(Arena *arena, const ProtobufCMessageDescriptor *type,
+                                  const char *path, Bytes bytes, Unpacked *unpacked) {
+  if (bytes.size > MAX_MESSAGE_BYTES) {
+    return frit_fail(FRIT_ERROR_INVALID, "the file is larger than the 2 GiB that ONNX allows");
+  }
+  Blob *file = blob_create(bytes.data, bytes.size);
+  if (!file) return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu bytes", bytes.size);
+  FritStatus status = path ? file_read(path, 0, file->size, file->bytes) : FRIT_OK;
+  if (status == FRIT_OK) status = unpack_file(arena, type, file, unpacked);
+  blob_release(file);
   return status;
 }
 
+FritStatus message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes bytes,
+                          Unpacked *unpacked) {
+  return copy_and_unpack(arena, type, NULL, bytes, unpacked);
+}
+
 FritStatus message_load(Arena *arena, const ProtobufCMessageDescriptor *type, const char *path,
-                        const void **message) {
+                        Unpacked *unpacked) {
   size_t size = 0;
   TRY(file_size(path, &size));
-  const FritStatus status = read_and_unpack(arena, type, path, size, message);
+  const FritStatus status = copy_and_unpack(arena, type, path, (Bytes){NULL, size}, unpacked);
   return status == FRIT_OK ? FRIT_OK : frit_fail(status, "%s: %s", path, frit_last_error());
+}
+
+void unpacked_release(Unpacked *unpacked) {
+  for (size_t i = 0; i < unpacked->parts.count; i++) blob_release(unpacked->parts.items[i]);
+}
+
+static int compare_with_part(const void *data, const void *part) {
+  const uintptr_t start = (uintptr_t)(*(Blob *const *)part)->bytes;
+  return ((uintptr_t)data > start) - ((uintptr_t)data < start);
+}
+
+Blob *unpacked_part(const Unpacked *unpacked, ProtobufCBinaryData field) {
+  if (unpacked->parts.count == 0) return NULL;
+  Blob *const *found = bsearch(field.data, unpacked->parts.items, unpacked->parts.count,
+                               sizeof(Blob *), compare_with_part);
+  return found ? *found : NULL;
 }
 
 /* Packing a message again brings its known and unknown fields into one form. */
@@ -142,7 +273,8 @@ Messages message_children(Arena *arena, const ProtobufCMessage *message, uint32_
   Bytes rest = pack(arena, message);
   for (Bytes next = take_next(arena, &rest, number); next.data;
        next = take_next(arena, &rest, number)) {
-    VECTOR_PUSH(arena, &children, unpack(arena, type, next));
+    check_message(arena, type, next, 0);
+    VECTOR_PUSH(arena, &children, unpack_whole(arena, type, next));
   }
   return children;
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "core/base/blob.h"
 #include "core/base/table.h"
 #include "onnx.pb-c.h"
 
@@ -20,12 +21,23 @@ typedef struct Bytes {
   size_t size;
 } Bytes;
 
-/* Both take an empty `arena`, and arm it themselves. The message keeps no pointer to the bytes that
- * it came from. */
+/* A whole file's message. Long fields of bytes, such as weights, point into the one copy of the
+ * file that is made. Each is a part of that copy, which lasts for as long as it has an owner. */
+typedef struct Unpacked {
+  const void *message;
+  VECTOR(Blob *) parts; /* In the file's order. */
+} Unpacked;
+
+/* Both take an empty `arena`, and arm it themselves. `bytes` are not kept. The caller releases
+ * `unpacked` before the arena, even after a failure. */
 FritStatus message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes bytes,
-                          const void **message);
+                          Unpacked *unpacked);
 FritStatus message_load(Arena *arena, const ProtobufCMessageDescriptor *type, const char *path,
-                        const void **message);
+                        Unpacked *unpacked);
+void unpacked_release(Unpacked *unpacked);
+
+/* The part that a field is, or NULL if it lies in an arena. */
+Blob *unpacked_part(const Unpacked *unpacked, ProtobufCBinaryData field);
 
 /* These find a field by its number, so that it may be newer than the build's `onnx.proto`. They
  * leave by the arena on failure. */

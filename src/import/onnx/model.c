@@ -105,15 +105,14 @@ static FritStatus describe_model(FritOnnxModel *model, const char *folder) {
 }
 
 static FritStatus read_model(FritOnnxModel *model, const char *path, Bytes bytes) {
-  const void *message = NULL;
   char folder[PATH_MAX];
   if (path) {
-    TRY(message_load(&model->arena, &onnx__model_proto__descriptor, path, &message));
+    TRY(message_load(&model->arena, &onnx__model_proto__descriptor, path, &model->unpacked));
     TRY(file_folder(path, folder));
   } else {
-    TRY(message_unpack(&model->arena, &onnx__model_proto__descriptor, bytes, &message));
+    TRY(message_unpack(&model->arena, &onnx__model_proto__descriptor, bytes, &model->unpacked));
   }
-  model->proto = message;
+  model->proto = model->unpacked.message;
   return describe_model(model, path ? folder : NULL);
 }
 
@@ -150,7 +149,9 @@ FritStatus frit_onnx_parse_with_files(const void *bytes, size_t size, const Frit
 }
 
 void frit_onnx_destroy(FritOnnxModel *model) {
-  if (model) arena_release(&model->arena);
+  if (!model) return;
+  unpacked_release(&model->unpacked);
+  arena_release(&model->arena);
   free(model);
 }
 

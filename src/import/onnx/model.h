@@ -9,6 +9,7 @@ typedef VECTOR(FritOnnxPort) Ports;
 
 struct FritOnnxModel {
   Arena arena;
+  Unpacked unpacked;
   const ModelProto *proto;
   const char *folder; /* NULL for a model from memory. */
   MemoryFiles files;

@@ -78,26 +78,19 @@ FritTensorDesc tensor_desc(Arena *arena, const TensorProto *tensor) {
   return desc;
 }
 
-static void *reserve(TensorReader *reader, size_t bytes) {
-  if (!reader->buffer || bytes > reader->capacity) {
-    reader->capacity = bytes > 2 * reader->capacity ? bytes : 2 * reader->capacity;
-    /* The data is in a file, so it is no expansion. */
-    if (reader->arena->max_bytes) reader->arena->max_bytes += reader->capacity;
-    reader->buffer = arena_allocate(reader->arena, 1, reader->capacity);
-  }
-  return reader->buffer;
+static Blob *require_memory(Arena *arena, Blob *blob, size_t bytes) {
+  if (!blob) arena_fail(arena, FRIT_ERROR_OUT_OF_MEMORY, "no host memory for %zu bytes", bytes);
+  return blob;
 }
 
-/* A tensor's data as it is stored, and the room that it needs once unpacked. */
-typedef struct Storage {
-  size_t bytes;
-  size_t unpacked_bytes;
-} Storage;
+static Blob *new_blob(Arena *arena, const void *data, size_t bytes) {
+  return require_memory(arena, blob_create(data, bytes), bytes);
+}
 
-static void check_length(Arena *arena, Storage storage, size_t bytes) {
-  if (bytes == storage.bytes) return;
+static void check_length(Arena *arena, size_t needed, size_t bytes) {
+  if (bytes == needed) return;
   arena_fail(arena, FRIT_ERROR_INVALID, "it has %zu bytes of data, but its shape needs %zu", bytes,
-             storage.bytes);
+             needed);
 }
 
 static const char *external_entry(const TensorProto *tensor, const char *key) {
@@ -131,7 +124,7 @@ static const FritOnnxFile *find_memory_file(const TensorReader *reader, const ch
              "external data \"%s\" needs a model that is read from a file", location);
 }
 
-static void *read_external(TensorReader *reader, const TensorProto *tensor, Storage storage) {
+static Blob *read_external(const TensorReader *reader, const TensorProto *tensor, size_t bytes) {
   Arena *arena = reader->arena;
   const char *location = external_entry(tensor, "location");
   if (!location) arena_fail(arena, FRIT_ERROR_INVALID, "its external data has no location");
@@ -147,16 +140,18 @@ static void *read_external(TensorReader *reader, const TensorProto *tensor, Stor
       refuse_lfs_pointer(start, sizeof(start)) != FRIT_OK) {
     arena_fail(arena, FRIT_ERROR_INVALID, "external data \"%s\": %s", location, frit_last_error());
   }
-  check_length(arena, storage, external_number(arena, tensor, "length", storage.bytes));
+  check_length(arena, bytes, external_number(arena, tensor, "length", bytes));
   const size_t offset = external_number(arena, tensor, "offset", 0);
-  if (offset > size || storage.bytes > size - offset) {
+  if (offset > size || bytes > size - offset) {
     arena_fail(arena, FRIT_ERROR_INVALID,
                "external data: \"%s\" is cut short, with %zu bytes where %zu are needed", location,
-               size, offset + storage.bytes);
+               size, offset + bytes);
   }
-  void *data = reserve(reader, storage.unpacked_bytes);
-  if (file) return memcpy(data, (const char *)file->data + offset, storage.bytes);
-  arena_require(arena, file_read(path, offset, storage.bytes, data));
+  if (file) return new_blob(arena, (const char *)file->data + offset, bytes);
+  Blob *data = new_blob(arena, NULL, bytes);
+  const FritStatus status = file_read(path, offset, bytes, data->bytes);
+  if (status != FRIT_OK) blob_release(data);
+  arena_require(arena, status);
   return data;
 }
 
@@ -178,70 +173,86 @@ static Entries typed_entries(const TensorProto *tensor, FritType type) {
   }
 }
 
-static void *read_internal(TensorReader *reader, const TensorProto *tensor, FritType type,
-                           Storage storage) {
+static Blob *read_internal(const TensorReader *reader, const TensorProto *tensor, FritType type,
+                           size_t bytes) {
   if (tensor->raw_data.len > 0) {
-    check_length(reader->arena, storage, tensor->raw_data.len);
-    return memcpy(reserve(reader, storage.unpacked_bytes), tensor->raw_data.data, storage.bytes);
+    check_length(reader->arena, bytes, tensor->raw_data.len);
+    Blob *part = unpacked_part(reader->unpacked, tensor->raw_data);
+    return part ? blob_retain(part) : new_blob(reader->arena, tensor->raw_data.data, bytes);
   }
   const Entries entries = typed_entries(tensor, type);
   const size_t size = frit_type_size(type);
-  check_length(reader->arena, storage, entries.count * size);
-  char *data = reserve(reader, storage.unpacked_bytes);
+  check_length(reader->arena, bytes, entries.count * size);
+  Blob *data = new_blob(reader->arena, NULL, bytes);
   for (size_t i = 0; i < entries.count; i++) {
-    memcpy(data + i * size, (const char *)entries.data + i * entries.size, size);
+    memcpy(data->bytes + i * size, (const char *)entries.data + i * entries.size, size);
   }
   return data;
 }
 
-/* In place, so from the last element to the first. */
-static void unpack(uint8_t *data, size_t count, const DataType *type) {
+Blob *tensor_read_stored(const TensorReader *reader, const TensorProto *tensor) {
+  const FritTensorDesc desc = tensor_desc(reader->arena, tensor);
+  const DataType *type = &DATA_TYPES[tensor->data_type];
+  size_t bytes = frit_desc_bytes(&desc);
+  if (type->bits < CHAR_BIT) bytes = (bytes * type->bits + CHAR_BIT - 1) / CHAR_BIT;
+  return tensor->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL
+             ? read_external(reader, tensor, bytes)
+             : read_internal(reader, tensor, desc.type, bytes);
+}
+
+/* Of a truth value, or of a type with less than a byte. */
+static uint8_t element_as_byte(const uint8_t *stored, size_t index, const DataType *type) {
+  if (type->type == FRIT_BOOL) return stored[index] != 0;
   const size_t bits = (size_t)type->bits;
   const unsigned sign = type->type == FRIT_I8 ? 1U << (bits - 1) : 0;
-  for (size_t i = count; i-- > 0;) {
-    const unsigned field = (data[i * bits / CHAR_BIT] >> (i * bits % CHAR_BIT)) % (1U << bits);
-    data[i] = (uint8_t)((field ^ sign) - sign);
+  const unsigned field =
+      (stored[index * bits / CHAR_BIT] >> (index * bits % CHAR_BIT)) % (1U << bits);
+  return (uint8_t)((field ^ sign) - sign);
+}
+
+Blob *tensor_read(const TensorReader *reader, const TensorProto *tensor) {
+  const FritTensorDesc desc = tensor_desc(reader->arena, tensor);
+  const DataType *type = &DATA_TYPES[tensor->data_type];
+  Blob *stored = tensor_read_stored(reader, tensor);
+  if (type->bits >= CHAR_BIT && desc.type != FRIT_BOOL) return stored;
+  const size_t count = frit_desc_bytes(&desc);
+  Blob *data = blob_create(NULL, count);
+  for (size_t i = 0; data && i < count; i++) {
+    data->bytes[i] = (char)element_as_byte((const uint8_t *)stored->bytes, i, type);
   }
-}
-
-void *tensor_read_stored(TensorReader *reader, const TensorProto *tensor) {
-  const FritTensorDesc desc = tensor_desc(reader->arena, tensor);
-  const DataType *type = &DATA_TYPES[tensor->data_type];
-  Storage storage = {frit_desc_bytes(&desc), frit_desc_bytes(&desc)};
-  if (type->bits < CHAR_BIT) storage.bytes = (storage.bytes * type->bits + CHAR_BIT - 1) / CHAR_BIT;
-  return tensor->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL
-             ? read_external(reader, tensor, storage)
-             : read_internal(reader, tensor, desc.type, storage);
-}
-
-const void *tensor_read(TensorReader *reader, const TensorProto *tensor) {
-  uint8_t *data = tensor_read_stored(reader, tensor);
-  const FritTensorDesc desc = tensor_desc(reader->arena, tensor);
-  const DataType *type = &DATA_TYPES[tensor->data_type];
-  const size_t count = (size_t)frit_desc_elements(&desc);
-  if (type->bits < CHAR_BIT) unpack(data, count, type);
-  for (size_t i = 0; desc.type == FRIT_BOOL && i < count; i++) data[i] = data[i] != 0;
-  return data;
+  blob_release(stored);
+  return require_memory(reader->arena, data, count);
 }
 
 struct FritOnnxTensor {
-  Arena arena;
   FritTensorDesc desc;
-  const void *data;
+  Blob *data;
 };
 
-static FritStatus load_tensor(FritOnnxTensor *tensor, const char *path) {
-  const void *message = NULL;
-  char folder[PATH_MAX];
-  TRY(message_load(&tensor->arena, &onnx__tensor_proto__descriptor, path, &message));
-  TRY(file_folder(path, folder));
-  if (setjmp(tensor->arena.escape)) {
-    return frit_fail(tensor->arena.status, "%s: %s", path, frit_last_error());
-  }
-  const TensorProto *proto = message;
-  tensor->desc = tensor_desc(&tensor->arena, proto);
-  tensor->data = tensor_read(&(TensorReader){.arena = &tensor->arena, .folder = folder}, proto);
+static FritStatus read_tensor(FritOnnxTensor *tensor, const TensorReader *reader,
+                              const char *path) {
+  Arena *arena = reader->arena;
+  if (setjmp(arena->escape)) return frit_fail(arena->status, "%s: %s", path, frit_last_error());
+  const TensorProto *proto = reader->unpacked->message;
+  tensor->desc = tensor_desc(arena, proto);
+  Blob *unaligned = tensor_read(reader, proto);
+  tensor->data = blob_create(unaligned->bytes, unaligned->size);
+  blob_release(unaligned);
+  require_memory(arena, tensor->data, frit_desc_bytes(&tensor->desc));
   return FRIT_OK;
+}
+
+static FritStatus load_tensor(FritOnnxTensor *tensor, const char *path) {
+  Arena arena = {0};
+  Unpacked unpacked = {0};
+  char folder[PATH_MAX];
+  FritStatus status = message_load(&arena, &onnx__tensor_proto__descriptor, path, &unpacked);
+  if (status == FRIT_OK) status = file_folder(path, folder);
+  if (status == FRIT_OK)
+    status = read_tensor(tensor, &(TensorReader){&arena, &unpacked, folder}, path);
+  unpacked_release(&unpacked);
+  arena_release(&arena);
+  return status;
 }
 
 FritStatus frit_onnx_tensor_load(const char *path, FritOnnxTensor **tensor) {
@@ -259,7 +270,7 @@ FritStatus frit_onnx_tensor_load(const char *path, FritOnnxTensor **tensor) {
 }
 
 void frit_onnx_tensor_destroy(FritOnnxTensor *tensor) {
-  if (tensor) arena_release(&tensor->arena);
+  if (tensor) blob_release(tensor->data);
   free(tensor);
 }
 
@@ -268,5 +279,5 @@ const FritTensorDesc *frit_onnx_tensor_desc(const FritOnnxTensor *tensor) {
 }
 
 const void *frit_onnx_tensor_data(const FritOnnxTensor *tensor) {
-  return tensor ? tensor->data : NULL;
+  return tensor ? tensor->data->bytes : NULL;
 }

@@ -37,18 +37,16 @@ typedef struct MemoryFiles {
   size_t count;
 } MemoryFiles;
 
-/* Starts as `{.arena = arena, .folder = folder}`. */
 typedef struct TensorReader {
   Arena *arena;
-  const char *folder; /* Of external data, or NULL. */
-  MemoryFiles files;  /* In place of a folder. */
-  void *buffer;       /* Used for one tensor after another, so that weights are not held twice. */
-  size_t capacity;
+  const Unpacked *unpacked; /* The file that the tensors are in. */
+  const char *folder;       /* Of external data, or NULL. */
+  MemoryFiles files;        /* In place of a folder. */
 } TensorReader;
 
-/* Dense elements, valid until the reader's next use. The first leaves several in a byte, if they
- * are stored so. */
-void *tensor_read_stored(TensorReader *reader, const TensorProto *tensor);
-const void *tensor_read(TensorReader *reader, const TensorProto *tensor);
+/* Dense elements, which may be unaligned, and which the caller releases. The first leaves several
+ * in a byte, if they are stored so. */
+Blob *tensor_read_stored(const TensorReader *reader, const TensorProto *tensor);
+Blob *tensor_read(const TensorReader *reader, const TensorProto *tensor);
 
 #endif
