@@ -70,3 +70,13 @@ TEST_LOOP(scatters, ON_ALL | SAMPLED, 6) {
   case_output(twin_scatter_nd(OPS[_i], x, points, updates));
   case_finish(test, (Run){0});
 }
+
+/* Added from the left they leave 1e-8, and from the right nothing. */
+TEST(a_scatter_may_add_in_any_order, ON_ALL) {
+  Case *test = case_open((Setup){0});
+  Twin *x = INPUT(test, FRIT_F32, SIZES(3), VALUES(1, 2, 3));
+  Twin *places = INPUT(test, FRIT_I32, SIZES(3), VALUES(0, 0, 2));
+  Twin *updates = INPUT(test, FRIT_F32, SIZES(3), VALUES(-1, 1e-8, 4));
+  EXPECT(twin_scatter_elements(FRIT_OP_ADD, x, places, updates, 0), 0, 2, 7);
+  case_finish(test, (Run){0});
+}

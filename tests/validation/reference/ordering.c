@@ -60,13 +60,26 @@ static Twin *positions_in(const Twin *x) {
   return positions;
 }
 
+/* Several updates of one place may be added in any order. */
 static Twin *scatter(FritOp op, const Twin *x, const Twin *positions, const Twin *updates) {
   Twin *result = plain_reshape(x, x->shape);
+  Sum *sums = case_allocate(x->owner, x->count, sizeof(Sum));
+  for (int64_t i = 0; i < x->count; i++) {
+    sums[i].type = x->type;
+    sum_add(&sums[i], x->elements[i], exactly(1));
+  }
   for (int64_t i = 0; i < updates->count; i++) {
-    Interval *element = &result->elements[(int64_t)positions->elements[i].low];
+    const int64_t place = (int64_t)positions->elements[i].low;
     const Interval update = updates->elements[i];
-    *element =
-        op == FRIT_OP_IDENTITY ? update : interval_apply(op, x->type, *element, update, exactly(0));
+    Interval *element = &result->elements[place];
+    sum_add(&sums[place], update, exactly(1));
+    if (op == FRIT_OP_IDENTITY) {
+      *element = update;
+    } else if (op == FRIT_OP_ADD && sums[place].count > 2) {
+      *element = sum_total(&sums[place]);
+    } else {
+      *element = interval_apply(op, x->type, *element, update, exactly(0));
+    }
   }
   return result;
 }
