@@ -27,7 +27,7 @@ static FritStatus open_by_index(FritContext *context, const FritContextOptions *
     return frit_fail(FRIT_ERROR_INVALID, "FritContextOptions: %d is no API", (int)options.api);
   }
   Survey *survey = &context->survey;
-  TRY(survey_take(survey, options.api));
+  TRY(survey_take(survey, options.api, (size_t)options.index + 1));
   if (survey->count == 0) return frit_fail(FRIT_ERROR_NO_DEVICE, "no device%s", survey->absences);
   if (options.index >= survey->count) {
     return frit_fail(FRIT_ERROR_NO_DEVICE, "no %s device has index %" PRIu32 ": the last is %zu",

@@ -63,7 +63,7 @@ FritStatus frit_device_list_create(FritDeviceList **list) {
   *list = NULL;
   FritDeviceList *made = calloc(1, sizeof(*made));
   if (!made) return no_host_memory();
-  const FritStatus status = survey_take(&made->survey, FRIT_ANY_API);
+  const FritStatus status = survey_take(&made->survey, FRIT_ANY_API, SIZE_MAX);
   if (status != FRIT_OK) {
     frit_device_list_destroy(made);
     return status;

@@ -77,8 +77,18 @@ static void rank_candidates(Survey *survey) {
   }
 }
 
-FritStatus survey_take(Survey *survey, FritApi api) {
-  for (size_t i = 0; i < API_COUNT; i++) {
+/* Those that no device of a later API would rank above. */
+static size_t count_unbeatable(const Survey *survey) {
+  size_t count = 0;
+  for (size_t i = 0; i < survey->count; i++) {
+    const Candidate *candidate = &survey->candidates[i];
+    count += candidate->description.kind == FRIT_DEVICE_DISCRETE_GPU && has_matrix_units(candidate);
+  }
+  return count;
+}
+
+FritStatus survey_take(Survey *survey, FritApi api, size_t wanted) {
+  for (size_t i = 0; i < API_COUNT && count_unbeatable(survey) < wanted; i++) {
     if (api != FRIT_ANY_API && api != apis[i].api) continue;
     if (!apis[i].backend) {
       note_absence(survey, apis[i].api, "left out of this build");

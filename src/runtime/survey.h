@@ -23,8 +23,9 @@ typedef struct Survey {
   char absences[ABSENCE_TEXT_BYTES]; /* Why an API has no device, for a message. */
 } Survey;
 
-/* Looks through one API or all. The caller releases the survey, even after a failure. */
-FritStatus survey_take(Survey *survey, FritApi api);
+/* Looks through one API or all, until the `wanted` best devices are certain: a driver takes a tenth
+ * of a second to load. The caller releases the survey, even after a failure. */
+FritStatus survey_take(Survey *survey, FritApi api, size_t wanted);
 
 /* A survey of the one device of a host's driver, which it takes over. */
 FritStatus survey_adopt(Survey *survey, const Backend *backend, Driver *driver);

@@ -26,6 +26,23 @@ TEST(no_driver_is_a_status, ON_HOST) {
   ck_assert_ptr_null(context);
 }
 
+static bool looks_further(FritDeviceKind kind, uint32_t features, size_t wanted) {
+  Survey survey = {.candidates = malloc(sizeof(Candidate)), .count = 1};
+  *survey.candidates = (Candidate){.backend = &(Backend){.api = FRIT_OPENCL},
+                                   .description = {.kind = kind, .target.features = features}};
+  ASSERT_OK(survey_take(&survey, frit_context_device(test_context())->api, wanted));
+  const bool found_more = survey.count > 1;
+  survey_release(&survey);
+  return found_more;
+}
+
+TEST(no_driver_is_loaded_that_cannot_have_a_better_device, ON_DEVICES) {
+  ck_assert(!looks_further(FRIT_DEVICE_DISCRETE_GPU, FRIT_FEATURE_PTX_MMA, 1));
+  ck_assert(looks_further(FRIT_DEVICE_DISCRETE_GPU, FRIT_FEATURE_PTX_MMA, 2));
+  ck_assert(looks_further(FRIT_DEVICE_DISCRETE_GPU, 0, 1));
+  ck_assert(looks_further(FRIT_DEVICE_INTEGRATED_GPU, FRIT_FEATURE_PTX_MMA, 1));
+}
+
 TEST(null_and_nonsense_are_refused, ON_HOST) {
   FritContext *context = NULL;
   FritTensor *tensor = NULL;
