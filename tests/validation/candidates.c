@@ -1,5 +1,6 @@
 /* Every tile candidate of every component, since the tuner may choose any. No extent is a multiple
  * of a tile. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "harness/case.h"
@@ -103,6 +104,33 @@ TEST_LOOP(each_fits_its_target, ON_HOST, LENGTH(KERNELS)) {
     for (int tile = count_candidates(test, _i, target) - 1; tile > 0; tile--) {
       frit_workload_destroy(case_plan(test, target, (Run){.tile = tile}));
     }
+  }
+  case_close(test);
+}
+
+static long constant_in(const char *source, const char *definition) {
+  const char *found = strstr(source, definition);
+  ck_assert_ptr_nonnull(found);
+  return strtol(found + strlen(definition), NULL, 0);
+}
+
+/* A thread that holds more numbers than a GPU has registers for is slow to compile and to run. */
+TEST(no_attention_tile_overfills_a_thread, ON_HOST) {
+  enum { REGISTERS = 255, TEAM_ROWS = 4, FETCH_WORDS = 4 };
+  Case *test = case_open((Setup){.is_planned = true});
+  Twin *key = INPUT(test, FRIT_F32, SIZES(1, 1, 6, 136));
+  case_output(twin_attention(INPUT(test, FRIT_F32, SIZES(1, 2, 1, 136)), key,
+                             INPUT(test, FRIT_F32, key->shape), NULL,
+                             FRIT_ATTENTION_OPTIONS(.causal = true)));
+  for (int tile = 0, count = 1; tile < count; tile++) {
+    FritWorkload *workload =
+        case_plan(test, frit_target_preset("vulkan-h100"), (Run){.tile = tile});
+    const FritKernelInfo *kernel = frit_workload_kernel(workload, FRIT_STAGE_RUN, 0);
+    count = (int)kernel->candidate_count;
+    ck_assert_int_le(TEAM_ROWS * constant_in(kernel->source, "#define TEAM_COLUMNS ") +
+                         FETCH_WORDS * constant_in(kernel->source, "#define MAX_FETCHES "),
+                     REGISTERS);
+    frit_workload_destroy(workload);
   }
   case_close(test);
 }

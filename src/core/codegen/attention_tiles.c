@@ -75,6 +75,14 @@ static void plan_shared_memory(const FritTarget *target, const Attention *attent
       larger(chunks[SIDE_QUERIES], attention->weighing == WEIGH_PTX ? 0 : chunks[SIDE_WEIGHTS]));
 }
 
+static int64_t numbers_per_thread(const Attention *attention, const AttentionTile *tile) {
+  const SideTile *sides = tile->sides;
+  const int64_t row_numbers =
+      sides[SIDE_VALUES].side + sides[SIDE_KEYS].side + sides[SIDE_KEYS].depth / 2;
+  const int64_t held = is_ptx(attention->staging.product) ? 0 : CHUNK_WORDS * tile->stage_chunks;
+  return (sides[SIDE_QUERIES].side * row_numbers + held) / tile->threads;
+}
+
 /* Prefers the size that measured best, or a smaller one that fills the device. */
 static double judge(const FritTarget *target, const Attention *attention,
                     const AttentionTile *tile) {
@@ -88,10 +96,7 @@ static double judge(const FritTarget *target, const Attention *attention,
 
   /* A lone team would hold shared memory that more work-groups could use. */
   const int64_t keys = target->is_cpu ? BLOCK : smaller(own->best_keys, 2 * rows);
-  const int64_t row_numbers =
-      sides[SIDE_VALUES].side + sides[SIDE_KEYS].side + sides[SIDE_KEYS].depth / 2;
-  const int64_t held = is_ptx(attention->staging.product) ? 0 : CHUNK_WORDS * tile->stage_chunks;
-  const int64_t numbers = (sides[SIDE_QUERIES].side * row_numbers + held) / tile->threads;
+  const int64_t numbers = numbers_per_thread(attention, tile);
   const bool spills =
       numbers > smaller(MAX_NUMBERS_PER_THREAD, UNIT_REGISTERS / tile->threads * 2 / 3);
   return 2 * doublings(sides[SIDE_QUERIES].side, rows) + doublings(sides[SIDE_KEYS].side, keys) +
@@ -128,6 +133,7 @@ static void add_tiles(Search *search, int rows, int keys, Teams teams) {
   for (tile.stages = (int)smaller(most, own->least_stages); tile.stages <= most; tile.stages++) {
     plan_shared_memory(target, attention, &tile);
     if ((uint32_t)tile.shared_chunks * VECTOR_BYTES > target->max_shared_bytes) return;
+    if (!target->is_cpu && numbers_per_thread(attention, &tile) > THREAD_REGISTERS) return;
     tile.cost = judge(target, attention, &tile);
     VECTOR_PUSH(search->emitter->arena, &search->tiles, tile);
   }
@@ -140,7 +146,7 @@ AttentionTile choose_attention_tile(Emitter *emitter, const Attention *attention
   const int64_t most_keys = smaller(power_of_two_above(larger(size.depth, 2L * BLOCK)), MAX_KEYS);
   const bool is_slow = emitter->target->is_cpu && attention->staging.product == PRODUCT_COOPERATIVE;
   Search search = {emitter, attention, is_slow ? MAX_CPU_MATRIX_HEAD : MAX_HEAD};
-  /* Heads are cut no finer than they must be. */
+  /* Heads are cut no finer than shared memory and registers demand. */
   for (; !search.tiles.count && search.most_head >= BLOCK; search.most_head /= 2) {
     for (int rows = BLOCK; rows <= most_rows; rows *= 2) {
       for (int keys = BLOCK; keys <= most_keys; keys *= 2) {

@@ -9,7 +9,6 @@ enum {
   UNIT_GROUPS = 32,
   UNIT_SHARED_BYTES = 100 << 10, /* Where a target's limit for one work-group is less. */
   RESERVED_SHARED_BYTES = 1 << 10,
-  MAX_REGISTERS = 255,
   SPARE_REGISTERS = 24, /* For hooks. A tile that lacks them would keep its sums in memory. */
   WARP = 32,
   FULL_DEPTH = 64,         /* Of f16, this fills a cache line. */
@@ -114,7 +113,7 @@ static double occupancy(const FritTarget *target, const Staging *staging,
         4.0 * tile->sides[side].side * tile->sides[side].depth / staging->chunk / tile->threads;
   }
   const double least = registers + SPARE_REGISTERS;
-  if (least > MAX_REGISTERS || least * tile->threads > UNIT_REGISTERS) return 0;
+  if (least > THREAD_REGISTERS || least * tile->threads > UNIT_REGISTERS) return 0;
   const int64_t shared =
       larger(target->max_shared_bytes + 2L * RESERVED_SHARED_BYTES, UNIT_SHARED_BYTES);
   const int64_t by_shared =

@@ -9,6 +9,7 @@
 enum {
   VECTOR_BYTES = 16, /* The widest access to memory. */
   UNIT_REGISTERS = 1 << 16,
+  THREAD_REGISTERS = 255,
   TYPICAL_TILE = 128, /* Rows or columns of a contraction's tile. */
   /* A kernel of its own takes about as long as fetching so many operand elements one by one. */
   FETCHES_PER_LAUNCH = 1 << 21,
