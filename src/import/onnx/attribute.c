@@ -1,6 +1,8 @@
 /* Typed access to attributes. */
 #include "import/onnx/attribute.h"
 
+#include <inttypes.h>
+
 #define KIND(name) ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__##name
 
 const AttributeProto *attribute_find(Node *node, const char *name) {
@@ -86,6 +88,12 @@ const TensorProto *attribute_tensor(Node *node, const char *name) {
 int64_t attribute_required_int(Node *node, const char *name) {
   if (!attribute_find(node, name)) fail_as_missing(node, name);
   return attribute_int(node, name, 0);
+}
+
+int64_t attribute_count(Node *node, const char *name) {
+  const int64_t count = attribute_required_int(node, name);
+  if (count < 1 || count > INT32_MAX) NODE_INVALID(node, "%s is %" PRId64, name, count);
+  return count;
 }
 
 const GraphProto *attribute_graph(Node *node, const char *name) {

@@ -29,6 +29,7 @@ const TensorProto *attribute_tensor(Node *node, const char *name);
 
 /* These must be there. */
 int64_t attribute_required_int(Node *node, const char *name);
+int64_t attribute_count(Node *node, const char *name); /* From 1 to INT32_MAX. */
 const GraphProto *attribute_graph(Node *node, const char *name);
 
 /* A list of the words that a string may be, the default first, which ends with a NULL word. */

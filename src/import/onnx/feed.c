@@ -116,7 +116,7 @@ static void settle_shape(Binder *binder, Feed *feed) {
     arena_fail(binder->arena, FRIT_ERROR_INVALID, "input \"%s\" has no shape: give the input",
                port->name);
   }
-  feed->desc = (FritTensorDesc){.size = sizeof(feed->desc), .type = port->type, .rank = port->rank};
+  feed->desc = port_desc(port);
   for (int axis = 0; axis < port->rank; axis++) {
     feed->desc.extents[axis] = settle_extent(binder, port, axis);
   }

@@ -51,6 +51,12 @@ FritStatus port_describe(Arena *arena, const ValueInfoProto *info, FritOnnxPort 
   return status;
 }
 
+FritTensorDesc port_desc(const FritOnnxPort *port) {
+  FritTensorDesc desc = {.size = sizeof(desc), .type = port->type, .rank = port->rank};
+  memcpy(desc.extents, port->extents, sizeof(desc.extents));
+  return desc;
+}
+
 static void add_port(FritOnnxModel *model, const char *role, const ValueInfoProto *info,
                      Ports *ports) {
   Arena *arena = &model->arena;

@@ -23,4 +23,7 @@ struct FritOnnxModel {
 /* The port gets its name even if the rest fails. */
 FritStatus port_describe(Arena *arena, const ValueInfoProto *info, FritOnnxPort *port);
 
+/* An extent or a rank that is open stays negative. */
+FritTensorDesc port_desc(const FritOnnxPort *port);
+
 #endif

@@ -33,6 +33,13 @@ const FritValue *node_all_inputs(Node *node) {
   return values;
 }
 
+Node node_with_inputs(const Node *node, Items inputs) {
+  Node copy = *node;
+  copy.inputs = inputs;
+  copy.is_input_read = ARENA_NEW(node->arena, bool, inputs.count);
+  return copy;
+}
+
 /* If the cause is an input whose data was given, the next pass has that input as a constant. */
 static _Noreturn void refuse_unknown(Node *node, Feed *feed) {
   if (!feed || !feed_may_decide_shapes(feed)) {
@@ -112,6 +119,11 @@ void node_set_item(Node *node, size_t index, const Item *item) {
 
 void node_set(Node *node, size_t index, FritValue value) {
   node_set_item(node, index, node_result(node, value));
+}
+
+FritValue node_return_item(Node *node, const Item *item) {
+  node_set_item(node, 0, item);
+  return FRIT_NONE;
 }
 
 void node_finish(Node *node) {

@@ -45,6 +45,9 @@ FritValue node_input(Node *node, size_t index);
 FritValue node_optional(Node *node, size_t index);
 const FritValue *node_all_inputs(Node *node);
 
+/* A copy that shares the node's attributes and outputs. */
+Node node_with_inputs(const Node *node, Items inputs);
+
 /* The value of an item that must be a tensor. */
 FritValue node_tensor(Node *node, const Item *item);
 
@@ -72,6 +75,9 @@ const Item *node_result(Node *node, FritValue value);
 bool node_wants(const Node *node, size_t index);
 void node_set(Node *node, size_t index, FritValue value);
 void node_set_item(Node *node, size_t index, const Item *item);
+
+/* Sets the first output, and gives what an operator's function then returns. */
+FritValue node_return_item(Node *node, const Item *item);
 
 /* Fails unless all was read and set. */
 void node_finish(Node *node);

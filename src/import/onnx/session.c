@@ -128,13 +128,10 @@ static FritStatus build_if_fixed(Arena *arena, FritSession *session) {
   Feed *feeds = ARENA_NEW(arena, Feed, count);
   bool may_need_values = false;
   for (size_t i = 0; i < count; i++) {
-    const FritOnnxPort *port = frit_onnx_input(session->model, i);
-    FritTensorDesc *desc = &feeds[i].desc;
-    *desc = (FritTensorDesc){.size = sizeof(*desc), .type = port->type, .rank = port->rank};
-    memcpy(desc->extents, port->extents, sizeof(desc->extents));
-    if (frit_desc_check(desc) != FRIT_OK) return FRIT_OK;
+    feeds[i].desc = port_desc(frit_onnx_input(session->model, i));
+    inputs[i].desc = &feeds[i].desc;
+    if (frit_desc_check(inputs[i].desc) != FRIT_OK) return FRIT_OK;
     may_need_values |= feed_may_decide_shapes(&feeds[i]);
-    inputs[i].desc = desc;
   }
   const FritStatus status = select_instance(session, inputs);
   return status == FRIT_ERROR_UNSUPPORTED && may_need_values ? FRIT_OK : status;

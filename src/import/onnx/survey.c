@@ -30,8 +30,7 @@ static FritTensorDesc guess_desc(Survey *survey, const FritOnnxPort *port) {
 }
 
 static bool is_too_large(const Survey *survey, const FritOnnxPort *port) {
-  FritTensorDesc desc = {sizeof(desc), port->type, port->rank};
-  memcpy(desc.extents, port->extents, sizeof(desc.extents));
+  const FritTensorDesc desc = port_desc(port);
   const uint64_t limit = survey->target->max_binding_bytes;
   const bool has_addresses = survey->target->features & FRIT_FEATURE_BUFFER_ADDRESSES;
   return limit && !has_addresses && frit_desc_bytes(&desc) > limit;
@@ -183,12 +182,4 @@ FritStatus frit_onnx_survey(const FritOnnxModel *model, const FritTarget *target
   release_pass(&survey, &arena);
   arena_release(&survey.arena);
   return status;
-}
-
-FritStatus frit_onnx_type(int32_t data_type, FritType *type) {
-  if (!type) return frit_fail(FRIT_ERROR_INVALID, "the place for the type is NULL");
-  Arena arena = {0};
-  if (setjmp(arena.escape)) return arena.status;
-  *type = type_from_onnx(&arena, data_type);
-  return FRIT_OK;
 }

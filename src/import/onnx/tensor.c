@@ -1,70 +1,12 @@
-/* TensorProto: its types, its data, and files that hold one. Hosts are little-endian, as it is. */
+/* Reading a TensorProto's data. Hosts are little-endian, as it is. */
 #include "import/onnx/tensor.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/mistaken.h"
 #include "core/base/status.h"
-#include "frit/onnx.h"
 #include "import/file.h"
-
-#define SMALL_FLOAT(name, bits, format) \
-  { name, FRIT_U8, bits, true, FRIT_FLOAT_##format }
-
-/* By ONNX's number, since the build's `onnx.proto` may not name the later ones. */
-static const DataType DATA_TYPES[] = {
-    [1] = {"float", FRIT_F32, 32},
-    [2] = {"uint8", FRIT_U8, 8},
-    [3] = {"int8", FRIT_I8, 8},
-    [4] = {"uint16", FRIT_U16, 16},
-    [5] = {"int16", FRIT_I16, 16},
-    [6] = {"int32", FRIT_I32, 32},
-    [7] = {"int64", FRIT_I64, 64},
-    [8] = {.name = "string"},
-    [9] = {"bool", FRIT_BOOL, 8},
-    [10] = {"float16", FRIT_F16, 16},
-    [11] = {"double", FRIT_F64, 64},
-    [12] = {"uint32", FRIT_U32, 32},
-    [13] = {"uint64", FRIT_U64, 64},
-    [14] = {.name = "complex64"},
-    [15] = {.name = "complex128"},
-    [16] = {"bfloat16", FRIT_BF16, 16},
-    [17] = SMALL_FLOAT("float8e4m3fn", 8, E4M3),
-    [18] = SMALL_FLOAT("float8e4m3fnuz", 8, E4M3_UZ),
-    [19] = SMALL_FLOAT("float8e5m2", 8, E5M2),
-    [20] = SMALL_FLOAT("float8e5m2fnuz", 8, E5M2_UZ),
-    [21] = {"uint4", FRIT_U8, 4},
-    [22] = {"int4", FRIT_I8, 4},
-    [23] = SMALL_FLOAT("float4e2m1", 4, E2M1),
-    [24] = SMALL_FLOAT("float8e8m0", 8, E8M0),
-    [25] = {"uint2", FRIT_U8, 2},
-    [26] = {"int2", FRIT_I8, 2},
-};
-
-/* The types that are not narrow come first. */
-const DataType *data_type_of(FritType type) {
-  const DataType *row = DATA_TYPES;
-  while (!row->bits || row->type != type) row++;
-  return row;
-}
-
-const DataType *data_type_find(Arena *arena, int64_t number) {
-  if (number <= 0) arena_fail(arena, FRIT_ERROR_INVALID, "the element type is not given");
-  if (number >= (int64_t)COUNT_OF(DATA_TYPES)) {
-    arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "element type %" PRId64, number);
-  }
-  const DataType *type = &DATA_TYPES[number];
-  if (!type->bits) arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "type %s", type->name);
-  return type;
-}
-
-FritType type_from_onnx(Arena *arena, int64_t number) {
-  const DataType *type = data_type_find(arena, number);
-  if (data_type_is_narrow(type)) arena_fail(arena, FRIT_ERROR_UNSUPPORTED, "type %s", type->name);
-  return type->type;
-}
 
 FritTensorDesc tensor_desc(Arena *arena, const TensorProto *tensor) {
   FritTensorDesc desc = {.size = sizeof(desc),
@@ -192,7 +134,7 @@ static Blob *read_internal(const TensorReader *reader, const TensorProto *tensor
 
 Blob *tensor_read_stored(const TensorReader *reader, const TensorProto *tensor) {
   const FritTensorDesc desc = tensor_desc(reader->arena, tensor);
-  const DataType *type = &DATA_TYPES[tensor->data_type];
+  const DataType *type = data_type_find(reader->arena, tensor->data_type);
   size_t bytes = frit_desc_bytes(&desc);
   if (type->bits < CHAR_BIT) bytes = (bytes * type->bits + CHAR_BIT - 1) / CHAR_BIT;
   return tensor->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL
@@ -212,7 +154,7 @@ static uint8_t element_as_byte(const uint8_t *stored, size_t index, const DataTy
 
 Blob *tensor_read(const TensorReader *reader, const TensorProto *tensor) {
   const FritTensorDesc desc = tensor_desc(reader->arena, tensor);
-  const DataType *type = &DATA_TYPES[tensor->data_type];
+  const DataType *type = data_type_find(reader->arena, tensor->data_type);
   Blob *stored = tensor_read_stored(reader, tensor);
   if (type->bits >= CHAR_BIT && desc.type != FRIT_BOOL) return stored;
   const size_t count = frit_desc_bytes(&desc);
@@ -222,62 +164,4 @@ Blob *tensor_read(const TensorReader *reader, const TensorProto *tensor) {
   }
   blob_release(stored);
   return require_memory(reader->arena, data, count);
-}
-
-struct FritOnnxTensor {
-  FritTensorDesc desc;
-  Blob *data;
-};
-
-static FritStatus read_tensor(FritOnnxTensor *tensor, const TensorReader *reader,
-                              const char *path) {
-  Arena *arena = reader->arena;
-  if (setjmp(arena->escape)) return frit_fail(arena->status, "%s: %s", path, frit_last_error());
-  const TensorProto *proto = reader->unpacked->message;
-  tensor->desc = tensor_desc(arena, proto);
-  Blob *unaligned = tensor_read(reader, proto);
-  tensor->data = blob_create(unaligned->bytes, unaligned->size);
-  blob_release(unaligned);
-  require_memory(arena, tensor->data, frit_desc_bytes(&tensor->desc));
-  return FRIT_OK;
-}
-
-static FritStatus load_tensor(FritOnnxTensor *tensor, const char *path) {
-  Arena arena = {0};
-  Unpacked unpacked = {0};
-  char folder[PATH_MAX];
-  FritStatus status = message_load(&arena, &onnx__tensor_proto__descriptor, path, &unpacked);
-  if (status == FRIT_OK) status = file_folder(path, folder);
-  if (status == FRIT_OK)
-    status = read_tensor(tensor, &(TensorReader){&arena, &unpacked, folder}, path);
-  unpacked_release(&unpacked);
-  arena_release(&arena);
-  return status;
-}
-
-FritStatus frit_onnx_tensor_load(const char *path, FritOnnxTensor **tensor) {
-  if (tensor) *tensor = NULL;
-  if (!path || !tensor) return frit_fail(FRIT_ERROR_INVALID, "the path or the tensor is NULL");
-  FritOnnxTensor *loaded = calloc(1, sizeof(*loaded));
-  if (!loaded) return frit_fail(FRIT_ERROR_OUT_OF_MEMORY, "no host memory for a tensor");
-  const FritStatus status = load_tensor(loaded, path);
-  if (status == FRIT_OK) {
-    *tensor = loaded;
-  } else {
-    frit_onnx_tensor_destroy(loaded);
-  }
-  return status;
-}
-
-void frit_onnx_tensor_destroy(FritOnnxTensor *tensor) {
-  if (tensor) blob_release(tensor->data);
-  free(tensor);
-}
-
-const FritTensorDesc *frit_onnx_tensor_desc(const FritOnnxTensor *tensor) {
-  return tensor ? &tensor->desc : NULL;
-}
-
-const void *frit_onnx_tensor_data(const FritOnnxTensor *tensor) {
-  return tensor ? tensor->data->bytes : NULL;
 }

@@ -15,11 +15,6 @@ FritTensorDesc spirv_declared_desc(const Cursor *cursor, const SpirvType *type, 
   return desc;
 }
 
-static bool is_replicated(const Definition *constant) {
-  const uint32_t opcode = constant->instruction->opcode;
-  return opcode == OP_CONSTANT_REPLICATE || opcode == OP_SPEC_CONSTANT_REPLICATE;
-}
-
 static bool is_null(const Definition *constant) {
   return constant->instruction->opcode == SpvOpConstantNull;
 }
@@ -28,14 +23,14 @@ static const Definition *constituent(const Cursor *cursor, const Definition *com
                                      size_t index) {
   const Cursor own = {cursor->arena, cursor->module, composite->instruction};
   const SpirvType *whole = composite->type;
-  const size_t expected = is_replicated(composite) ? 1 : (size_t)whole->extents[0];
+  const size_t expected = is_replicated(composite->instruction) ? 1 : (size_t)whole->extents[0];
   SPIRV_REQUIRE(cursor, whole->rank > 0 && own.at->count - FIRST_ARGUMENT == expected,
                 "the constant at word %zu has the wrong number of constituents", own.at->position);
   const Definition *part = cursor_definition(&own, FIRST_ARGUMENT + index);
   const bool is_slice =
       part->type && part->type->rank == whole->rank - 1 &&
       !memcmp(part->type->extents, whole->extents + 1, (size_t)part->type->rank * sizeof(int64_t));
-  const bool fits = part->kind == DEFINES_SCALAR ? is_slice || is_replicated(composite)
+  const bool fits = part->kind == DEFINES_SCALAR ? is_slice || is_replicated(composite->instruction)
                                                  : is_slice && part->kind == DEFINES_COMPOSITE;
   SPIRV_REQUIRE(
       cursor, fits && part->type && !part->type->obstacle && part->type->element == whole->element,
@@ -65,7 +60,8 @@ static void write_elements(const Cursor *cursor, const Definition *constant, siz
   if (constant->kind == DEFINES_SCALAR || is_null(constant) || bytes == 0) return;
   const size_t count = constant->type->rank > 0 ? (size_t)constant->type->extents[0] : 1;
   for (size_t i = 0; i < count; i++) {
-    const Definition *part = constituent(cursor, constant, is_replicated(constant) ? 0 : i);
+    const Definition *part =
+        constituent(cursor, constant, is_replicated(constant->instruction) ? 0 : i);
     write_elements(cursor, part, bytes / count, place + i * (bytes / count));
   }
 }
@@ -77,7 +73,7 @@ FritValue spirv_constant(const Cursor *cursor, FritOperatorGraph *graph,
       spirv_declared_desc(cursor, cursor_supported(cursor, constant->type), "a constant");
   const FritInts extents = {desc.extents, (size_t)desc.rank};
   if (is_null(constant)) return frit_fill(graph, desc.type, extents, 0);
-  if (is_replicated(constant)) {
+  if (is_replicated(constant->instruction)) {
     return frit_broadcast(graph, spirv_constant(cursor, graph, constituent(cursor, constant, 0)),
                           extents);
   }

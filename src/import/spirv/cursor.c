@@ -28,7 +28,7 @@ const char *cursor_string(const Cursor *cursor, size_t *operand) {
 
 const Definition *cursor_definition(const Cursor *cursor, size_t operand) {
   const uint32_t id = cursor_word(cursor, operand);
-  const Definition *found = id < cursor->module->bound ? cursor->module->definitions[id] : NULL;
+  const Definition *found = module_find(cursor->module, id);
   SPIRV_REQUIRE(cursor, found && found->instruction && found->instruction < cursor->at,
                 "no earlier type, constant or tensor has id %%%" PRIu32, id);
   return found;
@@ -40,6 +40,10 @@ const Definition *cursor_definition_of(const Cursor *cursor, size_t operand, Def
   SPIRV_REQUIRE(cursor, found->kind == kind, "%%%" PRIu32 " is not %s",
                 cursor_word(cursor, operand), what);
   return found;
+}
+
+const SpirvType *cursor_type(const Cursor *cursor, size_t operand) {
+  return cursor_definition_of(cursor, operand, DEFINES_TYPE, "a type")->type;
 }
 
 uint64_t cursor_integer(const Cursor *cursor, size_t operand) {

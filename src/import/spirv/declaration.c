@@ -24,14 +24,10 @@ static Definition *define(FritSpirvModule *module, const Cursor *cursor, size_t 
   return definition;
 }
 
-static const SpirvType *type_operand(const Cursor *cursor, size_t operand) {
-  return cursor_definition_of(cursor, operand, DEFINES_TYPE, "a type")->type;
-}
-
 static Definition *define_value(FritSpirvModule *module, const Cursor *cursor,
                                 DefinitionKind kind) {
   Definition *definition = define(module, cursor, RESULT_ID, kind);
-  definition->type = type_operand(cursor, RESULT_TYPE);
+  definition->type = cursor_type(cursor, RESULT_TYPE);
   return definition;
 }
 
@@ -79,7 +75,7 @@ static int64_t extent_operand(const Cursor *cursor, size_t operand) {
 }
 
 static SpirvType array_type(const Cursor *cursor) {
-  const SpirvType *item = type_operand(cursor, 1);
+  const SpirvType *item = cursor_type(cursor, 1);
   if (item->instruction->opcode == OP_TYPE_TENSOR) {
     return (SpirvType){.obstacle = "operations on arrays of tensors",
                        .extents = {extent_operand(cursor, 2)},
@@ -95,8 +91,7 @@ static SpirvType array_type(const Cursor *cursor) {
 static void read_tensor_shape(const Cursor *cursor, SpirvType *type) {
   Cursor shape = *cursor;
   shape.at = cursor_definition_of(cursor, 3, DEFINES_COMPOSITE, "an array constant")->instruction;
-  const bool repeats =
-      shape.at->opcode == OP_CONSTANT_REPLICATE || shape.at->opcode == OP_SPEC_CONSTANT_REPLICATE;
+  const bool repeats = is_replicated(shape.at);
   SPIRV_REQUIRE(cursor, repeats || shape.at->count == FIRST_ARGUMENT + (size_t)type->rank,
                 "the shape does not have %d extents", type->rank);
   for (int axis = 0; axis < type->rank; axis++) {
@@ -105,7 +100,7 @@ static void read_tensor_shape(const Cursor *cursor, SpirvType *type) {
 }
 
 static SpirvType tensor_type(const Cursor *cursor) {
-  SpirvType type = *type_operand(cursor, 1);
+  SpirvType type = *cursor_type(cursor, 1);
   SPIRV_REQUIRE(cursor, is_scalar(&type), "a tensor's elements must be scalars");
   const int64_t rank = cursor->at->count > 2 ? extent_operand(cursor, 2) : FRIT_SPIRV_UNKNOWN;
   if (rank > FRIT_MAX_RANK) return (SpirvType){.obstacle = "tensors of so high a rank"};
@@ -185,7 +180,7 @@ void spirv_declare(FritSpirvModule *module, const Cursor *cursor, const FritSpir
     case SpvOpDecorate: decorate(module, cursor, options); break;
     case SpvOpExtInstImport: define(module, cursor, 0, DEFINES_INSTRUCTION_SET); break;
     case SpvOpConstantNull:
-      if (is_scalar(type_operand(cursor, RESULT_TYPE))) {
+      if (is_scalar(cursor_type(cursor, RESULT_TYPE))) {
         declare_scalar(module, cursor);
       } else {
         define_value(module, cursor, DEFINES_COMPOSITE);

@@ -101,8 +101,7 @@ static const SpirvType *result_type(const Cursor *cursor, size_t member) {
   const SpirvType *type = cursor_definition(cursor, RESULT_TYPE)->type;
   if (type->instruction->opcode != SpvOpTypeStruct) return cursor_supported(cursor, type);
   const Cursor structure = {cursor->arena, cursor->module, type->instruction};
-  return cursor_supported(
-      cursor, cursor_definition_of(&structure, 1 + member, DEFINES_TYPE, "a type")->type);
+  return cursor_supported(cursor, cursor_type(&structure, 1 + member));
 }
 
 static void set_result(const GraphReader *reader, TosaResult result) {

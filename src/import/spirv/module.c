@@ -109,7 +109,7 @@ static void add_variable(FritSpirvModule *module, const Cursor *cursor, FritSpir
 /* The cursor is at the entry point, which may come before its graph. */
 static void read_interface(FritSpirvModule *module, const Cursor *cursor, size_t first_variable) {
   const uint32_t id = cursor_word(cursor, 0);
-  const Definition *graph = id < module->bound ? module->definitions[id] : NULL;
+  const Definition *graph = module_find(module, id);
   SPIRV_REQUIRE(
       cursor,
       graph && graph->kind == DEFINES_GRAPH && graph->type->instruction->opcode == OP_TYPE_GRAPH,
@@ -125,8 +125,7 @@ static void read_interface(FritSpirvModule *module, const Cursor *cursor, size_t
                 "it lists %zu variables for %zu inputs and outputs",
                 cursor->at->count - first_variable, ports);
   for (size_t i = 0; i < ports; i++) {
-    const SpirvType *type =
-        cursor_definition_of(&signature, FIRST_PORT + i, DEFINES_TYPE, "a type")->type;
+    const SpirvType *type = cursor_type(&signature, FIRST_PORT + i);
     const Definition *variable =
         cursor_definition_of(cursor, first_variable + i, DEFINES_VARIABLE, "a variable");
     add_variable(module, cursor, i < inputs ? FRIT_SPIRV_INPUT : FRIT_SPIRV_OUTPUT, type, variable);
@@ -146,7 +145,7 @@ static void mark_values(const Cursor *cursor, bool *is_used) {
   }
   for (size_t i = first; i < end; i++) {
     const uint32_t id = cursor_word(cursor, i);
-    const Definition *used = id < cursor->module->bound ? cursor->module->definitions[id] : NULL;
+    const Definition *used = module_find(cursor->module, id);
     if (used && used->instruction) is_used[used->number] = true;
   }
 }
@@ -160,7 +159,7 @@ static void read_constants(FritSpirvModule *module, Cursor *cursor) {
   for (cursor->at = module->instructions.items; cursor->at < module->graph; cursor->at++) {
     if (cursor->at->opcode != OP_GRAPH_CONSTANT) continue;
     const uint32_t id = cursor_word(cursor, RESULT_ID);
-    const Definition *constant = id < module->bound ? module->definitions[id] : NULL;
+    const Definition *constant = module_find(module, id);
     if (!constant || constant->instruction != cursor->at || !is_used[constant->number]) continue;
     const uint32_t number = cursor_word(cursor, FIRST_ARGUMENT);
     FritSpirvPort *port = add_port(module, cursor, FRIT_SPIRV_CONSTANT, constant->type, number);

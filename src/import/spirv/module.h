@@ -37,6 +37,12 @@ typedef struct Instruction {
   size_t count;
 } Instruction;
 
+/* Of a composite constant: whether it lists one constituent for all. */
+static inline bool is_replicated(const Instruction *constant) {
+  return constant->opcode == OP_CONSTANT_REPLICATE ||
+         constant->opcode == OP_SPEC_CONSTANT_REPLICATE;
+}
+
 /* A scalar has rank 0, and an array of scalars rank 1. */
 typedef struct SpirvType {
   const Instruction *instruction;
@@ -89,6 +95,11 @@ struct FritSpirvModule {
   VECTOR(const Definition *) constants;       /* Beside their ports. */
 };
 
+/* NULL if the id is out of bounds, or nothing has named it. */
+static inline const Definition *module_find(const FritSpirvModule *module, uint32_t id) {
+  return id < module->bound ? module->definitions[id] : NULL;
+}
+
 /* Work on a module, at one of its instructions. Failures leave by the arena's escape. */
 typedef struct Cursor {
   Arena *arena;
@@ -115,6 +126,8 @@ const Definition *cursor_definition(const Cursor *cursor, size_t operand);
 /* The same, of one kind. `what` describes that in a message. */
 const Definition *cursor_definition_of(const Cursor *cursor, size_t operand, DefinitionKind kind,
                                        const char *what);
+
+const SpirvType *cursor_type(const Cursor *cursor, size_t operand);
 
 /* The value of an integer constant, taken as unsigned. */
 uint64_t cursor_integer(const Cursor *cursor, size_t operand);

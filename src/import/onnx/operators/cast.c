@@ -13,8 +13,7 @@ static FritValue stored_input(Node *node, size_t index) {
 static FritValue set_stored(Node *node, FritValue stored, const DataType *type) {
   Item item = *node_result(node, stored);
   item.narrow = data_type_is_narrow(type) ? type : NULL;
-  node_set_item(node, 0, arena_copy(node->arena, &item, 1, sizeof(item)));
-  return FRIT_NONE;
+  return node_return_item(node, arena_copy(node->arena, &item, 1, sizeof(item)));
 }
 
 const DataType *node_input_type(Node *node, size_t index) {

@@ -1,16 +1,35 @@
 /* Operators whose results the host knows: constants, shapes and ranges. */
+#include "import/onnx/operators/constant.h"
+
 #include <math.h>
 
 #include "core/base/arithmetic.h"
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 
+FritValue constant_int(Node *node, int64_t number) {
+  const FritTensorDesc desc = {.size = sizeof(desc), .type = FRIT_I64};
+  return importer_constant(node->importer, NULL, &desc, &number);
+}
+
+FritValue constant_ints(Node *node, FritInts ints) {
+  if (ints.count == 0) return frit_fill(node->graph, FRIT_I64, FRIT_INTS(0), 0);
+  return importer_constant(node->importer, NULL, &FRIT_DESC(FRIT_I64, (int64_t)ints.count),
+                           ints.items);
+}
+
+FritValue constant_reals(Node *node, FritType type, FritInts extents, const double *numbers) {
+  const FritTensorDesc *desc =
+      importer_desc(node->importer, frit_fill(node->graph, type, extents, 0));
+  const size_t count = (size_t)frit_desc_elements(desc);
+  void *data = arena_allocate(node->arena, count, frit_type_size(type));
+  for (size_t i = 0; i < count; i++) frit_element_set(type, data, i, numbers[i]);
+  return importer_constant(node->importer, NULL, desc, data);
+}
+
 static FritValue import_constant(Node *node) {
   const TensorProto *tensor = attribute_tensor(node, "value");
-  if (tensor) {
-    node_set_item(node, 0, item_from_proto(node->importer, tensor));
-    return FRIT_NONE;
-  }
+  if (tensor) return node_return_item(node, item_from_proto(node->importer, tensor));
   if (attribute_find(node, "value_float")) {
     return frit_scalar(node->graph, FRIT_F32, attribute_real(node, "value_float", 0));
   }

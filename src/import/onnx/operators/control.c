@@ -2,6 +2,7 @@
  * a copy of a loop's body for each iteration. */
 #include <inttypes.h>
 
+#include "import/onnx/operators/constant.h"
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/sequence.h"
 #include "import/onnx/operators/shape.h"
@@ -98,8 +99,7 @@ static int64_t scan_length(Node *node, size_t first, size_t index) {
 }
 
 static const Item *slice_at(Node *node, FritValue x, int64_t axis, int64_t at) {
-  const FritValue slice = frit_slice(node->graph, x, axis, at, at + 1, 1);
-  return node_result(node, frit_squeeze(node->graph, slice, FRIT_INTS(axis)));
+  return node_result(node, take_at(node, x, axis, at));
 }
 
 static Items scan_slices(Node *node, size_t first, int64_t step) {
@@ -153,12 +153,11 @@ static void run_batched_scan(Node *node) {
   const int64_t batch = extent_of(node, node_input(node, 1), 0);
   Items *results = ARENA_NEW(node->arena, Items, node->outputs.count);
   for (int64_t sample = 0; sample < batch; sample++) {
-    Node one = *node;
-    one.inputs = (Items){0};
-    one.is_input_read = ARENA_NEW(node->arena, bool, node->inputs.count);
+    Items inputs = {0};
     for (size_t i = 1; i < node->inputs.count; i++) {
-      VECTOR_PUSH(node->arena, &one.inputs, slice_at(node, node_input(node, i), 0, sample));
+      VECTOR_PUSH(node->arena, &inputs, slice_at(node, node_input(node, i), 0, sample));
     }
+    Node one = node_with_inputs(node, inputs);
     run_scan(&one);
     for (size_t i = 0; i < node->outputs.count; i++) {
       if (!node->outputs.items[i]) NODE_INVALID(node, "its body has too few outputs");

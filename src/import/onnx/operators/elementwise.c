@@ -142,10 +142,7 @@ static FritValue import_where(Node *node) {
   return frit_select(node->graph, node_input(node, 0), node_input(node, 1), node_input(node, 2));
 }
 
-static FritValue import_identity(Node *node) {
-  node_set_item(node, 0, node_item(node, 0));
-  return FRIT_NONE;
-}
+static FritValue import_identity(Node *node) { return node_return_item(node, node_item(node, 0)); }
 
 static FritValue import_dropout(Node *node) {
   enum { RATIO = 1, TRAINING = 2 };

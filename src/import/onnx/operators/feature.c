@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "core/base/arithmetic.h"
+#include "import/onnx/operators/constant.h"
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 

@@ -1,4 +1,5 @@
 /* Operators that read or write at indices that are themselves data. */
+#include "import/onnx/operators/constant.h"
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 

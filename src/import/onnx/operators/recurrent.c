@@ -62,10 +62,7 @@ static bool is_batch_first(Node *node) { return attribute_flag(node, "layout", f
 static FritValue for_direction(Node *node, size_t index, int64_t direction) {
   if (!node_has(node, index)) return FRIT_NONE;
   const bool is_state = index == INITIAL_HIDDEN || index == INITIAL_CELL;
-  const int64_t axis = is_state && is_batch_first(node);
-  const FritValue part =
-      frit_slice(node->graph, node_input(node, index), axis, direction, direction + 1, 1);
-  return frit_squeeze(node->graph, part, FRIT_INTS(axis));
+  return take_at(node, node_input(node, index), is_state && is_batch_first(node), direction);
 }
 
 static FritRecurrentOptions read_options(Node *node, int64_t direction) {

@@ -41,9 +41,9 @@ static FritValue import_affine_grid(Node *node) {
   /* Each column, as [N, 1 for each spatial axis, rank], takes one coordinate: the last axis's
    * first. */
   const FritValue columns = frit_unsqueeze(graph, matrices, axis_range(node, 1, (int)rank + 1));
-  FritValue grid = frit_gather(graph, columns, constant_int(node, rank), -1);
+  FritValue grid = take_at(node, columns, -1, rank);
   for (int axis = 0; axis < rank; axis++) {
-    const FritValue column = frit_gather(graph, columns, constant_int(node, rank - 1 - axis), -1);
+    const FritValue column = take_at(node, columns, -1, rank - 1 - axis);
     const FritValue line = grid_coordinates(node, type_of(node, matrices), size.items[2 + axis]);
     grid = frit_add(graph, grid,
                     frit_mul(graph, column, align_to_axis(node, line, axis, (int)rank + 1)));
@@ -77,7 +77,7 @@ static FritValue import_roi_align(Node *node) {
 static FritValue import_max_roi_pool(Node *node) {
   FritOperatorGraph *graph = node->graph;
   const FritValue boxes = node_input(node, 1);
-  const FritValue images = frit_gather(graph, boxes, constant_int(node, 0), 1);
+  const FritValue images = take_at(node, boxes, 1, 0);
   return frit_region_pool(graph, FRIT_REGION_POOL_MAX, node_input(node, 0),
                           frit_slice(graph, boxes, 1, 1, INT64_MAX, 1),
                           frit_cast(graph, images, FRIT_I32), attribute_ints(node, "pooled_shape"),

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "core/base/arithmetic.h"
+#include "import/onnx/operators/constant.h"
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 
@@ -31,14 +32,9 @@ static void check_length(Node *node, size_t length) {
   NODE_UNSUPPORTED(node, "a sequence of more than %d tensors", MAX_SEQUENCE_LENGTH);
 }
 
-static FritValue set_item(Node *node, const Item *item) {
-  node_set_item(node, 0, item);
-  return FRIT_NONE;
-}
-
 static FritValue set_sequence(Node *node, Items elements) {
   check_length(node, elements.count);
-  return set_item(node, item_from_elements(node->importer, elements));
+  return node_return_item(node, item_from_elements(node->importer, elements));
 }
 
 /* A position among `count` elements, which must be less than `limit`. */
@@ -59,7 +55,8 @@ static FritValue import_construct(Node *node) {
 
 static FritValue import_at(Node *node) {
   const Items elements = node_sequence(node, 0);
-  return set_item(node, elements.items[read_position(node, 1, elements.count, elements.count)]);
+  return node_return_item(node,
+                          elements.items[read_position(node, 1, elements.count, elements.count)]);
 }
 
 static FritValue import_insert(Node *node) {
@@ -88,9 +85,9 @@ static FritValue import_length(Node *node) {
 }
 
 static FritValue import_concat(Node *node) {
-  return set_item(node,
-                  join_items(node, node_sequence(node, 0), attribute_required_int(node, "axis"),
-                             attribute_flag(node, "new_axis", false)));
+  return node_return_item(
+      node, join_items(node, node_sequence(node, 0), attribute_required_int(node, "axis"),
+                       attribute_flag(node, "new_axis", false)));
 }
 
 static FritInts split_extents(Node *node, int64_t whole) {
@@ -120,7 +117,7 @@ static FritValue import_split(Node *node) {
 static FritValue import_optional(Node *node) {
   static const Item NOTHING = {.kind = ITEM_NOTHING};
   attribute_find(node, "type");
-  return set_item(node, node_has(node, 0) ? node_item(node, 0) : &NOTHING);
+  return node_return_item(node, node_has(node, 0) ? node_item(node, 0) : &NOTHING);
 }
 
 static FritValue import_has_element(Node *node) {
@@ -130,7 +127,7 @@ static FritValue import_has_element(Node *node) {
 
 static FritValue import_get_element(Node *node) {
   if (node_item(node, 0)->kind == ITEM_NOTHING) NODE_INVALID(node, "the optional is empty");
-  return set_item(node, node_item(node, 0));
+  return node_return_item(node, node_item(node, 0));
 }
 
 const Operator SEQUENCE_OPERATORS[] = {

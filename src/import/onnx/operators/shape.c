@@ -1,4 +1,4 @@
-/* Small helpers that the families of operators share. */
+/* Reading values' shapes and types, and the small changes to them that many operators make. */
 #include "import/onnx/operators/shape.h"
 
 #include <inttypes.h>
@@ -79,6 +79,11 @@ FritValue swap_axes(Node *node, FritValue value, int a, int b) {
   return frit_transpose(node->graph, value, (FritInts){order, (size_t)rank});
 }
 
+FritValue take_at(Node *node, FritValue value, int64_t axis, int64_t at) {
+  const FritValue part = frit_slice(node->graph, value, axis, at, at + 1, 1);
+  return frit_squeeze(node->graph, part, FRIT_INTS(axis));
+}
+
 FritValue positions_along(Node *node, FritValue x, int axis, FritType type) {
   const FritValue positions = frit_iota(node->graph, type, extent_of(node, x, axis));
   return align_to_axis(node, positions, axis, rank_of(node, x));
@@ -91,24 +96,4 @@ FritValue as_type(Node *node, FritValue value, FritType type) {
 FritValue as_wide(Node *node, FritValue value) {
   const FritType type = type_of(node, value);
   return type == FRIT_F16 || type == FRIT_BF16 ? frit_cast(node->graph, value, FRIT_F32) : value;
-}
-
-FritValue constant_int(Node *node, int64_t number) {
-  const FritTensorDesc desc = {.size = sizeof(desc), .type = FRIT_I64};
-  return importer_constant(node->importer, NULL, &desc, &number);
-}
-
-FritValue constant_ints(Node *node, FritInts ints) {
-  if (ints.count == 0) return frit_fill(node->graph, FRIT_I64, FRIT_INTS(0), 0);
-  return importer_constant(node->importer, NULL, &FRIT_DESC(FRIT_I64, (int64_t)ints.count),
-                           ints.items);
-}
-
-FritValue constant_reals(Node *node, FritType type, FritInts extents, const double *numbers) {
-  const FritTensorDesc *desc =
-      importer_desc(node->importer, frit_fill(node->graph, type, extents, 0));
-  const size_t count = (size_t)frit_desc_elements(desc);
-  void *data = arena_allocate(node->arena, count, frit_type_size(type));
-  for (size_t i = 0; i < count; i++) frit_element_set(type, data, i, numbers[i]);
-  return importer_constant(node->importer, NULL, desc, data);
 }

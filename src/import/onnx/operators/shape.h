@@ -1,5 +1,4 @@
-/* Shapes, axes and constants for a node. All of these fail the node rather than go out of bounds.
- */
+/* Values' shapes and types. All of these fail the node rather than go out of bounds. */
 #ifndef FRIT_IMPORT_ONNX_OPERATORS_SHAPE_H
 #define FRIT_IMPORT_ONNX_OPERATORS_SHAPE_H
 
@@ -33,6 +32,9 @@ FritValue align_to_axis(Node *node, FritValue value, int axis, int rank);
 
 FritValue swap_axes(Node *node, FritValue value, int a, int b);
 
+/* The part at one index of an axis, without that axis. */
+FritValue take_at(Node *node, FritValue value, int64_t axis, int64_t at);
+
 /* Each element's index along `axis` of x, in a shape that broadcasts to x. */
 FritValue positions_along(Node *node, FritValue x, int axis, FritType type);
 
@@ -41,12 +43,5 @@ FritValue as_type(Node *node, FritValue value, FritType type);
 
 /* Converts f16 and bf16 to f32, for work in several steps that should round only once. */
 FritValue as_wide(Node *node, FritValue value);
-
-/* A scalar and a vector of i64. */
-FritValue constant_int(Node *node, int64_t number);
-FritValue constant_ints(Node *node, FritInts ints);
-
-/* A tensor of `type` from as many doubles as `extents` says. */
-FritValue constant_reals(Node *node, FritType type, FritInts extents, const double *numbers);
 
 #endif

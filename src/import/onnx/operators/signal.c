@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "import/onnx/operators/constant.h"
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 

@@ -6,11 +6,6 @@
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 
-static int64_t read_count(Node *node, const char *name, int64_t count) {
-  if (count < 1 || count > INT32_MAX) NODE_INVALID(node, "%s is %" PRId64, name, count);
-  return count;
-}
-
 static int read_bits(Node *node) {
   const int64_t bits = attribute_int(node, "bits", 4);
   if (bits != 2 && bits != 4 && bits != CHAR_BIT) NODE_UNSUPPORTED(node, "bits = %" PRId64, bits);
@@ -39,9 +34,9 @@ static FritValue import_matmul(Node *node) {
   enum { WEIGHTS = 1, SCALES, ZERO_POINTS, BIAS = 5 };
   FritOperatorGraph *graph = node->graph;
   const FritValue x = node_input(node, 0);
-  const int64_t depth = read_count(node, "K", attribute_required_int(node, "K"));
-  const int64_t columns = read_count(node, "N", attribute_required_int(node, "N"));
-  const int64_t block = read_count(node, "block_size", attribute_required_int(node, "block_size"));
+  const int64_t depth = attribute_count(node, "K");
+  const int64_t columns = attribute_count(node, "N");
+  const int64_t block = attribute_count(node, "block_size");
   attribute_find(node, "accuracy_level"); /* The least that would do. */
   if (attribute_flag(node, "weight_prepacked", false)) NODE_UNSUPPORTED(node, "weight_prepacked");
 

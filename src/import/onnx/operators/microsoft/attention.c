@@ -1,19 +1,11 @@
 /* The forms of attention that onnxruntime's optimiser and its model builder write. */
-#include <inttypes.h>
-
-#include "core/base/arithmetic.h"
 #include "import/onnx/operators/attention.h"
+#include "core/base/arithmetic.h"
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 
 enum { QUERY, KEY, VALUE, PARTS };
 enum { PRESENT_KEY = 1, PRESENT_VALUE };
-
-static int64_t read_head_count(Node *node, const char *name) {
-  const int64_t heads = attribute_required_int(node, name);
-  if (heads < 1 || heads > INT32_MAX) NODE_INVALID(node, "%s is %" PRId64, name, heads);
-  return heads;
-}
 
 /* What is added to the scores. `mask` has each row's length, or ones for the keys that are seen. */
 static FritValue padding_bias(Node *node, FritValue mask, FritValue key) {
@@ -68,10 +60,9 @@ static FritValue import_projecting(Node *node) {
   FritValue parts[PARTS] = {0};
   frit_split(graph, all, -1, widths, parts);
   for (int i = QUERY; i < PARTS; i++) {
-    parts[i] = split_heads(node, parts[i], read_head_count(node, "num_heads"));
+    parts[i] = split_heads(node, parts[i], attribute_count(node, "num_heads"));
     if (i == QUERY || !node_has(node, PAST)) continue;
-    const FritValue past =
-        frit_gather(graph, node_input(node, PAST), constant_int(node, i - KEY), 0);
+    const FritValue past = take_at(node, node_input(node, PAST), 0, i - KEY);
     parts[i] = frit_concat(graph, (FritValue[]){past, parts[i]}, 2, POSITION_AXIS);
   }
   if (node_wants(node, 1)) {
@@ -96,7 +87,7 @@ static FritValue import_multi_head(Node *node) {
       part = frit_add(graph, part, frit_slice(graph, node_input(node, BIAS), 0, start, end, 1));
       start = end;
     }
-    parts[i] = split_heads(node, part, read_head_count(node, "num_heads"));
+    parts[i] = split_heads(node, part, attribute_count(node, "num_heads"));
   }
   parts[KEY] = append_to_cache(node, parts[KEY], PAST_KEY, PRESENT_KEY);
   parts[VALUE] = append_to_cache(node, parts[VALUE], PAST_VALUE, PRESENT_VALUE);
@@ -130,8 +121,8 @@ enum { CACHED_KEYS = PARTS, CACHED_VALUES, LAST_POSITIONS, TOTAL_LENGTH, COSINES
 
 /* With no key, the first input has all the heads. */
 static void read_groups(Node *node, FritValue *parts) {
-  const int64_t groups = read_head_count(node, "kv_num_heads");
-  const int64_t heads[PARTS] = {read_head_count(node, "num_heads"), groups, groups};
+  const int64_t groups = attribute_count(node, "kv_num_heads");
+  const int64_t heads[PARTS] = {attribute_count(node, "num_heads"), groups, groups};
   if (node_has(node, KEY)) {
     for (size_t i = 0; i < PARTS; i++) parts[i] = split_heads(node, node_input(node, i), heads[i]);
   } else {

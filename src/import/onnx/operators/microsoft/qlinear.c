@@ -18,9 +18,7 @@ static FritValue apply(Node *node, const char *name) {
 static FritValue import_alias(Node *node) { return apply(node, node->kind + strlen(MICROSOFT)); }
 
 static FritValue apply_to(Node *node, const char *name, Items operands) {
-  Node plain = *node;
-  plain.inputs = operands;
-  plain.is_input_read = ARENA_NEW(node->arena, bool, operands.count);
+  Node plain = node_with_inputs(node, operands);
   return apply(&plain, name);
 }
 
@@ -111,7 +109,7 @@ static FritValue import_gemm(Node *node) {
   return node_has(node, RESULT_SCALE) ? quantize(node, y, RESULT_SCALE, 0) : y;
 }
 
-const Operator MICROSOFT_OPERATORS[] = {
+const Operator QLINEAR_OPERATORS[] = {
     OPERATOR(MICROSOFT "DequantizeLinear", import_alias, 0),
     OPERATOR(MICROSOFT "DynamicQuantizeLSTM", import_lstm, 0),
     OPERATOR(MICROSOFT "QGemm", import_gemm, 0),
