@@ -1,4 +1,4 @@
-/* The inside of a tuning, for the search that fills it. */
+/* The inside of a tuning, for the files that fill, use and write it. */
 #ifndef FRIT_RUNTIME_TUNER_H
 #define FRIT_RUNTIME_TUNER_H
 

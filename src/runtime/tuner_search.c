@@ -20,6 +20,12 @@ enum {
   POISON = 0xff,         /* As a float of any type, NaN. */
 };
 
+/* Shares of an output's largest element. Another order of sums moves each stored result by a unit
+ * in the last place of the narrowest type, and a deep network gathers some tens of those. */
+#define F32_TOLERANCE 1e-4
+#define F16_TOLERANCE 1e-2
+#define BF16_TOLERANCE 8e-2
+
 /* The kernels of a run that have one source. */
 typedef struct Kind {
   const FritKernelInfo *kernel;
@@ -103,14 +109,12 @@ static FritStatus run_contender(Search *search, Contender *contender) {
   return FRIT_OK;
 }
 
-/* Of the largest output. Another order of sums moves each stored result by a unit in the last place
- * of the narrowest type, and a deep network gathers some tens of those. */
 static double tolerance_of(const FritWorkload *workload) {
-  double tolerance = 1e-4;
+  double tolerance = F32_TOLERANCE;
   for (size_t i = 0; i < frit_workload_tensor_count(workload); i++) {
     const FritType type = frit_workload_tensor(workload, i)->desc->type;
-    if (type == FRIT_F16) tolerance = fmax(tolerance, 1e-2);
-    if (type == FRIT_BF16) tolerance = fmax(tolerance, 8e-2);
+    if (type == FRIT_F16) tolerance = fmax(tolerance, F16_TOLERANCE);
+    if (type == FRIT_BF16) tolerance = fmax(tolerance, BF16_TOLERANCE);
   }
   return tolerance;
 }
@@ -278,6 +282,15 @@ static void list_outputs(Search *search) {
   }
 }
 
+static FritStatus run_reference(Search *search) {
+  TRY(run_contender(search, &search->defaults));
+  for (size_t i = 0; i < search->outputs.count; i++) {
+    const Output *output = &search->outputs.items[i];
+    memcpy(output->expected, output->found, bytes_of(output));
+  }
+  return FRIT_OK;
+}
+
 static FritStatus run_search(Search *search) {
   if (setjmp(search->arena.escape)) return search->arena.status;
   const uint64_t start = clock_ns();
@@ -286,11 +299,7 @@ static FritStatus run_search(Search *search) {
                         search->options.build, &search->challenger.workload));
   list_kinds(search);
   list_outputs(search);
-  TRY(run_contender(search, &search->defaults));
-  for (size_t i = 0; i < search->outputs.count; i++) {
-    const Output *output = &search->outputs.items[i];
-    memcpy(output->expected, output->found, bytes_of(output));
-  }
+  TRY(run_reference(search));
 
   Kind **round = ARENA_NEW(&search->arena, Kind *, search->kinds.count);
   while (search->done < search->total && !search->is_stopped) {

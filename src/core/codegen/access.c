@@ -1,12 +1,11 @@
-/* Cuts an access into the widest pieces that are contiguous and aligned, or else goes lane by lane.
- */
+/* Cuts an access into the widest pieces that are contiguous and aligned, or goes lane by lane. */
 #include "core/codegen/access.h"
 
-#include "core/base/arithmetic.h"
-#include "core/codegen/spelling.h"
-#include "core/fusion/cost.h"
+#include <limits.h>
 
-enum { WORD_BYTES = 4, MAX_PIECES = VECTOR_BYTES };
+#include "core/codegen/spelling.h"
+
+enum { MAX_PIECES = 16 }; /* Of one access. */
 
 static int element_bytes(const Access *access) {
   return (int)frit_type_size(access->tensor->value->type);
@@ -17,8 +16,8 @@ static Access at_lane(Hook *hook, const Access *access, const Index *lane) {
   IndexPool *pool = hook->emitter->pool;
   const Index **values = hook->variables.items;
   values[0] = lane;
-  const Access moved = {access->tensor, index_substitute(pool, access->offset, values),
-                        index_substitute(pool, access->guard, values)};
+  const Index *offset = index_substitute(pool, access->offset, values);
+  const Access moved = {access->tensor, offset, index_substitute(pool, access->guard, values)};
   values[0] = hook->lane;
   return moved;
 }
@@ -116,7 +115,7 @@ static Operand read_pieces(Hook *hook, const Access *access) {
   }
   const int per_word = WORD_BYTES / size;
   return (Operand){arena_format(arena, "%s[%s / %d] >> %s %% %d * %d", array, at, per_word, at,
-                                per_word, 8 * size),
+                                per_word, CHAR_BIT * size),
                    true};
 }
 
@@ -156,7 +155,7 @@ static const char *encode_word(Arena *arena, FritType type, const char *const *n
 const char *encode_lanes(Hook *hook, FritType type, const char *array, int first, int count) {
   Arena *arena = hook->emitter->arena;
   const int size = (int)frit_type_size(type);
-  const char *numbers[MAX_PIECES] = {0};
+  const char *numbers[VECTOR_BYTES] = {0};
   for (int i = 0; i < count; i++) numbers[i] = arena_format(arena, "%s[%d]", array, first + i);
   Text words = {.arena = arena};
   for (int i = 0; i < count; i += (int)ceil_divide(WORD_BYTES, size)) {
@@ -190,8 +189,10 @@ void access_store(Hook *hook, const Access *access, Operand value) {
   }
   const char *array = gather_lanes(hook, type, value);
   for (int i = 0; i < hook->width / lanes; i++) {
-    text_append(&hook->after, "  %swrite_%d(%s, %s, %s);\n", spell_test(hook, pieces[i].guard).text,
-                lanes * element_bytes(access), buffer, hook_index(hook, pieces[i].offset).text,
+    const Operand at = hook_index(hook, pieces[i].offset);
+    const Operand test = spell_test(hook, pieces[i].guard);
+    text_append(&hook->after, "  %swrite_%d(%s, %s, %s);\n", test.text,
+                lanes * element_bytes(access), buffer, at.text,
                 encode_lanes(hook, type, array, i * lanes, lanes));
   }
 }

@@ -3,8 +3,10 @@
 
 #include <math.h>
 
+#include "core/codegen/components.h"
 #include "core/codegen/spelling.h"
-#include "core/fusion/cost.h"
+#include "core/codegen/storing.h"
+#include "core/codegen/wgmma.h"
 #include "kernel_files.h"
 
 static Weighing choose_weighing(const FritTarget *target, Product product) {
@@ -19,20 +21,17 @@ static Attention describe_attention(Emitter *emitter) {
   Value outer = group->anchors.items[0];
   const Term *const *terms = group->operands.items;
   const ContractionAxes axes = contraction_axes(group);
-  const Axes head = group->summed & ~axes.depth;
-  Attention attention = {
-      .size = contraction_size(outer->operands[0], outer->operands[1], outer->contraction),
-      .head = shape_product_of(&group->domain, head)};
+  Attention attention = {.size = product_size(outer),
+                         .head = shape_product_of(&group->domain, axes.head)};
   Value inner = group->anchors.items[1];
-  const FritType type = outer->operands[1]->type == FRIT_F16
-                            ? product_type(emitter->target, inner->operands[0], inner->operands[1])
-                            : FRIT_F32;
+  const FritType type =
+      outer->operands[1]->type == FRIT_F16 ? product_type(emitter->target, inner) : FRIT_F32;
   Staging *staging = &attention.staging;
   *staging = staging_create(emitter, type, attention.size.rows);
-  staging_add_side(emitter, staging, "queries", terms[ATTENTION_QUERIES], axes.rows, head);
+  staging_add_side(emitter, staging, "queries", terms[ATTENTION_QUERIES], axes.rows, axes.head);
   /* They are fetched only once, and take less room this way round. */
   if (staging->product == PRODUCT_SCALAR) staging->sides[SIDE_QUERIES].along_depth = true;
-  staging_add_side(emitter, staging, "keys", terms[ATTENTION_KEYS], axes.depth, head);
+  staging_add_side(emitter, staging, "keys", terms[ATTENTION_KEYS], axes.depth, axes.head);
   staging_add_side(emitter, staging, "weights", NULL, axes.rows, axes.depth);
   staging_add_side(emitter, staging, "values", terms[ATTENTION_VALUES], axes.columns, axes.depth);
   attention.weighing = choose_weighing(emitter->target, staging->product);
@@ -41,8 +40,7 @@ static Attention describe_attention(Emitter *emitter) {
 
 /* A last positive factor changes no maximum, so it can wait for the exponential's own. */
 static const Term *take_scale(Emitter *emitter, const Term *scores) {
-  const bool is_product = scores->kind == TERM_MAP && scores->value->op == FRIT_OP_MUL;
-  const Term *factor = is_product ? scores->operands[1] : NULL;
+  const Term *factor = is_map_term(scores, FRIT_OP_MUL) ? scores->operands[1] : NULL;
   const bool waits = factor && factor->kind == TERM_LITERAL && factor->value->literal.real > 0 &&
                      factor->value->literal.real <= 1;
   emit_macro(emitter, "SCORE_SCALE",
@@ -54,9 +52,8 @@ static const Term *take_scale(Emitter *emitter, const Term *scores) {
 static Site *open_scores(Hook *hook, const Attention *attention, const Index *key) {
   const Staging *staging = &attention->staging;
   Site *site = site_create(hook);
-  site_place(site, &staging->batch, hook_coordinate(hook, "batch", attention->size.batch, false));
-  site_place(site, &staging->sides[SIDE_QUERIES].across,
-             hook_coordinate(hook, "row", attention->size.rows, false));
+  site_take(site, &staging->batch, "batch", false);
+  site_take(site, &staging->sides[SIDE_QUERIES].across, "row", false);
   site_place(site, &staging->sides[SIDE_KEYS].across, key);
   return site;
 }
@@ -65,12 +62,12 @@ static Site *open_scores(Hook *hook, const Attention *attention, const Index *ke
  * position alone. */
 static const Index *keys_seen(Site *site, const Term *scores, const Index *key, const Index *seen) {
   IndexPool *pool = site->hook->emitter->pool;
-  const bool is_map = scores->kind == TERM_MAP && scores->value->op == FRIT_OP_SELECT;
-  if (!is_map && scores->kind != TERM_SELECT) return seen;
-  const Term *otherwise = scores->operands[is_map + 1];
-  if (otherwise->kind != TERM_LITERAL || otherwise->value->literal.real != -INFINITY) return seen;
-  seen = keys_seen(site, scores->operands[is_map], key, seen);
-  if (!is_map || scores->operands[0]->kind != TERM_INDEX) return seen;
+  const bool has_test = is_map_term(scores, FRIT_OP_SELECT); /* As its first operand. */
+  if (!has_test && scores->kind != TERM_SELECT) return seen;
+  const Term *const *choices = &scores->operands[has_test];
+  if (choices[1]->kind != TERM_LITERAL || choices[1]->value->literal.real != -INFINITY) return seen;
+  seen = keys_seen(site, choices[0], key, seen);
+  if (!has_test || scores->operands[0]->kind != TERM_INDEX) return seen;
 
   const Index *condition = site_index(site, scores->operands[0]->index);
   if (condition->kind != INDEX_NONNEGATIVE || index_step(condition->parts[0].index, key) != -1)
@@ -109,20 +106,12 @@ static void emit_adjust(Emitter *emitter, const Attention *attention, int keys, 
 }
 
 static void emit_tile(Emitter *emitter, const Attention *attention, const AttentionTile *tile) {
-  /* For keys that are one part of many: the sums as they are, the best score, the total. */
-  static const char partial[] =
-      "((column) + 2 < COLUMNS ? (sum) : (column) + 2 == COLUMNS ? (best) * SCORE_SCALE : (total))";
-  static const char *const outcomes[] = {
-      [SOFTMAX_PLAIN] = "((sum) * (1.0f / (total)))",
-      [SOFTMAX_ZERO_IF_MASKED] = "((total) == 0.0f ? 0.0f : (sum) * (1.0f / (total)))",
-      [SOFTMAX_ZERO_IF_NAN] = "((total) > 0.0f ? (sum) * (1.0f / (total)) : 0.0f)",
-      [SOFTMAX_PARTIAL] = partial};
   const int rows = tile->sides[SIDE_QUERIES].side;
   const int keys = tile->sides[SIDE_KEYS].side;
   const int64_t blocks = ceil_divide(attention->size.depth, keys);
-  emitter->kernel.tile =
-      arena_format(emitter->arena, "%s, %d queries x %d keys, %d threads, %d stages",
-                   product_name(&attention->staging), rows, keys, tile->threads, tile->stages);
+  emitter->kernel.tile = arena_format(emitter->arena, "%s, %d queries x %d keys, %d threads, %s",
+                                      product_name(&attention->staging), rows, keys, tile->threads,
+                                      count_words(emitter, tile->stages, "stage"));
   emit_grid(emitter, tile->threads,
             attention->size.batch * ceil_divide(attention->size.rows, rows) *
                 ceil_divide(attention->size.columns, tile->sides[SIDE_VALUES].side));
@@ -140,6 +129,18 @@ static void emit_tile(Emitter *emitter, const Attention *attention, const Attent
   emit_constant(emitter, "SHARED_CHUNKS", tile->shared_chunks);
   emit_constant(emitter, "INTERLEAVED", false);
   emit_constant(emitter, "PARTS", ceil_divide(attention->head, tile->sides[SIDE_KEYS].depth));
+}
+
+/* Writes the macros that make a sum of weighted values the result. */
+static void emit_outcome(Emitter *emitter, const Attention *attention) {
+  /* For keys that are one part of many: the sums as they are, the best score, the total. */
+  static const char partial[] =
+      "((column) + 2 < COLUMNS ? (sum) : (column) + 2 == COLUMNS ? (best) * SCORE_SCALE : (total))";
+  static const char *const outcomes[] = {
+      [SOFTMAX_PLAIN] = "((sum) * (1.0f / (total)))",
+      [SOFTMAX_ZERO_IF_MASKED] = "((total) == 0.0f ? 0.0f : (sum) * (1.0f / (total)))",
+      [SOFTMAX_ZERO_IF_NAN] = "((total) > 0.0f ? (sum) * (1.0f / (total)) : 0.0f)",
+      [SOFTMAX_PARTIAL] = partial};
   emit_macro(emitter, "outcome(sum, column, best, total)",
              outcomes[emitter->group->anchors.items[0]->contraction.softmax]);
   emit_macro(emitter, "running(row, word)",
@@ -159,6 +160,7 @@ bool emit_attention(Emitter *emitter) {
   const int values = tile.sides[SIDE_VALUES].side;
   Storing storing = describe_storing(emitter, staging);
   emit_tile(emitter, &attention, &tile);
+  emit_outcome(emitter, &attention);
   emit_staging(emitter, staging, tile.sides);
   emit_template(emitter, kernel_common_attention);
   switch (attention.weighing) {
@@ -173,9 +175,10 @@ bool emit_attention(Emitter *emitter) {
       break;
     case WEIGH_PTX: /* Its threads hold pairs of neighbours. */
       storing = (Storing){.width = attention.size.columns % 2 == 0 ? 2 : 1};
-      if (staging->product == PRODUCT_WGMMA) emit_wgmma(emitter, staging, SIDE_KEYS, keys, true);
-      if (staging->product == PRODUCT_WGMMA)
+      if (staging->product == PRODUCT_WGMMA) {
+        emit_wgmma(emitter, staging, SIDE_KEYS, keys, true);
         emit_wgmma(emitter, staging, SIDE_VALUES, values, true);
+      }
       emit_template(emitter, kernel_cl_weigh_ptx);
       emit_adjust(emitter, &attention, keys, 2);
       break;

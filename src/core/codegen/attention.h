@@ -6,8 +6,6 @@
 
 enum { SIDE_QUERIES, SIDE_KEYS, SIDE_WEIGHTS, SIDE_VALUES };
 
-enum { CHUNK_WORDS = 4 };
-
 /* Where scores become weights. Each has a template. */
 typedef enum Weighing { WEIGH_SHARED, WEIGH_COOPERATIVE, WEIGH_PTX } Weighing;
 
@@ -18,6 +16,7 @@ typedef struct Attention {
   int64_t head;         /* The depth of the first. */
 } Attention;
 
+/* Its fields are constants of `kernels/common/attention.inc`. */
 typedef struct AttentionTile {
   double cost;
   SideTile sides[MAX_SIDES];

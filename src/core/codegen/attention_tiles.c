@@ -1,6 +1,5 @@
 /* The attention component's tile choices. */
 #include "core/codegen/attention.h"
-#include "core/fusion/cost.h"
 
 enum {
   BLOCK = 16, /* Rows, keys and head sizes are padded to multiples of this. */
@@ -42,7 +41,7 @@ static const Choices *choices_of(const Attention *attention) {
 typedef struct Search {
   Emitter *emitter;
   const Attention *attention;
-  int most_head;
+  int most_head; /* Of one tile. */
   VECTOR(AttentionTile) tiles;
 } Search;
 
@@ -154,6 +153,5 @@ AttentionTile choose_attention_tile(Emitter *emitter, const Attention *attention
       }
     }
   }
-  return *(const AttentionTile *)choose_candidate(emitter, search.tiles.items, search.tiles.count,
-                                                  sizeof(AttentionTile));
+  return CHOOSE_TILE(emitter, search.tiles);
 }

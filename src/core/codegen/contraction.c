@@ -1,20 +1,19 @@
 /* The contraction component: its sides and its constants. */
-#include "core/codegen/contraction_tiles.h"
-#include "core/fusion/cost.h"
+#include "core/codegen/contraction.h"
+#include "core/codegen/components.h"
+#include "core/codegen/wgmma.h"
 #include "kernel_files.h"
 
-enum { BAND_TILES = 8 };
+enum { BAND_TILES = 8 }; /* Row tiles that work-groups go down before they go across. */
 
 static ContractionProblem describe_contraction(Emitter *emitter) {
   const Group *group = emitter->group;
   Value anchor = group->anchors.items[0];
-  Value left = anchor->operands[0];
-  Value right = anchor->operands[1];
-  ContractionProblem problem = {.size = contraction_size(left, right, anchor->contraction)};
+  ContractionProblem problem = {.size = product_size(anchor)};
 
   const ContractionAxes axes = contraction_axes(group);
   problem.staging =
-      staging_create(emitter, product_type(emitter->target, left, right), problem.size.rows);
+      staging_create(emitter, product_type(emitter->target, anchor), problem.size.rows);
   staging_add_side(emitter, &problem.staging, "left", group->operands.items[0], axes.rows,
                    axes.depth);
   staging_add_side(emitter, &problem.staging, "right", group->operands.items[1], axes.columns,
@@ -27,9 +26,9 @@ static const char *describe_tile(Emitter *emitter, const Staging *staging,
                                  const ContractionTile *tile) {
   const SideTile *sides = tile->sides;
   return arena_format(
-      emitter->arena, "%s, %d x %d x %d in teams of %d x %d, %d stages, %s, %s and %s operands",
+      emitter->arena, "%s, %d x %d x %d in teams of %d x %d, %s, %s, %s and %s operands",
       product_name(staging), sides[0].side, sides[1].side, sides[0].depth, sides[0].team_side,
-      sides[1].team_side, tile->stages,
+      sides[1].team_side, count_words(emitter, tile->stages, "stage"),
       tile->is_interleaved ? "no slices"
                            : arena_format(emitter->arena, "slices of %d", tile->slice_columns),
       staging->sides[0].is_direct ? "direct" : "computed",

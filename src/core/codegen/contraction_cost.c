@@ -1,14 +1,14 @@
 /* A model of the cycles that a contraction takes with a tile. Only the order of its answers
  * matters. The rates of wgmma and of cooperative matrices are fitted to timings on an H100, of the
  * tiles of ResNet-50, MobileNetV2 and BERT; the others are estimates. */
-#include "core/codegen/contraction_tiles.h"
-#include "core/fusion/cost.h"
+#include "core/codegen/contraction.h"
 
 enum {
   UNIT_THREADS = 2048,
   UNIT_GROUPS = 32,
   UNIT_SHARED_BYTES = 100 << 10, /* Where a target's limit for one work-group is less. */
   RESERVED_SHARED_BYTES = 1 << 10,
+  REGISTER_STEP = 8,    /* A thread is given them in multiples of this. */
   SPARE_REGISTERS = 24, /* For hooks. A tile that lacks them would keep its sums in memory. */
   WARP = 32,
   FULL_DEPTH = 64,         /* Of f16, this fills a cache line. */
@@ -109,8 +109,8 @@ static double occupancy(const FritTarget *target, const Staging *staging,
       machine->base_registers + area_of(tile) / tile->threads * machine->sum_registers;
   for (int side = 0; side < 2; side++) {
     if (is_ptx(staging->product) && staging->sides[side].is_direct) continue;
-    registers +=
-        4.0 * tile->sides[side].side * tile->sides[side].depth / staging->chunk / tile->threads;
+    registers += (double)CHUNK_WORDS * tile->sides[side].side * tile->sides[side].depth /
+                 staging->chunk / tile->threads;
   }
   const double least = registers + SPARE_REGISTERS;
   if (least > THREAD_REGISTERS || least * tile->threads > UNIT_REGISTERS) return 0;
@@ -118,7 +118,8 @@ static double occupancy(const FritTarget *target, const Staging *staging,
       larger(target->max_shared_bytes + 2L * RESERVED_SHARED_BYTES, UNIT_SHARED_BYTES);
   const int64_t by_shared =
       shared / ((int64_t)tile->shared_chunks * VECTOR_BYTES + RESERVED_SHARED_BYTES);
-  const int64_t by_registers = UNIT_REGISTERS / (round_up((int64_t)registers, 8) * tile->threads);
+  const int64_t by_registers =
+      UNIT_REGISTERS / (round_up((int64_t)registers, REGISTER_STEP) * tile->threads);
   return (double)smaller(smaller(by_shared, by_registers),
                          smaller(UNIT_THREADS / tile->threads, UNIT_GROUPS));
 }

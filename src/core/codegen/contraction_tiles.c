@@ -1,7 +1,5 @@
 /* Lists the tiles that a product and a target allow. */
-#include "core/codegen/contraction_tiles.h"
-
-#include "core/fusion/cost.h"
+#include "core/codegen/contraction.h"
 
 enum {
   MAX_SUMS_PER_THREAD = 128,
@@ -12,6 +10,7 @@ enum {
   FULL_SLICE_COLUMNS = 64, /* Of f16, these fill a cache line. */
   INTERLEAVED_COLUMNS = 32,
   INTERLEAVED_WIDTH = 8,
+  OVERLAPPING_STAGES = 4, /* From here on, one warpgroup product stays in flight in its own. */
 };
 
 /* Each list rises, and ends with 0. */
@@ -49,7 +48,8 @@ typedef struct Search {
 static bool plan_shared_memory(const Search *search, ContractionTile *tile) {
   const ContractionProblem *problem = search->problem;
   const int limit = (int)(search->emitter->target->max_shared_bytes / VECTOR_BYTES);
-  const int spare_words = is_ptx(search->product) ? 8 : 4;
+  /* After each row of a slice, to spread rows over the memory banks. */
+  const int spare_words = (is_ptx(search->product) ? 2 : 1) * CHUNK_WORDS;
   tile->left_chunks = staged_chunks(&problem->staging, 0, tile->sides[0]);
   tile->stage_chunks = tile->left_chunks + staged_chunks(&problem->staging, 1, tile->sides[1]);
   tile->is_interleaved = is_ptx(search->product) && problem->staging.sides[1].along_depth &&
@@ -59,7 +59,8 @@ static bool plan_shared_memory(const Search *search, ContractionTile *tile) {
 
   const int staged = tile->stages * tile->stage_chunks;
   for (int columns = tile->sides[1].side; columns > 0; columns -= MIN_SLICE_COLUMNS) {
-    const int chunks = tile->is_interleaved ? 0 : tile->sides[0].side * (columns + spare_words) / 4;
+    const int chunks =
+        tile->is_interleaved ? 0 : tile->sides[0].side * (columns + spare_words) / CHUNK_WORDS;
     if (tile->sides[1].side % columns != 0 || chunks > limit) continue;
     if (chunks > staged && columns >= 2 * FULL_SLICE_COLUMNS) continue;
     tile->slice_columns = columns;
@@ -80,8 +81,7 @@ static void add_stages(Search *search, ContractionTile tile) {
   const int64_t steps = ceil_divide(search->problem->size.depth, tile.sides[0].depth);
   for (const int *stages = list; is_sensible(list, stages, steps); stages++) {
     tile.stages = (int)smaller(*stages, steps);
-    /* With stages to spare, one warpgroup product stays in flight and holds its own. */
-    const bool overlaps = search->product == PRODUCT_WGMMA && tile.stages > 3;
+    const bool overlaps = search->product == PRODUCT_WGMMA && tile.stages >= OVERLAPPING_STAGES;
     tile.ahead = tile.stages == steps ? tile.stages : tile.stages - 1 - overlaps;
     if (!is_ptx(search->product)) tile.ahead = 1;
     if (!plan_shared_memory(search, &tile)) continue;
@@ -140,6 +140,5 @@ ContractionTile choose_contraction_tile(Emitter *emitter, const ContractionProbl
       add_teams(&search, *down, *across);
     }
   }
-  return *(const ContractionTile *)choose_candidate(emitter, search.tiles.items, search.tiles.count,
-                                                    sizeof(ContractionTile));
+  return CHOOSE_TILE(emitter, search.tiles);
 }

@@ -1,5 +1,5 @@
 /* The component for a user's code with a kernel of its own: its launch and its shared memory. */
-#include "core/base/arithmetic.h"
+#include "core/codegen/components.h"
 #include "core/codegen/custom.h"
 #include "core/codegen/spelling.h"
 #include "kernel_files.h"

@@ -5,73 +5,9 @@
 
 #include "core/codegen/custom.h"
 #include "core/codegen/custom_log.h"
+#include "core/codegen/custom_names.h"
 #include "core/codegen/spelling.h"
 #include "kernel_files.h"
-
-#define BLANKS " \t\r"
-#define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
-
-static bool is_word(const char *text, const char *word) {
-  return starts_with(text, word) && strspn(text, WORD) == strlen(word);
-}
-
-/* The next token at or after `at`, past blanks and comments. */
-static const char *skip_space(const char *at) {
-  for (;;) {
-    at += strspn(at, BLANKS "\n");
-    const char *end = starts_with(at, "/*") ? strstr(at + 2, "*/") : NULL;
-    if (end) {
-      at = end + 2;
-    } else if (starts_with(at, "//")) {
-      at += strcspn(at, "\n");
-    } else {
-      return at;
-    }
-  }
-}
-
-/* The token after the one at `at`. A whole directive is one token. */
-static const char *next_token(const char *at) {
-  if (*at != '#') return skip_space(at + (strspn(at, WORD) ? strspn(at, WORD) : *at != '\0'));
-  for (; *at && *at != '\n'; at++) {
-    if (*at == '\\' && at[1 + strspn(at + 1, "\r")] == '\n') at = strchr(at, '\n');
-  }
-  return skip_space(at);
-}
-
-/* Undefines the macros of `text`, but for the two that the language's own names stand on. */
-static void undefine_macros(Text *out, const char *text) {
-  for (const char *at = skip_space(text); *at; at = next_token(at)) {
-    if (*at != '#' || !is_word(skip_space(at + 1), "define")) continue;
-    const char *name = next_token(skip_space(at + 1));
-    if (is_word(name, "THREADS") || is_word(name, "GROUPS")) continue;
-    text_append(out, "#undef %.*s\n", (int)strspn(name, WORD), name);
-  }
-}
-
-/* Renames what `definitions` declares outside any braces: `TYPE name(` and `STRUCT(name)`. */
-static void rename_definitions(Text *out, const char *function, const char *definitions) {
-  int depth = 0;
-  bool follows_word = false;
-  for (const char *at = skip_space(definitions); *at; at = next_token(at)) {
-    const char *name = NULL;
-    if (depth == 0 && strspn(at, WORD) && *next_token(at) == '(') {
-      if (follows_word) name = at;
-      if (is_word(at, "STRUCT")) name = next_token(next_token(at));
-    }
-    const int length = name ? (int)strspn(name, WORD) : 0;
-    if (length) {
-      text_append(out, "#undef %.*s\n#define %.*s %s_own_%.*s\n", length, name, length, name,
-                  function, length, name);
-    }
-    depth += (*at == '{') - (*at == '}');
-    follows_word = strspn(at, WORD) > 0;
-  }
-}
 
 /* `#define read_x(i0, i1) custom0_read2(io, uint(i0), uint(i1))`, or the like for a write. */
 static void define_accessor(Text *out, const char *function, const char *verb, size_t number,
@@ -82,7 +18,7 @@ static void define_accessor(Text *out, const char *function, const char *verb, s
     text_append(&parameters, "%si%d", axis ? ", " : "", axis);
     text_append(&arguments, ", uint(i%d)", axis);
   }
-  if (is_word(verb, "write")) {
+  if (strcmp(verb, "write") == 0) {
     text_append(&parameters, "%svalue", port->shape.rank ? ", " : "");
     text_append(&arguments, ", %s(value)", register_name(port->type));
   }
@@ -99,6 +35,15 @@ static void rename_if_reserved(Text *out, const char *function, const char *name
   text_append(out, "#define %s %s_own_%s\n", name, function, name);
 }
 
+static void define_port(Text *out, const char *function, const char *verb, size_t number,
+                        const CustomPort *port) {
+  if (port->is_automatic) {
+    rename_if_reserved(out, function, port->name);
+  } else {
+    define_accessor(out, function, verb, number, port);
+  }
+}
+
 static void define_macros(Text *out, const char *function, const Custom *custom) {
   for (size_t i = 0; i < custom->built_in.count; i++) {
     const FritCustomParameter *number = &custom->built_in.items[i];
@@ -106,14 +51,10 @@ static void define_macros(Text *out, const char *function, const Custom *custom)
                 spell_literal(out->arena, number->type, scalar_of(number->type, number->number)));
   }
   for (size_t i = 0; i < custom->inputs.count; i++) {
-    const CustomPort *port = &custom->inputs.items[i];
-    if (port->is_automatic) rename_if_reserved(out, function, port->name);
-    if (!port->is_automatic) define_accessor(out, function, "read", i, port);
+    define_port(out, function, "read", i, &custom->inputs.items[i]);
   }
   for (size_t i = 0; i < custom->outputs.count; i++) {
-    const CustomPort *port = &custom->outputs.items[i];
-    if (port->is_automatic) rename_if_reserved(out, function, port->name);
-    if (!port->is_automatic) define_accessor(out, function, "write", i, port);
+    define_port(out, function, "write", i, &custom->outputs.items[i]);
   }
   for (size_t i = 0; i < custom->shared.count; i++) {
     text_append(out, "#define %s SHARED.variable%zu\n", custom->shared.items[i].name, i);

@@ -1,39 +1,9 @@
-/* Finds a group's component, and joins the parts of its kernel. */
+/* The parts of a kernel that every component writes. */
 #include "core/codegen/emitter.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
-#include "core/base/arithmetic.h"
-#include "core/codegen/custom.h"
 #include "core/codegen/spelling.h"
-#include "core/graph/pack.h"
-#include "kernel_files.h"
-
-enum { MAX_WIDTH = 8 };
-
-typedef struct Dialect {
-  const char *first_lines;
-  const char *prelude;
-  const char *library; /* What the language lacks of C's mathematical functions. */
-  bool has_f64_series;
-} Dialect;
-
-static const Dialect dialects[] = {
-    [FRIT_DIALECT_OPENCL_C] = {"", kernel_cl_prelude, "", true},
-    [FRIT_DIALECT_GLSL] = {"#version 450\n", kernel_vk_prelude, kernel_vk_math, false},
-};
-
-/* The first that accepts a group takes it. */
-static const struct {
-  const char *name;
-  bool (*emit)(Emitter *emitter);
-} components[] = {
-    {"pointwise", emit_transpose},     {"pointwise", emit_pointwise},
-    {"stencil", emit_stencil},         {"row", emit_row},
-    {"contraction", emit_contraction}, {"attention", emit_attention},
-    {"custom", emit_custom_kernel},
-};
 
 void emit_macro(Emitter *emitter, const char *name, const char *text) {
   text_append(&emitter->constants, "#define %s %s\n", name, text);
@@ -50,7 +20,7 @@ void emit_loop_hint(Emitter *emitter, const char *name, bool unrolls) {
 
 void emit_number_type(Emitter *emitter, FritType type) {
   const char *name = register_name(type);
-  const char *format = frit_type_name(register_type(type));
+  const char *format = register_format(type);
   text_append(
       &emitter->constants,
       "#define Number %s\n#define decode_number decode_%s\n#define encode_number encode_%s\n", name,
@@ -68,18 +38,25 @@ void emit_grid(Emitter *emitter, int64_t threads, int64_t groups) {
   emitter->kernel.groups = groups;
 }
 
+/* Ties keep their order, which `qsort` alone does not promise. */
 static int by_cost(const void *left, const void *right) {
-  const double a = *(const double *)left;
-  const double b = *(const double *)right;
-  return (a > b) - (a < b);
+  const double *a = *(const double *const *)left;
+  const double *b = *(const double *const *)right;
+  return *a != *b ? (*a > *b) - (*a < *b) : (a > b) - (a < b);
 }
 
-const void *choose_candidate(Emitter *emitter, void *candidates, size_t count, size_t size) {
+const void *choose_candidate(Emitter *emitter, const void *candidates, size_t count, size_t size) {
   if (!count)
     arena_fail(emitter->arena, FRIT_ERROR_UNSUPPORTED, "no tile fits the target's limits");
-  qsort(candidates, count, size, by_cost);
+  const double **costs = ARENA_NEW(emitter->arena, const double *, count);
+  for (size_t i = 0; i < count; i++) costs[i] = (const void *)((const char *)candidates + i * size);
+  qsort(costs, count, sizeof(*costs), by_cost);
   emitter->kernel.candidate_count = count;
-  return (char *)candidates + size * (emitter->candidate < count ? emitter->candidate : count - 1);
+  return costs[emitter->candidate < count ? emitter->candidate : count - 1];
+}
+
+const char *count_words(const Emitter *emitter, int count, const char *noun) {
+  return arena_format(emitter->arena, "%d %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 const char *buffer_name(const Emitter *emitter, const Tensor *tensor) {
@@ -107,101 +84,4 @@ int64_t axes_product(const Group *group, const AxisList *list) {
   return product;
 }
 
-int chunk_width(int64_t extent) { return (int)greatest_common_divisor(extent, MAX_WIDTH); }
-
-static void require_feature(Emitter *emitter, FritFeature feature, Value value) {
-  emitter->kernel.features |= feature;
-  if (emitter->target->features & feature) return;
-  arena_fail(emitter->arena, FRIT_ERROR_UNSUPPORTED, "\"%s\" is %s, but the target lacks %s",
-             value_name(value), frit_type_name(value->type), frit_feature_name(feature));
-}
-
-static void require_types(Emitter *emitter, const Dialect *dialect) {
-  for (size_t i = 0; i < emitter->group->terms.count; i++) {
-    const Term *term = emitter->group->terms.items[i];
-    if (frit_type_size(term->type) < sizeof(uint64_t)) continue;
-    const bool is_f64 = term->type == FRIT_F64;
-    require_feature(emitter, is_f64 ? FRIT_FEATURE_FLOAT64 : FRIT_FEATURE_INT64, term->value);
-    if (is_f64 && term->kind == TERM_MAP && !dialect->has_f64_series &&
-        scalar_op(term->value->op)->is_transcendental) {
-      arena_fail(emitter->arena, FRIT_ERROR_UNSUPPORTED, "\"%s\": GLSL has no %s for f64",
-                 value_name(term->value), scalar_op(term->value->op)->name);
-    }
-  }
-}
-
-static void append_features(const Emitter *emitter, Text *source) {
-  for (uint32_t bit = 1; frit_feature_name(bit); bit <<= 1) {
-    char *name = arena_format(emitter->arena, "%s", frit_feature_name(bit));
-    for (char *at = name; *at; at++) *at = (char)(*at == '-' ? '_' : toupper(*at));
-    text_append(source, "#define HAS_%s %d\n", name, (emitter->kernel.features & bit) != 0);
-  }
-  text_append(source, "#define HAS_PTX %d\n#define IS_CPU %d\n",
-              (emitter->target->features & FRIT_FEATURE_PTX_MMA) != 0, emitter->target->is_cpu);
-}
-
-/* Lists the buffers: each is bound, or else reached by its address. */
-static void emit_buffers(Emitter *emitter) {
-  const Group *group = emitter->group;
-  const size_t count = group->reads.count + group->stores.count;
-  Text bound = {.arena = emitter->arena};
-  Text addressed = bound;
-  size_t address_count = 0;
-  for (size_t slot = 0; slot < count; slot++) {
-    const bool reads = slot < group->reads.count;
-    const Tensor *tensor =
-        reads ? group->reads.items[slot] : group->stores.items[slot - group->reads.count].tensor;
-    const bool is_bound = tensor->bytes <= emitter->target->max_binding_bytes;
-    Text *list = is_bound ? &bound : &addressed;
-    if (!is_bound) emitter->kernel.addressed_slots |= UINT64_C(1) << slot;
-    text_append(list, "%s \\\n  each(%zu, %s, %s)", list->length ? " between()" : "",
-                is_bound ? slot : address_count++, reads ? "READ" : "WRITE",
-                buffer_name(emitter, tensor));
-  }
-  if (count > emitter->target->max_bindings || address_count > MAX_ADDRESSES) {
-    arena_fail(emitter->arena, FRIT_ERROR_UNSUPPORTED,
-               "a kernel needs %zu buffers, %zu of them larger than a binding", count,
-               address_count);
-  }
-  emit_macro(emitter, "BINDINGS(each, between)", text_string(&bound));
-  if (!address_count) return;
-  emitter->kernel.features |= FRIT_FEATURE_BUFFER_ADDRESSES;
-  emit_macro(emitter, "ADDRESSED(each, between)", text_string(&addressed));
-  emit_constant(emitter, "ADDRESS_COUNT", (int64_t)address_count);
-}
-
-Kernel generate_kernel(Arena *arena, Plan *plan, const Group *group, size_t candidate) {
-  const uint32_t conveniences =
-      FRIT_FEATURE_NARROW_STORAGE | FRIT_FEATURE_FLOAT16 | FRIT_FEATURE_FLOAT_CONTROLS;
-  const Dialect *dialect = &dialects[plan->target->dialect];
-  const Text empty = {.arena = arena};
-  Emitter emitter = {.arena = arena,
-                     .pool = &plan->program.indices,
-                     .plan = plan,
-                     .target = plan->target,
-                     .group = group,
-                     .candidate = candidate,
-                     .kernel = {.features = plan->target->features & conveniences},
-                     .constants = empty,
-                     .declarations = empty,
-                     .templates = empty,
-                     .hooks = empty};
-  require_types(&emitter, dialect);
-  for (size_t i = 0; !emitter.kernel.component && i < COUNT_OF(components); i++) {
-    if (components[i].emit(&emitter)) emitter.kernel.component = components[i].name;
-  }
-  emit_custom_functions(&emitter);
-
-  emit_buffers(&emitter);
-
-  Text source = empty;
-  text_append(&source, "%s", dialect->first_lines);
-  append_features(&emitter, &source);
-  TEXT_APPEND_ALL(&source, "\n", dialect->prelude, "\n", kernel_common_formats, "\n",
-                  dialect->library, "\n", kernel_common_math, "\n// This kernel's constants.\n",
-                  text_string(&emitter.constants), text_string(&emitter.declarations),
-                  text_string(&emitter.templates), "\n// This kernel's hooks.\n",
-                  text_string(&emitter.hooks));
-  emitter.kernel.source = text_string(&source);
-  return emitter.kernel;
-}
+int chunk_width(int64_t extent) { return (int)greatest_common_divisor(extent, USUAL_WIDTH); }

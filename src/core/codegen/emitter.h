@@ -8,6 +8,14 @@
 
 #include "core/base/text.h"
 #include "core/codegen/kernel.h"
+#include "core/fusion/cost.h"
+#include "core/fusion/values.h"
+
+enum {
+  WORD_BYTES = 4,
+  CHUNK_WORDS = VECTOR_BYTES / WORD_BYTES,
+  USUAL_WIDTH = 8, /* The lanes of a hook, if its extent allows. */
+};
 
 typedef struct Emitter {
   Arena *arena;
@@ -15,7 +23,7 @@ typedef struct Emitter {
   Plan *plan;
   const FritTarget *target;
   const Group *group;
-  size_t candidate;
+  size_t candidate; /* The rank of the tile to use. */
   Kernel kernel;
   Text constants;
   Text declarations;
@@ -35,8 +43,16 @@ void emit_number_type(Emitter *emitter, FritType type);
 void emit_template(Emitter *emitter, const char *text);
 void emit_grid(Emitter *emitter, int64_t threads, int64_t groups);
 
-/* Sorts tile candidates, structs that start with a `double` cost, and gives the one to use. */
-const void *choose_candidate(Emitter *emitter, void *candidates, size_t count, size_t size);
+/* Ranks tile candidates, structs that start with a `double` cost, and gives the one to use. */
+const void *choose_candidate(Emitter *emitter, const void *candidates, size_t count, size_t size);
+
+/* The same for a VECTOR of them, by value. */
+#define CHOOSE_TILE(emitter, tiles)                                                               \
+  (*(const __typeof__((tiles).items[0]) *)choose_candidate(emitter, (tiles).items, (tiles).count, \
+                                                           sizeof((tiles).items[0])))
+
+/* "1 stage", "2 stages": for a tile's description. */
+const char *count_words(const Emitter *emitter, int count, const char *noun);
 
 /* How far apart two sizes are, as a cost. */
 static inline double doublings(int64_t a, int64_t b) { return fabs(log2((double)a / (double)b)); }
@@ -48,16 +64,7 @@ const char *buffer_name(const Emitter *emitter, const Tensor *tensor);
 AxisList axes_among(const AxisList *order, Axes axes);
 int64_t axes_product(const Group *group, const AxisList *list);
 
-/* The most neighbours, up to 8, that divide `extent`. */
+/* The most neighbours, up to USUAL_WIDTH, that divide `extent`. */
 int chunk_width(int64_t extent);
-
-/* The components. Each returns false, having emitted nothing, for a group that is not for it. */
-bool emit_transpose(Emitter *emitter);
-bool emit_pointwise(Emitter *emitter);
-bool emit_stencil(Emitter *emitter);
-bool emit_row(Emitter *emitter);
-bool emit_contraction(Emitter *emitter);
-bool emit_attention(Emitter *emitter);
-bool emit_custom_kernel(Emitter *emitter);
 
 #endif

@@ -1,9 +1,15 @@
 /* The pointwise component: its tile choices and its hook. */
-#include "core/base/arithmetic.h"
+#include "core/codegen/components.h"
 #include "core/codegen/site.h"
 #include "kernel_files.h"
 
-enum { MIN_THREADS = 64, MAX_THREADS = 512, MAX_CHUNKS = 4, WANTED_THREADS = 256 };
+enum {
+  MIN_THREADS = 64,
+  MAX_THREADS = 512,
+  WANTED_THREADS = 256,
+  MAX_CHUNKS = 4,
+  AMPLE_WIDTH = 4, /* One narrower chunk keeps too few bytes in flight. */
+};
 
 typedef struct Tile {
   double cost;
@@ -12,8 +18,7 @@ typedef struct Tile {
 } Tile;
 
 static Tile choose_tile(Emitter *emitter, int width) {
-  /* Narrow chunks keep too few bytes in flight. */
-  const int wanted_chunks = width < 4 && !emitter->target->is_cpu ? MAX_CHUNKS : 1;
+  const int wanted_chunks = width < AMPLE_WIDTH && !emitter->target->is_cpu ? MAX_CHUNKS : 1;
   VECTOR(Tile) tiles = {0};
   for (int threads = MIN_THREADS; threads <= MAX_THREADS; threads *= 2) {
     for (int chunks = 1; chunks <= MAX_CHUNKS; chunks *= 2) {
@@ -22,7 +27,7 @@ static Tile choose_tile(Emitter *emitter, int width) {
       VECTOR_PUSH(emitter->arena, &tiles, {cost, fitting, chunks});
     }
   }
-  return *(const Tile *)choose_candidate(emitter, tiles.items, tiles.count, sizeof(Tile));
+  return CHOOSE_TILE(emitter, tiles);
 }
 
 bool emit_pointwise(Emitter *emitter) {
@@ -42,7 +47,7 @@ bool emit_pointwise(Emitter *emitter) {
 
   Hook *hook = hook_open(emitter, width, "INLINE void compute(Io io, uint chunk)");
   Site *site = site_create(hook);
-  site_place(site, &group->order, hook_coordinate(hook, "chunk", elements, true));
+  site_take(site, &group->order, "chunk", true);
   site_store_all(site);
   hook_close(hook, NULL);
   return true;

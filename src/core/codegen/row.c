@@ -1,49 +1,14 @@
-/* The row component: its tile choices and its hooks. */
-#include "core/base/arithmetic.h"
+/* The row component: what it keeps of a row, and its hooks. */
+#include "core/codegen/row.h"
+#include "core/codegen/components.h"
 #include "core/codegen/site.h"
 #include "core/codegen/spelling.h"
-#include "core/fusion/cost.h"
 #include "kernel_files.h"
 
 enum {
-  MIN_THREADS = 32,
-  MAX_THREADS = 1024,
-  WANTED_THREADS = 128,
-  BUSY_THREADS = 512,   /* On each unit. */
-  WANTED_ELEMENTS = 32, /* Of each thread. */
-  MAX_KEPT_NUMBERS = 64,
-  MAX_KEPT_CHUNKS = 16,
-  MAX_STREAMING_TEAM = 128,
-  COALESCED_CHUNKS = 4, /* So many neighbouring threads should read neighbouring chunks. */
-  RUN_CHUNKS = 4,       /* In flight together; twice as many in a row that is read once. */
-  MAX_BUNDLE = 4,
   MAX_PACKED_WIDTH = 32,
-  USUAL_WIDTH = 8,
-  MAX_FACTOR_DEPTH = 4,
-  MAX_CPU_TURNS = 4096, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns in all. */
-  OPERATION_TURNS = 32,
+  MAX_FACTOR_DEPTH = 4, /* Of the products that `list_factors` takes apart. */
 };
-
-typedef struct Row {
-  AxisList rows;
-  AxisList columns;
-  bool across;
-  int width;
-  int64_t row_count; /* Both count chunks along the axis that has the lanes. */
-  int64_t column_count;
-  bool has_long_words;
-  bool stores_elements;
-  bool is_packed;
-  bool sums_chunks;          /* `load` adds up its lanes, and keeps only that. */
-  VECTOR(const Term *) kept; /* What the passes need that depends on no total. */
-} Row;
-
-typedef struct Tile {
-  double cost;
-  int threads;
-  int team;
-  int bundle;
-} Tile;
 
 static bool is_element_store(const Group *group, const Store *store) {
   return shape_elements(&store->tensor->value->shape) == shape_elements(&group->domain);
@@ -78,10 +43,6 @@ static bool is_packed_product(Emitter *emitter) {
   return widens && has_vector;
 }
 
-static bool reads_again(const Emitter *emitter, const Row *row) {
-  return emitter->group->anchors.count > 1 || row->stores_elements;
-}
-
 /* Enough lanes that the largest tensor moves in the widest accesses, even if it is packed. */
 static int width_for_matrix(const Group *group, int64_t extent) {
   uint64_t most = 1;
@@ -97,7 +58,7 @@ static Row describe_row(Emitter *emitter) {
   const Group *group = emitter->group;
   Row row = {.rows = axes_among(&group->order, ~group->summed),
              .columns = axes_among(&group->order, group->summed),
-             .across = !axes_have(group->summed, group->order.axes[group->order.count - 1])};
+             .across = !axes_have(group->summed, fastest_of(&group->order))};
   row.row_count = axes_product(group, &row.rows);
   row.column_count = axes_product(group, &row.columns);
   for (size_t i = 0; i < group->anchors.count; i++) {
@@ -106,7 +67,8 @@ static Row describe_row(Emitter *emitter) {
   for (size_t i = 0; i < group->stores.count; i++) {
     row.stores_elements |= is_element_store(group, &group->stores.items[i]);
   }
-  row.is_packed = !row.across && !reads_again(emitter, &row) && is_packed_product(emitter);
+  row.reads_again = group->anchors.count > 1 || row.stores_elements;
+  row.is_packed = !row.across && !row.reads_again && is_packed_product(emitter);
   int64_t *chunked = row.across ? &row.row_count : &row.column_count;
   row.width = row.is_packed ? width_for_matrix(group, *chunked) : chunk_width(*chunked);
   *chunked /= row.width;
@@ -117,73 +79,15 @@ static Row describe_row(Emitter *emitter) {
   return row;
 }
 
-/* Powers and remainders are loops, whose turns depend on the numbers. */
-static int64_t turns_of_chunk(const Group *group) {
-  int64_t turns = 1;
-  for (size_t i = 0; i < group->terms.count; i++) {
-    const Term *term = group->terms.items[i];
-    const FritOp op = term->kind == TERM_MAP ? term->value->op : FRIT_OP_IDENTITY;
-    if (op == FRIT_OP_POW || op == FRIT_OP_FMOD || op == FRIT_OP_MODULO) turns += OPERATION_TURNS;
-  }
-  return turns * ((int64_t)group->anchors.count + 1);
-}
-
-/* Enough threads for a few chunks each, and more while the device would otherwise be idle. */
-static int64_t wanted_team(const Emitter *emitter, const Row *row) {
-  if (emitter->target->is_cpu) {
-    const int64_t turns = row->column_count * turns_of_chunk(emitter->group);
-    return power_of_two_above(ceil_divide(turns, MAX_CPU_TURNS));
-  }
-  const int64_t chunks = smaller(WANTED_ELEMENTS / row->width, MAX_KEPT_CHUNKS);
-  int64_t team = power_of_two_above(ceil_divide(row->column_count, chunks));
-  if (!reads_again(emitter, row)) team = row->across ? 1 : smaller(team, MAX_STREAMING_TEAM);
-  if (!row->across) team = larger(team, COALESCED_CHUNKS);
-  while (row->row_count * team < (int64_t)emitter->target->unit_count * BUSY_THREADS) team *= 2;
-  return smaller(team, power_of_two_above(row->column_count));
-}
-
-/* So many rows that their packed weights outweigh the vector, if that leaves the device busy. */
-static int64_t wanted_bundle(const Emitter *emitter, const Row *row) {
-  const int64_t threads = row->row_count * wanted_team(emitter, row);
-  const int64_t spare = threads / ((int64_t)emitter->target->unit_count * 2 * BUSY_THREADS);
-  return emitter->target->is_cpu
-             ? 1
-             : power_of_two_below(larger(smaller(spare, row->width / USUAL_WIDTH), 1));
-}
-
-static Tile choose_tile(Emitter *emitter, const Row *row) {
-  const FritTarget *target = emitter->target;
-  const int64_t wanted = wanted_team(emitter, row);
-  const int64_t thread_bytes = (row->across ? row->width : 1) * (row->has_long_words ? 8L : 4L);
-  const int64_t most = smaller(target->max_group_size, target->max_shared_bytes / thread_bytes);
-  const int64_t least_teams = row->across ? smaller(row->row_count, COALESCED_CHUNKS) : 1;
-  const int64_t best_bundle = wanted_bundle(emitter, row);
-  VECTOR(Tile) tiles = {0};
-  for (int threads =
-           (int)smaller(larger(MIN_THREADS, target->subgroup_size), power_of_two_below(most));
-       threads <= smaller(most, MAX_THREADS); threads *= 2) {
-    for (int team = 1; team == 1 || (team * least_teams <= threads && team < 2 * row->column_count);
-         team *= 2) {
-      const double cost = doublings(team, wanted) + doublings(threads, WANTED_THREADS) / 4;
-      for (int bundle = 1; bundle <= (row->is_packed ? MAX_BUNDLE : 1); bundle *= 2) {
-        VECTOR_PUSH(emitter->arena, &tiles,
-                    {cost + doublings(bundle, best_bundle) / 2, threads, team, bundle});
-      }
-    }
-  }
-  return *(const Tile *)choose_candidate(emitter, tiles.items, tiles.count, sizeof(Tile));
-}
-
 static const char *to_word(Emitter *emitter, const Row *row, FritType type, const char *number) {
-  const char *bits =
-      arena_format(emitter->arena, "encode_%s(%s)", frit_type_name(register_type(type)), number);
+  const char *bits = arena_format(emitter->arena, "encode_%s(%s)", register_format(type), number);
   const bool pads = row->has_long_words && frit_type_size(type) <= sizeof(uint32_t);
   return pads ? arena_format(emitter->arena, "make_uint2(%s, 0u)", bits) : bits;
 }
 
 static const char *from_word(Emitter *emitter, const Row *row, FritType type, const char *word) {
   const bool pads = row->has_long_words && frit_type_size(type) <= sizeof(uint32_t);
-  return arena_format(emitter->arena, "decode_%s(%s%s)", frit_type_name(register_type(type)), word,
+  return arena_format(emitter->arena, "decode_%s(%s%s)", register_format(type), word,
                       pads ? ".x" : "");
 }
 
@@ -212,19 +116,15 @@ static void emit_folds(Emitter *emitter, const Row *row) {
 
 static int terms_in_chunk(const Row *row) { return row->sums_chunks ? 1 : row->width; }
 
+/* Whether a hook is called once for a row, or for each of its chunks. */
 typedef enum Reach { REACH_ROW, REACH_ELEMENT } Reach;
 
 static Site *open_site(Emitter *emitter, const Row *row, Reach reach, int width,
                        const char *opening) {
-  const Group *group = emitter->group;
   Hook *hook = hook_open(emitter, row->across || reach == REACH_ELEMENT ? width : 1, opening);
   Site *site = site_create(hook);
-  site_place(site, &row->rows,
-             hook_coordinate(hook, "row", axes_product(group, &row->rows), row->across));
-  if (reach == REACH_ELEMENT) {
-    site_place(site, &row->columns,
-               hook_coordinate(hook, "column", axes_product(group, &row->columns), !row->across));
-  }
+  site_take(site, &row->rows, "row", row->across);
+  if (reach == REACH_ELEMENT) site_take(site, &row->columns, "column", !row->across);
   return site;
 }
 
@@ -247,10 +147,8 @@ static Site *open_later_site(Emitter *emitter, const Row *row, Reach reach, cons
 
 /* Sorts a product's factors into the constants that all lanes share, and the others. */
 static void list_factors(Site *site, const Term *term, int depth, Text *shared, Text *own) {
-  const FritOp op = term->kind == TERM_MAP ? term->value->op : FRIT_OP_ADD;
-  if (depth < MAX_FACTOR_DEPTH && (op == FRIT_OP_MUL || op == FRIT_OP_IDENTITY)) {
-    for (int i = 0; term->operands[i]; i++)
-      list_factors(site, term->operands[i], depth + 1, shared, own);
+  if (depth < MAX_FACTOR_DEPTH && is_map_term(term, FRIT_OP_MUL)) {
+    for (int i = 0; i < 2; i++) list_factors(site, term->operands[i], depth + 1, shared, own);
     return;
   }
   const Operand factor = site_value(site, term);
@@ -317,11 +215,8 @@ static void emit_stores(Emitter *emitter, const Row *row, Reach reach, const cha
   hook_close(site->hook, NULL);
 }
 
-static void emit_tile(Emitter *emitter, const Row *row, Tile tile) {
+static void emit_tile(Emitter *emitter, const Row *row, RowTile tile) {
   const FritTarget *target = emitter->target;
-  const int64_t chunks = ceil_divide(row->column_count, tile.team);
-  const bool keeps = reads_again(emitter, row) && chunks <= MAX_KEPT_CHUNKS &&
-                     chunks * row->width * (int64_t)row->kept.count <= MAX_KEPT_NUMBERS;
   const bool shuffles = target->features & FRIT_FEATURE_SUBGROUPS && tile.team > 1 &&
                         !row->has_long_words && tile.threads % target->subgroup_size == 0;
   if (shuffles) emitter->kernel.features |= FRIT_FEATURE_SUBGROUPS;
@@ -329,15 +224,14 @@ static void emit_tile(Emitter *emitter, const Row *row, Tile tile) {
       tile.bundle > 1 ? arena_format(emitter->arena, "%d rows", tile.bundle) : "a row";
   emitter->kernel.tile =
       arena_format(emitter->arena, "%d threads, %d to %s, %d %s, %s", tile.threads, tile.team, rows,
-                   row->width, row->across ? "across" : "along", keeps ? "kept" : "streamed");
+                   row->width, row->across ? "across" : "along", tile.keeps ? "kept" : "streamed");
   emit_constant(emitter, "ROWS", row->row_count);
   emit_constant(emitter, "COLUMNS", row->column_count);
   emit_constant(emitter, "WIDTH", row->width);
   emit_constant(emitter, "ACROSS", row->across);
   emit_constant(emitter, "PASSES", (int64_t)emitter->group->anchors.count);
-  emit_constant(emitter, "KEPT", keeps);
-  const int run = reads_again(emitter, row) ? RUN_CHUNKS : 2 * RUN_CHUNKS / tile.bundle;
-  emit_constant(emitter, "RUN", keeps ? chunks : smaller(chunks, target->is_cpu ? 1 : run));
+  emit_constant(emitter, "KEPT", tile.keeps);
+  emit_constant(emitter, "RUN", tile.run);
   emit_constant(emitter, "TEAM", tile.team);
   emit_constant(emitter, "TERMS", terms_in_chunk(row));
   emit_constant(emitter, "BUNDLE", tile.bundle);
@@ -351,7 +245,7 @@ static void emit_tile(Emitter *emitter, const Row *row, Tile tile) {
 bool emit_row(Emitter *emitter) {
   if (emitter->group->kind != GROUP_REDUCTION) return false;
   const Row row = describe_row(emitter);
-  emit_tile(emitter, &row, choose_tile(emitter, &row));
+  emit_tile(emitter, &row, choose_row_tile(emitter, &row));
   emit_template(emitter, kernel_common_row);
   emit_folds(emitter, &row);
   emit_load(emitter, &row);

@@ -26,6 +26,11 @@ void site_place(Site *site, const AxisList *axes, const Index *position) {
   for (int i = 0; i < axes->count; i++) site->values[axes->axes[i]] = point.at[i];
 }
 
+void site_take(Site *site, const AxisList *axes, const char *name, bool is_chunked) {
+  const int64_t extent = axes_product(site->hook->emitter->group, axes);
+  site_place(site, axes, hook_coordinate(site->hook, name, extent, is_chunked));
+}
+
 void site_provide(Site *site, const Term *term, const char *text) {
   site->terms[term->id] = (Operand){text, true};
 }
@@ -154,8 +159,9 @@ Operand site_value(Site *site, const Term *term) {
 }
 
 void site_store(Site *site, const Store *store) {
-  const Index *offset = tensor_offset(site->hook->emitter->pool, store->tensor, &store->point);
-  const Access access = {store->tensor, site_index(site, offset), site_index(site, store->guard)};
+  IndexPool *pool = site->hook->emitter->pool;
+  const Index *offset = site_index(site, tensor_offset(pool, store->tensor, &store->point));
+  const Access access = {store->tensor, offset, site_index(site, store->guard)};
   access_store(site->hook, &access, site_value(site, store->term));
 }
 

@@ -16,6 +16,9 @@ Site *site_create(Hook *hook);
 /* Sets some axes from their row-major position. */
 void site_place(Site *site, const AxisList *axes, const Index *position);
 
+/* The same from the hook's parameter `name`, which with `is_chunked` counts chunks. */
+void site_take(Site *site, const AxisList *axes, const char *name, bool is_chunked);
+
 /* Says that a term's value is at hand as `text`, which may use `lane`. */
 void site_provide(Site *site, const Term *term, const char *text);
 

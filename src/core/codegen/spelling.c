@@ -87,8 +87,8 @@ const char *spell_cast(Arena *arena, const char *operand, FritType from, FritTyp
 }
 
 const char *spell_bit_cast(Arena *arena, const char *operand, FritType from, FritType to) {
-  return arena_format(arena, "decode_%s(encode_%s(%s))", frit_type_name(register_type(to)),
-                      frit_type_name(register_type(from)), operand);
+  return arena_format(arena, "decode_%s(encode_%s(%s))", register_format(to), register_format(from),
+                      operand);
 }
 
 void require_32_bits(Arena *arena, int64_t number) {

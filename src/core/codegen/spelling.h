@@ -9,6 +9,11 @@
 FritType register_type(FritType type);
 const char *register_name(FritType type);
 
+/* What follows `encode_` and `decode_` for that type. */
+static inline const char *register_format(FritType type) {
+  return frit_type_name(register_type(type));
+}
+
 const char *spell_literal(Arena *arena, FritType type, Scalar number);
 
 /* The operands are names, or need no parentheses. `type` is the last operand's. */

@@ -1,22 +1,20 @@
-/* The constants and hooks of staged products. */
+/* Chooses a product, and writes the constants and hooks that stage its operands. */
 #include "core/codegen/staging.h"
 
 #include "core/codegen/spelling.h"
-#include "core/fusion/cost.h"
 #include "kernel_files.h"
 
 enum {
   PROBE_SIDE = 16, /* Divides every tile's sides and depth. */
-  MIN_WGMMA_ROWS = 33,
+  MIN_WGMMA_ROWS = WGMMA_ROWS / 2 + 1,
   WGMMA_WARPS = 4,
   SWIZZLE_CHUNKS = 64, /* A swizzled tile starts at a multiple of this. */
-  MAX_UNROLLED_STORES = 16,
 };
 
 static const struct {
   const char *name;
   const char *name_for_bytes;
-  int usual_chunk;
+  int usual_chunk; /* Numbers of the type that it usually takes. */
   const char *source;
   uint32_t features;
 } products[] = {
@@ -78,8 +76,8 @@ static Site *open_side(Hook *hook, const Staging *staging, const Side *side, Sid
   site_place(site, &staging->batch, batch);
   site_place(site, &side->across, across);
   site_place(site, &side->depth, depth);
-  site->guard = index_and(pool, index_within(pool, across, 0, extent),
-                          index_within(pool, depth, 0, whole_depth));
+  const Index *has_depth = index_within(pool, depth, 0, whole_depth);
+  site->guard = index_and(pool, index_within(pool, across, 0, extent), has_depth);
   return site;
 }
 
@@ -91,10 +89,6 @@ static bool find_direct_chunk(Site *site, const Staging *staging, const Side *si
   return access_is_chunk(site->hook, &access, chunk);
 }
 
-static int fastest_of(const AxisList *list) {
-  return list->count ? list->axes[list->count - 1] : -1;
-}
-
 /* Whether the first load beneath a side runs along the depth. A window's rows are not worth
  * following, for each lane would take its own coordinates apart. */
 static bool runs_along_depth(Emitter *emitter, const Side *side) {
@@ -103,7 +97,7 @@ static bool runs_along_depth(Emitter *emitter, const Side *side) {
   if (term->kind != TERM_LOAD || !side->across.count || !side->depth.count) return true;
   const AxisList order = order_of_access(emitter->plan, emitter->group, term->tensor, &term->point);
   const AxisList pair =
-      axes_among(&order, 1U << fastest_of(&side->across) | 1U << fastest_of(&side->depth));
+      axes_among(&order, one_axis(fastest_of(&side->across)) | one_axis(fastest_of(&side->depth)));
   return !index_is(term->index, 1) || fastest_of(&pair) == fastest_of(&side->depth);
 }
 
@@ -248,85 +242,4 @@ void emit_staging(Emitter *emitter, const Staging *staging, const SideTile *tile
   }
   emit_constant(emitter, "MAX_FETCHES", fetches);
   emit_product(emitter, staging, tiles);
-}
-
-/* The instruction names each of its registers, so their number cannot be a macro's parameter. */
-void emit_wgmma(Emitter *emitter, const Staging *staging, int side, int columns,
-                bool from_registers) {
-  const int count = columns / 2;
-  Text *text = &emitter->constants;
-  text_append(text,
-              "#define WGMMA_%d(sums, left, right, adds) asm volatile( \\\n"
-              "  HOPPER(\"wgmma.mma_async.sync.aligned.m64n%d\" WGMMA_FORM \" {",
-              side, columns);
-  for (int i = 0; i < count; i++) text_append(text, "%s%%%d", i ? "," : "", i);
-  const int left = count + 3;
-  if (from_registers) {
-    text_append(text, "}, {%%%d,%%%d,%%%d,%%%d}", left, left + 1, left + 2, left + 3);
-  } else {
-    text_append(text, "}, %%%d", left);
-  }
-  text_append(text, ", %%%d, %%%d", count, count + 1);
-  if (staging->type == FRIT_F16) { /* The operands' signs, and whether each is transposed. */
-    text_append(text, ", 1, 1");
-    if (!from_registers) text_append(text, ", %%%d", left + 1);
-    text_append(text, ", %%%d", count + 2);
-  }
-  text_append(text, ";\") \\\n  : ");
-  for (int i = 0; i < count; i++) text_append(text, "%sSUM(sums[%d])", i ? ", " : "", i);
-  text_append(text,
-              " \\\n  : \"l\"(right), \"n\"(adds), \"n\"(1 - ALONG_DEPTH(%d)), %s : \"memory\")\n",
-              side,
-              from_registers ? "\"r\"(left[0]), \"r\"(left[1]), \"r\"(left[2]), \"r\"(left[3])"
-                             : "\"l\"(left), \"n\"(1 - ALONG_DEPTH(0))");
-}
-
-Storing describe_storing(Emitter *emitter, const Staging *staging) {
-  const Group *group = emitter->group;
-  const Store *last = &group->stores.items[group->stores.count - 1];
-  const AxisList order = order_of_access(emitter->plan, group, last->tensor, &last->point);
-  const AxisList stored = axes_among(&order, ~group->summed);
-  const AxisList *rows = &staging->sides[0].across;
-  const AxisList *columns = &staging->sides[staging->count - 1].across;
-  const bool along_rows = rows->count && fastest_of(&stored) == fastest_of(rows);
-  return (Storing){chunk_width(axes_product(group, along_rows ? rows : columns)), along_rows};
-}
-
-void emit_storing(Emitter *emitter, const Staging *staging, Storing storing, const SideTile *tiles,
-                  int slice_columns, int slice_stride) {
-  const Group *group = emitter->group;
-  const AxisList *rows = &staging->sides[0].across;
-  const AxisList *columns = &staging->sides[staging->count - 1].across;
-  const bool unrolls = !emitter->target->is_cpu;
-  const int64_t stores =
-      (int64_t)tiles[0].side * slice_columns / emitter->kernel.threads / storing.width;
-  Value anchor = group->anchors.items[0];
-  emit_number_type(emitter, anchor->type);
-  emit_constant(emitter, "BATCHES", axes_product(group, &staging->batch));
-  emit_constant(emitter, "ROWS", axes_product(group, rows));
-  emit_constant(emitter, "COLUMNS", axes_product(group, columns));
-  emit_constant(emitter, "TILE_ROWS", tiles[0].side);
-  emit_constant(emitter, "TILE_COLUMNS", tiles[staging->count - 1].side);
-  emit_constant(emitter, "SLICE_COLUMNS", slice_columns);
-  emit_constant(emitter, "SLICE_STRIDE", slice_stride);
-  emit_constant(emitter, "STORES_ALONG_ROWS", storing.along_rows);
-  emit_constant(emitter, "WIDTH", storing.width);
-  emit_loop_hint(emitter, "STORE_LOOP", unrolls && stores <= MAX_UNROLLED_STORES);
-  emit_loop_hint(emitter, "SLICE_LOOP", unrolls);
-
-  Hook *hook = hook_open(
-      emitter, storing.width,
-      "INLINE void store(Io io, uint batch, uint row, uint column, Number totals[WIDTH])");
-  Site *site = site_create(hook);
-  site_place(site, &staging->batch,
-             hook_coordinate(hook, "batch", axes_product(group, &staging->batch), false));
-  site_place(site, rows,
-             hook_coordinate(hook, "row", axes_product(group, rows), storing.along_rows));
-  site_place(site, columns,
-             hook_coordinate(hook, "column", axes_product(group, columns), !storing.along_rows));
-  const char *total =
-      spell_cast(emitter->arena, "totals[lane]", register_type(anchor->type), anchor->type);
-  site_provide_result(site, anchor, (Operand){total, true});
-  site_store_all(site);
-  hook_close(hook, NULL);
 }

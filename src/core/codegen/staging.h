@@ -1,6 +1,5 @@
 /* What the contraction and attention components share: products, the staged sides that they
- * multiply, and the hooks that fetch those and store the sums. `kernels/common/staging.inc` has the
- * terms. */
+ * multiply, and the hooks that fetch those. `kernels/common/staging.inc` has the terms. */
 #ifndef FRIT_CORE_CODEGEN_STAGING_H
 #define FRIT_CORE_CODEGEN_STAGING_H
 
@@ -41,7 +40,7 @@ typedef struct Staging {
   Product product;
   FritType type; /* Of the numbers in shared memory, */
   int chunk;     /* and how many of them a chunk of 16 bytes holds. */
-  int packing;   /* How many times those of the product's usual type that is. */
+  int packing;   /* `chunk` over that of the product's usual type: more than 1 for bytes. */
   AxisList batch;
   int count;
   Side sides[MAX_SIDES];
@@ -65,22 +64,5 @@ int staged_chunks(const Staging *staging, int side, SideTile tile);
 
 /* Writes the sides' constants, the templates up to the product's own, and the fetch hooks. */
 void emit_staging(Emitter *emitter, const Staging *staging, const SideTile *tiles);
-
-/* Writes WGMMA_`side`. Its left operand is a descriptor, or with `from_registers` four words. */
-void emit_wgmma(Emitter *emitter, const Staging *staging, int side, int columns,
-                bool from_registers);
-
-/* How the store hook goes through the result: its lanes, and whether those lie along the rows. */
-typedef struct Storing {
-  int width;
-  bool along_rows;
-} Storing;
-
-Storing describe_storing(Emitter *emitter, const Staging *staging);
-
-/* Writes the store hook and its constants, for the rows of the first side and the columns of the
- * last. */
-void emit_storing(Emitter *emitter, const Staging *staging, Storing storing, const SideTile *tiles,
-                  int slice_columns, int slice_stride);
 
 #endif

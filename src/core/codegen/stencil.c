@@ -1,5 +1,5 @@
 /* The stencil component: its tile choices and its hooks. */
-#include "core/base/arithmetic.h"
+#include "core/codegen/components.h"
 #include "core/codegen/site.h"
 #include "core/codegen/spelling.h"
 #include "kernel_files.h"
@@ -7,7 +7,7 @@
 enum {
   MAX_TAPS = 128,
   MAX_TAPS_OF_FEW = 16, /* With few results, a team of the row component shares a longer window. */
-  MAX_LINE_TAPS = 16,
+  MAX_LINE_TAPS = 16,   /* That `accumulate` spells out. */
   MAX_UNROLLED_TAPS = 27,
   MAX_PIXELS = 8,
   WANTED_PIXELS = 2,
@@ -15,7 +15,7 @@ enum {
   MAX_THREADS = 256,
   WANTED_THREADS = 128,
   BUSY_THREADS = 256, /* On each unit. */
-  LONG_LINE = 8,
+  LONG_LINE = 8,      /* So many taps along the fastest axis are better read as a row. */
 };
 
 typedef struct Stencil {
@@ -39,7 +39,7 @@ static bool is_stencil(const Emitter *emitter) {
   for (size_t i = 0; i < group->stores.count; i++) {
     if (shape_elements(&group->stores.items[i].tensor->value->shape) != results) return false;
   }
-  const int fastest = group->order.axes[group->order.count - 1];
+  const int fastest = fastest_of(&group->order);
   if (axes_have(group->summed, fastest) && group->domain.extents[fastest] >= LONG_LINE)
     return false;
   const bool are_few =
@@ -59,20 +59,24 @@ static bool slide_together(const Group *group, int first, int second) {
   return false;
 }
 
+static int pixel_axis(const Stencil *stencil) {
+  return stencil->results.axes[stencil->results.count - 2];
+}
+
 static Stencil describe_stencil(const Group *group) {
   Stencil stencil = {.results = axes_among(&group->order, ~group->summed),
                      .lines = axes_among(&group->order, group->summed),
                      .width = 1};
-  const int tap = stencil.lines.axes[stencil.lines.count - 1];
+  const int tap = fastest_of(&stencil.lines);
   if (group->domain.extents[tap] <= MAX_LINE_TAPS) {
     stencil.lines.count--;
     stencil.taps = (AxisList){1, {tap}};
   }
   const int count = stencil.results.count;
-  const int lanes = count ? stencil.results.axes[count - 1] : tap;
+  const int lanes = fastest_of(&stencil.results);
   if (count == 0 || slide_together(group, lanes, tap)) return stencil;
   stencil.width = chunk_width(group->domain.extents[lanes]);
-  stencil.overlaps = count > 1 && slide_together(group, stencil.results.axes[count - 2], tap);
+  stencil.overlaps = count > 1 && slide_together(group, pixel_axis(&stencil), tap);
   return stencil;
 }
 
@@ -82,9 +86,7 @@ static Tile choose_tile(Emitter *emitter, const Stencil *stencil) {
   const int64_t spare = chunks / ((int64_t)target->unit_count * BUSY_THREADS);
   const int64_t wanted = target->is_cpu ? 1 : smaller(larger(spare, 1), WANTED_PIXELS);
   const int64_t extent =
-      stencil->overlaps
-          ? emitter->group->domain.extents[stencil->results.axes[stencil->results.count - 2]]
-          : 1;
+      stencil->overlaps ? emitter->group->domain.extents[pixel_axis(stencil)] : 1;
   VECTOR(Tile) tiles = {0};
   for (int pixels = 1; pixels <= MAX_PIXELS; pixels++) {
     for (int threads = MIN_THREADS; extent % pixels == 0 && threads <= MAX_THREADS; threads *= 2) {
@@ -93,16 +95,15 @@ static Tile choose_tile(Emitter *emitter, const Stencil *stencil) {
                   {cost, (int)smaller(threads, target->max_group_size), pixels});
     }
   }
-  return *(const Tile *)choose_candidate(emitter, tiles.items, tiles.count, sizeof(Tile));
+  return CHOOSE_TILE(emitter, tiles);
 }
 
 /* Sets the results' axes for one pixel of the patch at `position`, which includes the lane. */
 static Site *open_site(Hook *hook, const Stencil *stencil, int pixels, const Index *position,
                        const Index *pixel) {
   IndexPool *pool = hook->emitter->pool;
-  const int count = stencil->results.count;
   if (pixels > 1) {
-    const int64_t channels = hook->emitter->group->domain.extents[stencil->results.axes[count - 1]];
+    const int64_t channels = hook->emitter->group->domain.extents[fastest_of(&stencil->results)];
     const Index *own =
         index_multiply_add(pool, index_divide(pool, position, channels), pixels, pixel);
     position = index_multiply_add(pool, own, channels, index_modulo(pool, position, channels));

@@ -1,11 +1,18 @@
 /* The pointwise component for a group whose loads and stores disagree on the fast axis. */
-#include "core/base/arithmetic.h"
+#include "core/codegen/components.h"
 #include "core/codegen/site.h"
 #include "core/codegen/spelling.h"
 #include "kernel_files.h"
 
-enum { MIN_SIDE = 16, MAX_SIDE = 64, MIN_THREADS = 64, MAX_THREADS = 256, MAX_CROSSED = 3 };
-enum { WORD_BYTES = 4, TILES_AT_ONCE = 5 };
+enum {
+  MIN_SIDE = 16,
+  MAX_SIDE = 64,
+  MIN_THREADS = 64,
+  MAX_THREADS = 256,
+  WANTED_ELEMENTS = 16, /* Of each thread. */
+  MAX_CROSSED = 3,
+  TILES_AT_ONCE = 5, /* So many must fit in a unit, or too few loads are in flight. */
+};
 
 /* The domain as planes. Stores run along the columns, and the crossed loads along the rows. */
 typedef struct Planes {
@@ -26,7 +33,7 @@ typedef struct Tile {
 static Axes fastest_until(const AxisList *order, Axes stops) {
   Axes axes = 0;
   for (int i = order->count - 1; i >= 0 && !axes_have(stops, order->axes[i]); i--) {
-    axes |= 1U << order->axes[i];
+    axes |= one_axis(order->axes[i]);
   }
   return axes;
 }
@@ -47,9 +54,9 @@ static Planes find_planes(Emitter *emitter) {
     const Term *term = group->terms.items[i];
     if (!may_cross(emitter, term)) continue;
     const AxisList order = order_of_access(emitter->plan, group, term->tensor, &term->point);
-    const int fastest = order.axes[order.count - 1];
+    const int fastest = fastest_of(&order);
     if (found.count == 0) {
-      const Axes columns = fastest_until(&group->order, 1U << fastest);
+      const Axes columns = fastest_until(&group->order, one_axis(fastest));
       const Axes rows = fastest_until(&order, columns);
       if (shape_product_of(&group->domain, rows) < MIN_SIDE) continue;
       if (shape_product_of(&group->domain, columns) < MIN_SIDE) continue;
@@ -57,7 +64,7 @@ static Planes find_planes(Emitter *emitter) {
       found.rows = axes_among(&order, rows);
       found.columns = axes_among(&group->order, columns);
     }
-    if (fastest == found.rows.axes[found.rows.count - 1]) found.crossed[found.count++] = term;
+    if (fastest == fastest_of(&found.rows)) found.crossed[found.count++] = term;
   }
   return found;
 }
@@ -82,7 +89,6 @@ static Tile choose_tile(Emitter *emitter, const Planes *planes) {
   const FritTarget *target = emitter->target;
   const int64_t shorter = smaller(axes_product(emitter->group, &planes->rows),
                                   axes_product(emitter->group, &planes->columns));
-  /* Several tiles must fit in a unit, or too few loads are in flight. */
   const bool is_tight =
       TILES_AT_ONCE * tile_bytes(emitter, planes, MAX_SIDE) > target->max_shared_bytes;
   const int most = is_tight ? MAX_SIDE / 2 : MAX_SIDE;
@@ -91,23 +97,20 @@ static Tile choose_tile(Emitter *emitter, const Planes *planes) {
   for (int side = MIN_SIDE; side <= MAX_SIDE; side *= 2) {
     if (tile_bytes(emitter, planes, side) > target->max_shared_bytes) break;
     for (int threads = MIN_THREADS; threads <= MAX_THREADS; threads *= 2) {
-      const double cost = 2 * doublings(side, wanted) + doublings(threads, side * side / 16);
+      const double cost =
+          2 * doublings(side, wanted) + doublings(threads, side * side / WANTED_ELEMENTS);
       VECTOR_PUSH(emitter->arena, &tiles,
                   {cost, side, (int)smaller(threads, target->max_group_size)});
     }
   }
-  return *(const Tile *)choose_candidate(emitter, tiles.items, tiles.count, sizeof(Tile));
+  return CHOOSE_TILE(emitter, tiles);
 }
 
 static Site *open_site(Hook *hook, const Planes *planes, bool along_rows) {
-  const Group *group = hook->emitter->group;
   Site *site = site_create(hook);
-  site_place(site, &planes->planes,
-             hook_coordinate(hook, "plane", axes_product(group, &planes->planes), false));
-  site_place(site, &planes->rows,
-             hook_coordinate(hook, "row", axes_product(group, &planes->rows), along_rows));
-  site_place(site, &planes->columns,
-             hook_coordinate(hook, "column", axes_product(group, &planes->columns), !along_rows));
+  site_take(site, &planes->planes, "plane", false);
+  site_take(site, &planes->rows, "row", along_rows);
+  site_take(site, &planes->columns, "column", !along_rows);
   return site;
 }
 

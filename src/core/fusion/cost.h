@@ -7,8 +7,8 @@
 #include "frit/target.h"
 
 enum {
-  VECTOR_BYTES = 16, /* The widest access to memory. */
-  UNIT_REGISTERS = 1 << 16,
+  VECTOR_BYTES = 16,        /* The widest access to memory. */
+  UNIT_REGISTERS = 1 << 16, /* Shared by the threads that one unit of a GPU runs. */
   THREAD_REGISTERS = 255,
   TYPICAL_TILE = 128, /* Rows or columns of a contraction's tile. */
   /* A kernel of its own takes about as long as fetching so many operand elements one by one. */
@@ -28,9 +28,11 @@ static inline bool has_byte_products(const FritTarget *target) {
   return has_byte_matrices(target) || target->features & FRIT_FEATURE_INTEGER_DOT;
 }
 
-/* The type in which the target multiplies two operands: f16 or i8 if it has instructions for those,
- * and otherwise a 32-bit one. */
-static inline FritType product_type(const FritTarget *target, Value a, Value b) {
+/* The type in which the target multiplies a contraction's operands: f16 or i8 if it has
+ * instructions for those, and otherwise a 32-bit one. */
+static inline FritType product_type(const FritTarget *target, Value product) {
+  Value a = product->operands[0];
+  Value b = product->operands[1];
   if (a->type == FRIT_F16 && b->type == FRIT_F16 && has_matrix_units(target)) return FRIT_F16;
   if (a->type == FRIT_I8 && has_byte_products(target)) return FRIT_I8;
   if (frit_type_is_float(a->type)) return FRIT_F32;
@@ -44,18 +46,6 @@ static inline bool is_worth_storing(Value operand, int64_t across, int64_t disti
   const double fetches =
       (double)shape_elements(&operand->shape) * (double)ceil_divide(across, TYPICAL_TILE);
   return fetches - (double)distinct > FETCHES_PER_LAUNCH;
-}
-
-/* What a chain of views reads in the end. */
-static inline Value beneath_views(Value value) {
-  while (value->kind == PRIMITIVE_VIEW) value = value->operands[VIEW_SOURCE];
-  return value;
-}
-
-/* A constant that its views do not repeat, so that it can be stored just as it is read. */
-static inline bool holds_weights(Value value) {
-  return value->is_constant &&
-         shape_elements(&value->shape) <= shape_elements(&beneath_views(value)->shape);
 }
 
 #endif

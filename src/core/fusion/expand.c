@@ -1,12 +1,14 @@
 /* Turns each group into terms: the numbers that it computes at one point of its domain. Views
  * vanish here, into the index expressions of loads. */
 #include "core/fusion/plan.h"
+#include "core/fusion/values.h"
 
 typedef struct Expansion {
   Plan *plan;
   Group *group;
   Point scores; /* Where attention reads its inner contraction, perhaps out of bounds. */
   Table known;  /* From a value, a guard and a point to their term. */
+  const Index *always;
 } Expansion;
 
 static Tensor *tensor_of(Plan *plan, Value value) {
@@ -84,7 +86,7 @@ static const Term *expand_view(Expansion *expansion, Value value, const Point *p
   }
   const View *view = value->view;
   const Index *valid =
-      view->valid ? index_substitute(pool, view->valid, variables) : index_constant(pool, 1);
+      view->valid ? index_substitute(pool, view->valid, variables) : expansion->always;
   Value otherwise = value->operands[VIEW_OTHERWISE];
   if (index_is(valid, 0)) return expand(expansion, otherwise, point, guard);
 
@@ -106,11 +108,10 @@ static const Term *expand_view(Expansion *expansion, Value value, const Point *p
 /* An accessor becomes a function of its own, which knows nothing of the caller's point. */
 static const Term *expand_custom(Expansion *expansion, Value value, const Point *point,
                                  const Index *guard) {
-  const Index *always = index_constant(&expansion->plan->program.indices, 1);
   Term term = {.kind = TERM_CUSTOM, .point = *point, .index = guard};
   for (int i = 0; i < MAX_OPERANDS && value->operands[i]; i++) {
     term.operands[i] = is_addressed(value->custom, i)
-                           ? expand(expansion, value->operands[i], &(Point){0}, always)
+                           ? expand(expansion, value->operands[i], &(Point){0}, expansion->always)
                            : expand(expansion, value->operands[i], point, guard);
   }
   return add_term(expansion, value, term);
@@ -151,7 +152,7 @@ static const Term *expand(Expansion *expansion, Value value, const Point *point,
   /* A member is computed once, whatever its readers' guards. */
   if (place->group == expansion->group && point_equal(point, place->point)) guard = place->guard;
   if (value->is_score && value->kind == PRIMITIVE_CONTRACT)
-    guard = index_constant(&plan->program.indices, 1); /* Its operands have their own. */
+    guard = expansion->always; /* Its operands have their own. */
   uint32_t key[2 + MAX_AXES] = {value->id, guard->id};
   for (int axis = 0; axis < MAX_AXES && point->at[axis]; axis++) {
     key[2 + axis] = point->at[axis]->id;
@@ -164,8 +165,7 @@ static const Term *expand(Expansion *expansion, Value value, const Point *point,
     *slot = expand_load(expansion, value, point, guard);
   } else {
     *slot = expand_computed(expansion, value, point, guard);
-    const bool is_copy = value->kind == PRIMITIVE_VIEW ||
-                         (value->kind == PRIMITIVE_MAP && value->op == FRIT_OP_IDENTITY);
+    const bool is_copy = value->kind == PRIMITIVE_VIEW || is_map(value, FRIT_OP_IDENTITY);
     if (value->origin && value->kind != PRIMITIVE_LITERAL && (!is_copy || value->is_result)) {
       VECTOR_PUSH(plan->arena, &expansion->group->origins, value->origin);
     }
@@ -173,8 +173,7 @@ static const Term *expand(Expansion *expansion, Value value, const Point *point,
   return *slot;
 }
 
-/* Adds a contraction's operands, for its result at `point` and its depth on the domain's last axes.
- */
+/* Adds a contraction's operands, for its result at `point`. The domain ends with its depth. */
 static void expand_operands(Expansion *expansion, Value contraction, const Point *point) {
   IndexPool *pool = &expansion->plan->program.indices;
   Group *group = expansion->group;
@@ -185,7 +184,7 @@ static void expand_operands(Expansion *expansion, Value contraction, const Point
   for (int i = 0; i < 2; i++) {
     Point own = {0};
     int count = 0;
-    const Index *guard = index_constant(pool, 1);
+    const Index *guard = expansion->always;
     for (int axis = 0; axis < contraction->shape.rank; axis++) {
       if (axes_have(others[i], axis)) continue;
       own.at[count++] = point->at[axis];
@@ -206,9 +205,8 @@ static void expand_anchor(Expansion *expansion, Value anchor) {
   const Point *point =
       anchor->is_score ? &expansion->scores : plan->placements[anchor->id].source_point;
   if (anchor->kind == PRIMITIVE_REDUCE) {
-    const Index *always = index_constant(&plan->program.indices, 1);
     VECTOR_PUSH(plan->arena, &group->operands,
-                expand(expansion, anchor->operands[0], point, always));
+                expand(expansion, anchor->operands[0], point, expansion->always));
     return;
   }
   if (anchor->is_score) {
@@ -222,7 +220,8 @@ static void expand_anchor(Expansion *expansion, Value anchor) {
 
 /* Its readers are expanded by now, so a member that they load has a tensor. */
 static void expand_group(Plan *plan, Group *group) {
-  Expansion expansion = {.plan = plan, .group = group};
+  Expansion expansion = {
+      .plan = plan, .group = group, .always = index_constant(&plan->program.indices, 1)};
   for (size_t i = 0; i < group->members.count; i++) {
     Value member = group->members.items[i];
     const Placement *place = &plan->placements[member->id];
@@ -235,8 +234,7 @@ static void expand_group(Plan *plan, Group *group) {
     expand_anchor(&expansion, group->anchors.items[i]);
   }
   if (group->stores.count && group->kind == GROUP_CUSTOM) {
-    const Index *always = index_constant(&plan->program.indices, 1);
-    const Term *call = expand(&expansion, group->members.items[0], &(Point){0}, always);
+    const Term *call = expand(&expansion, group->members.items[0], &(Point){0}, expansion.always);
     VECTOR_PUSH(plan->arena, &group->operands, call);
   }
 }

@@ -3,10 +3,10 @@
 
 #include "core/fusion/rewrite.h"
 
-enum { MAX_DEPTH = 16 };
+enum { MAX_DEPTH = 16 }; /* Of the copies and views above a factor. */
 
-/* Far from these, neither a factor nor the sums that lack it can overflow where the graph's own
- * numbers would not have. */
+/* Between these, the sums that lack a factor are unlikely to overflow where the graph's own would
+ * not have. */
 #define LEAST_FACTOR 1e-4
 #define GREATEST_FACTOR 1e4
 
@@ -15,8 +15,7 @@ static bool is_modest(Value value) {
          fabs(value->literal.real) < GREATEST_FACTOR;
 }
 
-/* `value` without a literal factor beneath its copies and views, which goes into `factor`; or NULL.
- */
+/* `value` less a literal factor beneath its copies and views, which goes into `factor`; or NULL. */
 static Value without_factor(Program *program, Value value, double *factor, int depth) {
   Value first = value->operands[0];
   Value second = value->operands[1];

@@ -5,7 +5,6 @@
  * it floats into its readers, until that costs more than storing it. */
 #include "core/fusion/cost.h"
 #include "core/fusion/membership.h"
-#include "core/fusion/rewrite.h"
 
 enum {
   FREE_ARITHMETIC = 8,       /* So much work on an element hides behind its load. */
@@ -185,14 +184,13 @@ static void place_floating(Grouping *grouping, Value value) {
   }
 }
 
+/* Stores the operands that a contraction would otherwise compute too often. */
 static void settle_operands(Grouping *grouping, Value value) {
-  const ContractionSize size =
-      contraction_size(value->operands[0], value->operands[1], value->contraction);
+  const ContractionSize size = product_size(value);
   const int64_t across[2] = {size.columns, size.rows};
   for (int i = 0; i < 2; i++) {
     Value operand = value->operands[i];
-    if (i == 0 && (value->is_score || value->contraction.softmax))
-      continue; /* It is fetched once. */
+    if (i == 0 && !is_plain_contraction(value)) continue; /* Attention fetches it once. */
     const int64_t distinct = shape_elements(&beneath_plain_views(grouping, operand)->shape);
     if (is_worth_storing(operand, across[i], distinct) || joins_parts(grouping, operand)) {
       settle(grouping, operand, "a large contraction reads it many times");
@@ -216,12 +214,40 @@ static void describe_nodes(Grouping *grouping) {
       node->has_data |= operand->has_data;
     }
   }
+}
+
+static void mark_tile_operands(Grouping *grouping) {
+  const Program *program = &grouping->plan->program;
   for (size_t id = program->primitives.count; id-- > 0;) {
     Value value = program->primitives.items[id];
     const bool passes = is_anchor(value) ? value->is_score : grouping->nodes[id].is_in_tiles;
     for (int i = 0; passes && i < MAX_OPERANDS; i++) {
       if (value->operands[i]) grouping->nodes[value->operands[i]->id].is_in_tiles = true;
     }
+  }
+}
+
+static void place(Grouping *grouping, Value value) {
+  Node *node = &grouping->nodes[value->id];
+  node->joins_parts = value->finishes_split;
+  for (int i = 0; !is_anchor(value) && i < MAX_OPERANDS; i++) {
+    node->joins_parts |= joins_parts(grouping, value->operands[i]);
+  }
+  if (!value->is_constant) settle_constants(grouping, value);
+  if (value->kind == PRIMITIVE_CONTRACT) settle_operands(grouping, value);
+  if (value->is_score) return;
+  if (value->kind == PRIMITIVE_CONTRACT) {
+    make_fit(grouping, value);
+    open_group(grouping, value, "a contraction starts a kernel");
+  } else if (value->kind == PRIMITIVE_REDUCE) {
+    store(grouping, value, "a reduction starts a kernel");
+  } else if (is_call(value)) {
+    make_fit(grouping, value);
+    open_group(grouping, value, "the component has a kernel of its own");
+  } else if (is_call_output(value)) {
+    join_call(grouping, value);
+  } else if (floats(grouping, value)) {
+    place_floating(grouping, value);
   }
 }
 
@@ -233,29 +259,10 @@ void form_groups(Plan *plan) {
   }
   Grouping grouping = {plan, ARENA_NEW(plan->arena, Node, program->primitives.count), 0};
   describe_nodes(&grouping);
+  mark_tile_operands(&grouping);
 
   for (size_t id = 0; id < program->primitives.count; id++) {
     Value value = program->primitives.items[id];
-    if (!grouping.nodes[id].readers || shape_elements(&value->shape) == 0) continue;
-    grouping.nodes[id].joins_parts = value->finishes_split;
-    for (int i = 0; !is_anchor(value) && i < MAX_OPERANDS; i++) {
-      grouping.nodes[id].joins_parts |= joins_parts(&grouping, value->operands[i]);
-    }
-    if (!value->is_constant) settle_constants(&grouping, value);
-    if (value->kind == PRIMITIVE_CONTRACT) settle_operands(&grouping, value);
-    if (value->is_score) continue;
-    if (value->kind == PRIMITIVE_CONTRACT) {
-      make_fit(&grouping, value);
-      open_group(&grouping, value, "a contraction starts a kernel");
-    } else if (value->kind == PRIMITIVE_REDUCE) {
-      store(&grouping, value, "a reduction starts a kernel");
-    } else if (is_call(value)) {
-      make_fit(&grouping, value);
-      open_group(&grouping, value, "the component has a kernel of its own");
-    } else if (is_call_output(value)) {
-      join_call(&grouping, value);
-    } else if (floats(&grouping, value)) {
-      place_floating(&grouping, value);
-    }
+    if (grouping.nodes[id].readers && shape_elements(&value->shape) > 0) place(&grouping, value);
   }
 }

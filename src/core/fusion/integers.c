@@ -3,11 +3,11 @@
 #include <limits.h>
 
 #include "core/fusion/cost.h"
-#include "core/fusion/quantized.h"
+#include "core/fusion/packing.h"
 #include "core/fusion/rewrite.h"
 
 enum {
-  MAX_EXACT_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX),
+  MAX_EXACT_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX), /* Whose sums fit in an i32. */
   /* So many multiplications as i32 take as long as a kernel that sums an operand's rows. */
   PRODUCTS_PER_LAUNCH = 1 << 26,
 };
@@ -69,13 +69,14 @@ static Value multiply_bytes(const Product *product) {
   if (!is_nought(sides[1].zero_bounds)) {
     Value depth =
         ir_literal(program, FRIT_I32, &left_zero->shape, (Scalar){.integer = product->size.depth});
-    Value centred = deferred_map(program, FRIT_OP_SUB, sums_of_side(product, 0),
-                                 deferred_map(program, FRIT_OP_MUL, left_zero, depth));
+    Value zeros = deferred_map(program, FRIT_OP_MUL, left_zero, depth);
+    Value centred = deferred_map(program, FRIT_OP_SUB, sums_of_side(product, 0), zeros);
     excesses[1] = deferred_map(program, FRIT_OP_MUL,
                                over_result(product, 1, sides[1].zero, FRIT_I32), centred);
   }
   /* The product comes last, so that all that follows can join its kernel. */
-  Value sums = ir_contract(program, bytes_of_side(product, 0), bytes_of_side(product, 1), parts);
+  Value right = bytes_of_side(product, 1);
+  Value sums = ir_contract(program, bytes_of_side(product, 0), right, parts);
   for (int side = 0; side < 2; side++) {
     if (excesses[side]) sums = ir_map(program, FRIT_OP_SUB, sums, excesses[side], NULL);
   }
@@ -143,8 +144,7 @@ static Value unpacked(Program *program, Value constant, const Quantized *parts, 
 }
 
 static Value shape_quantized_product(Program *program, Primitive *draft, const FritTarget *target) {
-  Product product = {program, draft,
-                     contraction_size(draft->operands[0], draft->operands[1], draft->contraction)};
+  Product product = {program, draft, product_size(draft)};
   bool is_quantized[2];
   for (int side = 0; side < 2; side++) {
     is_quantized[side] = find_quantized(program, draft->operands[side], &product.sides[side]);

@@ -6,6 +6,8 @@
 #include "core/fusion/cost.h"
 #include "core/fusion/plan.h"
 
+enum { HALVES_PER_VECTOR = VECTOR_BYTES / sizeof(uint16_t) };
+
 /* Sorts the axes that have more than one element by falling key. Ties keep their order. */
 static AxisList sort_axes(const Shape *shape, const double *keys) {
   AxisList list = {0};
@@ -106,7 +108,7 @@ static int wanted_axis(Plan *plan, const Tensor *tensor, int fastest) {
       const Index *along = load->point.at[fastest];
       const bool suits_rows = !(along->variables & reader->summed) && index_is(load->index, 1) &&
                               load->type != FRIT_I8 &&
-                              tensor->value->shape.extents[fastest] % (VECTOR_BYTES / 2) == 0;
+                              tensor->value->shape.extents[fastest] % HALVES_PER_VECTOR == 0;
       if (wanted >= 0 && wanted != fastest && !suits_rows) return wanted;
     }
   }
@@ -116,8 +118,7 @@ static int wanted_axis(Plan *plan, const Tensor *tensor, int fastest) {
 static void lay_out_store(Plan *plan, const Group *group, const Store *store) {
   AxisList order = order_as_walked(group, store->tensor, &store->point);
   const bool may_differ = !has_products(group) && order.count > 1;
-  const int wanted =
-      may_differ ? wanted_axis(plan, store->tensor, order.axes[order.count - 1]) : -1;
+  const int wanted = may_differ ? wanted_axis(plan, store->tensor, fastest_of(&order)) : -1;
   for (int i = 0; i + 1 < order.count; i++) {
     if (order.axes[i] != wanted) continue;
     order.axes[i] = order.axes[i + 1];

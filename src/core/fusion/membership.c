@@ -3,7 +3,7 @@
 
 #include "core/base/arithmetic.h"
 
-enum { MAX_PASSES = 8 };
+enum { MAX_PASSES = 8 }; /* Reductions of one group. */
 
 /* A group, with what it has used of its limits. */
 typedef struct OpenGroup {
@@ -106,6 +106,16 @@ static void adopt(Grouping *grouping, const Adoption *adoption, Value value, con
   }
 }
 
+/* A point of an anchor's domain, less the axes that it sums. Any other value's is unchanged. */
+static Point own_point(IndexPool *pool, Value value, const Point *point) {
+  Point own = {0};
+  for (int axis = 0; axis < value->shape.rank; axis++) {
+    const bool is_summed = value->kind == PRIMITIVE_REDUCE && axes_have(value->axes, axis);
+    own.at[axis] = is_summed ? index_constant(pool, 0) : point->at[axis];
+  }
+  return own;
+}
+
 /* Admits a value that is known to be aligned, unless that would pass a limit. The spot is the
  * value's own, or for a reduction its source's. */
 static const char *admit(Grouping *grouping, OpenGroup *open, Value value, const Spot *spot,
@@ -125,13 +135,7 @@ static const char *admit(Grouping *grouping, OpenGroup *open, Value value, const
   open->work += survey->work;
   open->lookups += survey->lookups;
 
-  Point own = *point;
-  for (int axis = 0; axis < MAX_AXES; axis++) {
-    if (axis >= value->shape.rank) own.at[axis] = NULL;
-    if (value->kind == PRIMITIVE_REDUCE && axes_have(value->axes, axis)) {
-      own.at[axis] = index_constant(&grouping->plan->program.indices, 0);
-    }
-  }
+  const Point own = own_point(&grouping->plan->program.indices, value, point);
   add_member(grouping, open, value, &own, spot->guard);
   if (is_anchor(value)) {
     Plan *plan = grouping->plan;

@@ -1,4 +1,4 @@
-/* Gives each tensor a region and an offset, and each group the groups that it must wait for. */
+/* Gives each tensor a region and an offset. Scratch tensors share bytes where their lives allow. */
 #include <stdlib.h>
 
 #include "core/base/arithmetic.h"
@@ -8,10 +8,6 @@
 enum { MAX_NODES = 2 * 33 }; /* Two on each level of a tree over 32-bit indices. */
 
 typedef VECTOR(Tensor *) Tensors;
-
-static uint64_t end_of(const Tensor *tensor) {
-  return tensor->offset + (uint64_t)round_up((int64_t)tensor->bytes, FRIT_REGION_ALIGNMENT);
-}
 
 static FritRegion region_of(const Tensor *tensor) {
   if (!tensor->value->is_constant) return tensor->port ? FRIT_REGION_EXTERNAL : FRIT_REGION_SCRATCH;
@@ -37,12 +33,7 @@ static int by_falling_size(const void *left, const void *right) {
   return a->bytes != b->bytes ? compare(b->bytes, a->bytes) : compare(b->id, a->id);
 }
 
-static int by_index(const void *a, const void *b) {
-  return compare(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-/* Some nodes of a binary tree whose leaves are the groups of a run. Node N is above 2N and 2N + 1.
- */
+/* Nodes of a binary tree whose leaves are the groups of a run. Node N is above 2N and 2N + 1. */
 typedef struct Nodes {
   int count;
   size_t at[MAX_NODES];
@@ -78,7 +69,7 @@ static bool move_clear(Tensor *tensor, const Spans *tree, const Nodes *nodes) {
   for (int i = 0; i < nodes->count; i++) {
     const Spans *taken = &tree[nodes->at[i]];
     for (size_t next = spans_past(taken, tensor->offset);
-         next < taken->count && taken->items[next].start < end_of(tensor); next++) {
+         next < taken->count && taken->items[next].start < tensor_end(tensor); next++) {
       tensor->offset = taken->items[next].end;
     }
   }
@@ -94,7 +85,7 @@ static void place(Arena *arena, const Occupancy *occupancy, Tensor *tensor) {
     has_moved = move_clear(tensor, occupancy->living, &start) ||
                 move_clear(tensor, occupancy->starting, &life);
   }
-  const Span span = {tensor->offset, end_of(tensor)};
+  const Span span = {tensor->offset, tensor_end(tensor)};
   for (int i = 0; i < life.count; i++) spans_assign(arena, &occupancy->living[life.at[i]], span);
   for (int i = 0; i < start.count; i++)
     spans_assign(arena, &occupancy->starting[start.at[i]], span);
@@ -110,69 +101,33 @@ static void place_scratch(Plan *plan, Tensors *scratch) {
   uint64_t *bytes = &plan->region_bytes[FRIT_REGION_SCRATCH];
   for (size_t i = 0; i < scratch->count; i++) {
     place(plan->arena, &occupancy, scratch->items[i]);
-    if (end_of(scratch->items[i]) > *bytes) *bytes = end_of(scratch->items[i]);
+    if (tensor_end(scratch->items[i]) > *bytes) *bytes = tensor_end(scratch->items[i]);
   }
 }
 
-/* A group that writes over scratch waits for those that read what was there. `present` says which
- * tensor each byte holds. */
-static void wait_for_overwritten(Plan *plan, Group *group, const Tensor *written, Spans *present) {
-  for (size_t i = spans_past(present, written->offset);
-       i < present->count && present->items[i].start < end_of(written); i++) {
-    const Tensor *old = present->items[i].owner;
-    for (size_t j = 0; j < old->readers.count; j++) {
-      VECTOR_PUSH(plan->arena, &group->dependencies, old->readers.items[j]->index);
-    }
-  }
-  spans_assign(plan->arena, present, (Span){written->offset, end_of(written), written});
-}
-
-static void find_dependencies(Plan *plan, Group *group, Spans *present) {
-  for (size_t i = 0; i < group->reads.count; i++) {
-    const Group *writer = group->reads.items[i]->writer;
-    if (writer && writer->stage == group->stage) {
-      VECTOR_PUSH(plan->arena, &group->dependencies, writer->index);
-    }
-  }
-  for (size_t i = 0; i < group->stores.count; i++) {
-    Tensor *written = group->stores.items[i].tensor;
-    if (written->region == FRIT_REGION_SCRATCH) wait_for_overwritten(plan, group, written, present);
-  }
-  uint32_t *indices = group->dependencies.items;
-  if (!indices) return;
-  qsort(indices, group->dependencies.count, sizeof(*indices), by_index);
-  size_t kept = 1;
-  for (size_t i = 1; i < group->dependencies.count; i++) {
-    if (indices[i] != indices[kept - 1]) indices[kept++] = indices[i];
-  }
-  group->dependencies.count = kept;
+static void require_reach(const Plan *plan, const Tensor *tensor) {
+  const FritTarget *target = plan->target;
+  const bool has_addresses = target->features & FRIT_FEATURE_BUFFER_ADDRESSES;
+  if (has_addresses || tensor->bytes <= target->max_binding_bytes) return;
+  arena_fail(
+      plan->arena, FRIT_ERROR_UNSUPPORTED,
+      "\"%s\" needs %llu bytes, but the target binds at most %llu and lacks buffer-addresses",
+      value_name(tensor->value), (unsigned long long)tensor->bytes,
+      (unsigned long long)target->max_binding_bytes);
 }
 
 void plan_memory(Plan *plan) {
-  const bool has_addresses = plan->target->features & FRIT_FEATURE_BUFFER_ADDRESSES;
   Tensors scratch = {0};
   for (size_t i = 0; i < plan->tensors.count; i++) {
     Tensor *tensor = plan->tensors.items[i];
-    if (tensor->bytes > plan->target->max_binding_bytes && !has_addresses) {
-      arena_fail(
-          plan->arena, FRIT_ERROR_UNSUPPORTED,
-          "\"%s\" needs %llu bytes, but the target binds at most %llu and lacks buffer-addresses",
-          value_name(tensor->value), (unsigned long long)tensor->bytes,
-          (unsigned long long)plan->target->max_binding_bytes);
-    }
+    require_reach(plan, tensor);
     tensor->region = region_of(tensor);
     if (tensor->region == FRIT_REGION_SCRATCH) {
       VECTOR_PUSH(plan->arena, &scratch, tensor);
     } else if (tensor->region != FRIT_REGION_EXTERNAL) {
       tensor->offset = plan->region_bytes[tensor->region];
-      plan->region_bytes[tensor->region] = end_of(tensor);
+      plan->region_bytes[tensor->region] = tensor_end(tensor);
     }
   }
   place_scratch(plan, &scratch);
-
-  Spans present = {0};
-  for (int stage = FRIT_STAGE_RUN; stage <= FRIT_STAGE_PREPARE; stage++) {
-    const Groups *groups = &plan->groups[stage];
-    for (size_t i = 0; i < groups->count; i++) find_dependencies(plan, groups->items[i], &present);
-  }
 }

@@ -1,4 +1,4 @@
-/* The order of the passes. */
+/* The order of the passes, and what they and the components ask of a plan. */
 #include "core/fusion/plan.h"
 
 #include "core/fusion/rewrite.h"
@@ -10,7 +10,7 @@ static void separate_outputs(Program *program) {
     Output *output = &program->outputs.items[i];
     program->origin = output->value->origin;
     output->value = ir_store_as(program, output->value, output->port->desc.type);
-    program->primitives.items[output->value->id]->is_constant = false;
+    flags_of(program, output->value)->is_constant = false;
   }
 }
 
@@ -40,6 +40,7 @@ Plan *plan_create(Arena *arena, const Program *program, FritTensorId first_free_
   expand_groups(plan);
   choose_layouts(plan);
   plan_memory(plan);
+  find_dependencies(plan);
   return plan;
 }
 
@@ -62,9 +63,11 @@ const Index *tensor_offset(IndexPool *pool, const Tensor *tensor, const Point *p
 ContractionAxes contraction_axes(const Group *group) {
   Value anchor = group->anchors.items[0];
   const Contraction parts = anchor->contraction;
+  const Axes depth = axes_range(anchor->shape.rank, parts.depth_rank);
   return (ContractionAxes){
       .batch = axes_range(0, parts.batch_rank),
       .rows = axes_range(parts.batch_rank, parts.row_rank),
       .columns = axes_range(parts.batch_rank + parts.row_rank, parts.column_rank),
-      .depth = axes_range(anchor->shape.rank, parts.depth_rank)};
+      .depth = depth,
+      .head = group->summed & ~depth};
 }

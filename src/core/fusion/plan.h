@@ -5,6 +5,7 @@
 #ifndef FRIT_CORE_FUSION_PLAN_H
 #define FRIT_CORE_FUSION_PLAN_H
 
+#include "core/base/arithmetic.h"
 #include "core/ir/custom.h"
 #include "frit/workload.h"
 
@@ -52,6 +53,10 @@ struct Term {
   Point point;
 };
 
+static inline bool is_map_term(const Term *term, FritOp op) {
+  return term->kind == TERM_MAP && term->value->op == op;
+}
+
 /* An integer term that serves as an index, once clamped to 0 .. extent - 1. */
 typedef struct Lookup {
   const Term *term;
@@ -71,6 +76,11 @@ typedef struct AxisList {
   int axes[MAX_AXES];
 } AxisList;
 
+/* -1 if the list is empty. */
+static inline int fastest_of(const AxisList *list) {
+  return list->count ? list->axes[list->count - 1] : -1;
+}
+
 typedef enum GroupKind {
   GROUP_POINTWISE,
   GROUP_REDUCTION,   /* Its anchors reduce the axes `summed`, one after another. */
@@ -87,12 +97,12 @@ enum { ATTENTION_SCORES, ATTENTION_VALUES, ATTENTION_QUERIES, ATTENTION_KEYS };
 struct Group {
   GroupKind kind;
   FritStage stage;
-  uint32_t index; /* In its stage, which runs in this order. */
-  const char *cut;
-  bool is_split; /* It exists to finish a split sum. */
+  uint32_t index;  /* In its stage, which runs in this order. */
+  const char *cut; /* Why it is no part of an earlier group. */
+  bool is_split;   /* It exists to finish a split sum. */
   Shape domain;
   Axes summed;
-  VECTOR(Value) anchors;
+  VECTOR(Value) anchors; /* Its reductions or contractions. */
   VECTOR(Value) members;
 
   /* From `expand_groups`. */
@@ -106,7 +116,7 @@ struct Group {
   /* From `choose_layouts`: the domain's axes that have more than one element. */
   AxisList order;
 
-  /* From `plan_memory`: rising indices. */
+  /* From `find_dependencies`: rising indices. */
   VECTOR(uint32_t) dependencies;
 };
 
@@ -143,6 +153,7 @@ void form_groups(Plan *plan);
 void expand_groups(Plan *plan);
 void choose_layouts(Plan *plan);
 void plan_memory(Plan *plan);
+void find_dependencies(Plan *plan);
 
 /* Whether `group` finds `value` in memory. Otherwise it computes it. NULL means a new group. */
 bool is_loaded_by(const Plan *plan, Value value, const Group *group);
@@ -153,12 +164,18 @@ typedef struct ContractionAxes {
   Axes rows;
   Axes columns;
   Axes depth;
+  Axes head; /* The depth of attention's scores. */
 } ContractionAxes;
 
 ContractionAxes contraction_axes(const Group *group);
 
 static inline bool has_products(const Group *group) {
   return group->kind == GROUP_CONTRACTION || group->kind == GROUP_ATTENTION;
+}
+
+/* Where the next tensor of its region may start. */
+static inline uint64_t tensor_end(const Tensor *tensor) {
+  return tensor->offset + (uint64_t)round_up((int64_t)tensor->bytes, FRIT_REGION_ALIGNMENT);
 }
 
 /* The offset of a point in elements. */

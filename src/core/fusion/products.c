@@ -17,20 +17,14 @@ static Value as_reduction(Program *program, const Primitive *product) {
   Value a = product->operands[0];
   Shape all = product->shape;
   shape_append(&all, &a->shape, a->shape.rank - parts.depth_rank, parts.depth_rank);
-  Value terms = ir_map(
-      program, FRIT_OP_MUL,
-      spread_operand(program, a, &all, parts.batch_rank + parts.row_rank, parts.column_rank),
-      spread_operand(program, product->operands[1], &all, parts.batch_rank, parts.row_rank), NULL);
+  Value right =
+      spread_operand(program, product->operands[1], &all, parts.batch_rank, parts.row_rank);
+  Value left =
+      spread_operand(program, a, &all, parts.batch_rank + parts.row_rank, parts.column_rank);
+  Value terms = ir_map(program, FRIT_OP_MUL, left, right, NULL);
   const Axes depth = axes_range(product->shape.rank, parts.depth_rank);
   if (shape_product_of(&all, depth) > 1) terms = ir_reduce(program, FRIT_OP_ADD, terms, depth);
   return ir_reshape(program, terms, &product->shape);
-}
-
-/* The last of `count` axes from `first` that has more than one element, or else the first. */
-static int fastest_axis(const Shape *shape, int first, int count) {
-  int axis = first + count - 1;
-  while (axis > first && shape->extents[axis] == 1) axis--;
-  return axis;
 }
 
 /* Where a view of an input or a constant reads, or NULL if a lookup decides that. */
@@ -114,12 +108,11 @@ static bool is_packed_already(IndexPool *pool, Value operand) {
     return false;
   }
   const Point own = point_of_axes(pool, &operand->shape);
-  return offset_in_port(pool, operand) ==
-         point_flatten(pool, &own, &operand->shape, 0, operand->shape.rank);
+  const Index *offset = offset_in_port(pool, operand);
+  return offset == point_flatten(pool, &own, &operand->shape, 0, operand->shape.rank);
 }
 
-/* A constant operand is stored once, as it is read. Its layout depends on neither batch nor tile.
- */
+/* A constant operand is stored once, as it is read, whatever the batch or the tile. */
 static void pack_constants(Program *program, Primitive *product, bool is_reduction) {
   for (int i = 0; i < 2; i++) {
     Value operand = product->operands[i];
@@ -130,12 +123,10 @@ static void pack_constants(Program *program, Primitive *product, bool is_reducti
 
 static Value shape_product_primitive(Program *program, Value old, Primitive *draft, void *target) {
   if (!is_plain_contraction(draft)) return program_add(program, draft);
-  Value a = draft->operands[0];
-  Value b = draft->operands[1];
-  const ContractionSize size = contraction_size(a, b, draft->contraction);
-  /* Tiles hold 32-bit numbers. */
-  const bool is_reduction = size.rows == 1 || size.columns == 1 || frit_type_size(draft->type) > 4;
-  const bool is_narrow = frit_type_size(product_type(target, a, b)) < sizeof(uint32_t);
+  const ContractionSize size = product_size(draft);
+  const bool suits_tiles = frit_type_size(draft->type) <= sizeof(uint32_t);
+  const bool is_reduction = size.rows == 1 || size.columns == 1 || !suits_tiles;
+  const bool is_narrow = frit_type_size(product_type(target, draft)) < sizeof(uint32_t);
   if (!is_reduction && is_narrow) align_operands(program, draft, size);
   if (!old->is_constant) pack_constants(program, draft, is_reduction);
   return is_reduction ? as_reduction(program, draft) : program_add(program, draft);

@@ -5,16 +5,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/fusion/rewrite.h"
+#include "core/fusion/values.h"
 
-enum { MAX_DEPTH = 32, WORD_BITS = 32, F32_FRACTION_BITS = 23, F32_EXPONENT_BIAS = 127 };
+enum { MAX_DEPTH = 32 }; /* Of the maps and views above that cast. */
 
 static const Bounds unbounded = {-INFINITY, INFINITY};
 
 static bool is_byte(Value value) { return value->type == FRIT_I8 || value->type == FRIT_U8; }
-static bool is_map(Value value, FritOp op) {
-  return value->kind == PRIMITIVE_MAP && value->op == op;
-}
 
 static bool widens_bytes(Value value) {
   return is_map(value, FRIT_OP_CAST) && is_byte(value->operands[0]) &&
@@ -58,14 +55,6 @@ static Bounds bounds_of_zero(Value zero) {
   if (memcmp(bytes, bytes + 1, frit_desc_bytes(&port->desc) - 1) != 0) return bounds;
   const double number = frit_element_get(port->desc.type, bytes, 0);
   return (Bounds){number, number};
-}
-
-static Value literal_like(Program *program, Value like, double number) {
-  return ir_literal(program, like->type, &like->shape, scalar_of(like->type, number));
-}
-
-static Value map_with(Program *program, FritOp op, Value value, double number) {
-  return ir_map(program, op, value, literal_like(program, value, number), NULL);
 }
 
 static Value converted(Program *program, Value value, FritType type) {
@@ -185,106 +174,4 @@ static bool take_apart(Program *program, Value value, Quantized *found, int dept
 
 bool find_quantized(Program *program, Value value, Quantized *found) {
   return take_apart(program, value, found, 0);
-}
-
-Value deferred_map(Program *program, FritOp op, Value a, Value b) {
-  return program_add(program, &(Primitive){.kind = PRIMITIVE_MAP,
-                                           .type = type_widened(a->type),
-                                           .shape = a->shape,
-                                           .operands = {a, b},
-                                           .op = op,
-                                           .is_deferred = true});
-}
-
-/* The last axis that has more than one element. */
-static int packed_axis(const Shape *shape) {
-  int axis = shape->rank - 1;
-  while (axis > 0 && shape->extents[axis] == 1) axis--;
-  return axis;
-}
-
-/* Unsigned fields in words: the word that holds each, and how far up it lies there. */
-typedef struct Fields {
-  Value words;
-  const Index *shift;
-  int bits;
-} Fields;
-
-static Value position_in(Program *program, Fields fields, const Index *position) {
-  return ir_position(program, FRIT_U32, &fields.words->shape, position);
-}
-
-/* Each field, `height` bits up in a word that is otherwise clear. */
-static Value isolate(Program *program, Fields fields, const Index *height) {
-  const Index *drop = index_subtract(&program->indices, fields.shift, height);
-  Value moved =
-      deferred_map(program, FRIT_OP_SHIFT_RIGHT, fields.words, position_in(program, fields, drop));
-  Value ones = literal_like(program, moved, ldexp(1, fields.bits) - 1);
-  Value mask =
-      ir_map(program, FRIT_OP_SHIFT_LEFT, ones, position_in(program, fields, height), NULL);
-  return ir_map(program, FRIT_OP_AND, moved, mask, NULL);
-}
-
-/* fields - zero, for whole f32 zeros. Under the right exponent a field's bits are already a float's
- * units, so it needs no conversion, and half a word needs no shift. */
-static Value centre_as_floats(Program *program, Fields fields, Value zero) {
-  IndexPool *pool = &program->indices;
-  const Index *height = index_modulo(pool, fields.shift, WORD_BITS / 2);
-  const Index *exponent = index_affine(pool, height, -1, F32_EXPONENT_BIAS + F32_FRACTION_BITS);
-  Value base =
-      position_in(program, fields, index_affine(pool, exponent, 1 << F32_FRACTION_BITS, 0));
-  Value raised = ir_map(program, FRIT_OP_OR, isolate(program, fields, height), base, NULL);
-  Value excess = deferred_map(program, FRIT_OP_ADD, ir_bit_cast(program, base, FRIT_F32), zero);
-  return ir_map(program, FRIT_OP_SUB, ir_bit_cast(program, raised, FRIT_F32), excess, NULL);
-}
-
-/* Stores unsigned fields of `bits` in words along `axis`, and gives them back in each run. The
- * lanes of a hook then share one load. */
-static Fields through_words(Program *program, Value fields, int axis, int bits) {
-  IndexPool *pool = &program->indices;
-  const int count = WORD_BITS / bits;
-  Shape shape = fields->shape;
-  shape.extents[axis] /= count;
-  Value words = ir_literal(program, FRIT_U32, &shape, (Scalar){0});
-  for (int i = 0; i < count; i++) {
-    View every = {.point = point_of_axes(pool, &shape)};
-    every.point.at[axis] = index_affine(pool, every.point.at[axis], count, i);
-    Value field = ir_view(program, &shape, &every, fields, NULL, NULL);
-    words = ir_map(program, FRIT_OP_OR, words,
-                   map_with(program, FRIT_OP_SHIFT_LEFT, field, i * bits), NULL);
-  }
-
-  View holding = {.point = point_of_axes(pool, &fields->shape)};
-  const Index *shift =
-      index_affine(pool, index_modulo(pool, holding.point.at[axis], count), bits, 0);
-  holding.point.at[axis] = index_divide(pool, holding.point.at[axis], count);
-  return (Fields){ir_view(program, &fields->shape, &holding, words, NULL, NULL), shift, bits};
-}
-
-Value widen_in_each_run(Program *program, const Quantized *constant, FritType type) {
-  Value integers = constant->integers;
-  const Shape *shape = &integers->shape;
-  const int axis = packed_axis(shape);
-  const int bits = constant->bits;
-  const bool packs =
-      bits < CHAR_BIT && shape->rank > 0 && shape->extents[axis] % (WORD_BITS / bits) == 0;
-  const double half = ldexp(1, bits - 1);
-  const bool has_whole_floats = type == FRIT_F32 && fits_byte(constant->zero_bounds);
-  Parameter zero = constant->zero;
-  if (packs) zero.source = map_with(program, FRIT_OP_ADD, zero.source, half);
-  if (has_whole_floats) zero.source = ir_store_as(program, zero.source, FRIT_F16);
-  Value zeros = spread_parameter(program, &zero, shape, type);
-
-  if (packs) {
-    Value raised = ir_cast(program, map_with(program, FRIT_OP_ADD, integers, half), FRIT_U32);
-    const Fields fields = through_words(program, raised, axis, bits);
-    if (has_whole_floats) return centre_as_floats(program, fields, zeros);
-    integers = isolate(program, fields, index_constant(&program->indices, 0));
-  } else {
-    integers =
-        deferred_map(program, FRIT_OP_IDENTITY, ir_store_as(program, integers, FRIT_I8), NULL);
-  }
-  Value wide = ir_cast(program, integers, type);
-  if (!packs && is_nought(constant->zero_bounds)) return wide;
-  return ir_map(program, FRIT_OP_SUB, wide, zeros, NULL);
 }

@@ -43,11 +43,4 @@ bool varies_along(const Parameter *parameter, Axes axes);
 Value spread_parameter(Program *program, const Parameter *parameter, const Shape *shape,
                        FritType type);
 
-/* integers - zero as `type`, for a constant: `prepare` stores its integers as densely as they go,
- * in the order of its axes, and each run widens them. */
-Value widen_in_each_run(Program *program, const Quantized *constant, FritType type);
-
-/* A map that is done in each run, even of constants. */
-Value deferred_map(Program *program, FritOp op, Value a, Value b);
-
 #endif

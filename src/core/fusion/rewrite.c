@@ -1,18 +1,13 @@
 /* The loop over a program's needed primitives. */
 #include "core/fusion/rewrite.h"
 
-uint32_t *count_readers(Arena *arena, const Program *program) {
-  uint32_t *readers = ARENA_NEW(arena, uint32_t, program->primitives.count);
-  for (size_t i = 0; i < program->outputs.count; i++) {
-    readers[program->outputs.items[i].value->id]++;
+static Primitive draft_of(Value old, const Value *replaced) {
+  Primitive draft = *old;
+  draft.is_result = false;
+  for (int i = 0; i < MAX_OPERANDS; i++) {
+    if (old->operands[i]) draft.operands[i] = replaced[old->operands[i]->id];
   }
-  for (size_t id = program->primitives.count; id-- > 0;) {
-    Value value = program->primitives.items[id];
-    for (int i = 0; readers[id] && i < MAX_OPERANDS; i++) {
-      if (value->operands[i]) readers[value->operands[i]->id]++;
-    }
-  }
-  return readers;
+  return draft;
 }
 
 void rewrite(const Program *from, Program *to, RewriteRule *rule, void *context) {
@@ -21,18 +16,15 @@ void rewrite(const Program *from, Program *to, RewriteRule *rule, void *context)
   Value *replaced = ARENA_NEW(to->arena, Value, old.primitives.count);
   *to = (Program){.arena = to->arena, .indices = to->indices, .inputs = old.inputs};
 
-  for (size_t turn = 0; turn < 2 * old.primitives.count; turn++) {
-    const size_t id = turn % old.primitives.count;
-    Value value = old.primitives.items[id];
-    if (!readers[id] || value->is_constant != (turn == id)) continue;
-    Primitive draft = *value;
-    draft.is_result = false;
-    for (int i = 0; i < MAX_OPERANDS; i++) {
-      if (value->operands[i]) draft.operands[i] = replaced[value->operands[i]->id];
+  for (int takes_constants = 1; takes_constants >= 0; takes_constants--) {
+    for (size_t id = 0; id < old.primitives.count; id++) {
+      Value value = old.primitives.items[id];
+      if (!readers[id] || value->is_constant != takes_constants) continue;
+      Primitive draft = draft_of(value, replaced);
+      to->origin = value->origin;
+      replaced[id] = rule(to, value, &draft, context);
+      if (value->is_result) program_mark_result(to, replaced[id]);
     }
-    to->origin = value->origin;
-    replaced[id] = rule(to, value, &draft, context);
-    if (value->is_result) program_mark_result(to, replaced[id]);
   }
   for (size_t i = 0; i < old.outputs.count; i++) {
     const Output output = old.outputs.items[i];

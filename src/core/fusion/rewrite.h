@@ -2,7 +2,7 @@
 #ifndef FRIT_CORE_FUSION_REWRITE_H
 #define FRIT_CORE_FUSION_REWRITE_H
 
-#include "core/ir/primitive.h"
+#include "core/fusion/values.h"
 #include "frit/workload.h"
 
 /* Gives what replaces `old`. `draft` is a copy of it that reads the replaced operands, so a rule
@@ -12,9 +12,6 @@ typedef Value RewriteRule(Program *program, Value old, Primitive *draft, void *c
 /* Makes `to` of the primitives that the outputs of `from` need. The two may be one program.
  * The rule meets all that is constant before anything that is not. */
 void rewrite(const Program *from, Program *to, RewriteRule *rule, void *context);
-
-/* How many primitives and outputs read each value, by id. Those that no output needs have 0. */
-uint32_t *count_readers(Arena *arena, const Program *program);
 
 /* Copies a graph's program, folding literals and empty tensors and merging repeated work. */
 void simplify(const Program *from, Program *to);
@@ -34,22 +31,11 @@ void use_integers(Program *program, const FritTarget *target);
 /* Makes one contraction of several that have one left operand and weights as their right ones. */
 void merge_siblings(Program *program, const FritTarget *target);
 
-/* One that is no part of attention. */
-static inline bool is_plain_contraction(Value value) {
-  return value->kind == PRIMITIVE_CONTRACT && !value->is_score && !value->contraction.softmax;
-}
-
 /* Gives each contraction the form that runs best: a reduction if it is thin, else aligned and
  * packed operands. */
 void shape_products(Program *program, const FritTarget *target);
 
 /* Rewrites long sums with few results into many partial sums and a reduction of those. */
 void split_sums(Program *program, const FritTarget *target);
-
-/* Fills `axis` up to `extent` with a number. */
-static inline Value pad_axis(Program *program, Value source, int axis, int64_t extent,
-                             Scalar fill) {
-  return ir_surround(program, source, axis, 0, extent, fill);
-}
 
 #endif

@@ -1,13 +1,15 @@
 /* Merges contractions that multiply one value by constants, such as a layer's queries, keys and
  * values. Each becomes a slice of the merged one, and what follows it still joins that kernel. */
-#include "core/fusion/cost.h"
+#include "core/base/arithmetic.h"
 #include "core/fusion/rewrite.h"
-#include "core/ir/custom.h"
 
 /* Two stay apart: they are often a gated pair, whose product joins the second one's kernel. */
-enum { MIN_SIBLINGS = 3, MAX_SIBLINGS = 8, COLUMN_MULTIPLE = 8 };
+enum { MIN_SIBLINGS = 3, MAX_SIBLINGS = 8 };
 
-enum { MAX_WIDENING = 128 }; /* Primitives that widen one contraction's packed weights. */
+enum {
+  COLUMN_MULTIPLE = 8, /* No chunk of a store then spans two siblings. */
+  MAX_WIDENING = 128,  /* Primitives that widen one contraction's packed weights. */
+};
 
 /* What a value is made from: the last of these that applies. */
 typedef enum Makeup { OF_LITERALS, OF_CONSTANTS, OF_INPUTS } Makeup;
@@ -25,10 +27,6 @@ typedef struct Merging {
   const Makeup *makeups;
   int budget;
 } Merging;
-
-static int64_t columns_of(Value product) {
-  return contraction_size(product->operands[0], product->operands[1], product->contraction).columns;
-}
 
 /* The shape of an operand with its `rank` axes of columns, from `first` on, as one. */
 static Shape flatten_columns(const Shape *shape, int first, int rank) {
@@ -137,14 +135,12 @@ static Value merge(Merging *merging, const Family *family, Value left) {
 
 static Value take_share(Program *program, const Family *family, Value member) {
   int64_t start = 0;
-  for (int i = 0; family->members[i] != member; i++) start += columns_of(family->members[i]);
-  Shape shape = family->merged->shape;
-  shape.extents[shape.rank - 1] = columns_of(member);
-  View view = {.point = point_of_axes(&program->indices, &shape)};
-  const Index **column = &view.point.at[shape.rank - 1];
-  *column = index_affine(&program->indices, *column, 1, start);
-  return ir_reshape(program, ir_view(program, &shape, &view, family->merged, NULL, NULL),
-                    &member->shape);
+  for (int i = 0; family->members[i] != member; i++)
+    start += product_size(family->members[i]).columns;
+  Value merged = family->merged;
+  Value share =
+      slice_axis(program, merged, merged->shape.rank - 1, start, product_size(member).columns, 1);
+  return ir_reshape(program, share, &member->shape);
 }
 
 static Value merge_primitive(Program *program, Value old, Primitive *draft, void *context) {
@@ -175,17 +171,15 @@ static bool may_merge(Value value, const Makeup *makeups) {
       makeups[value->operands[1]->id] == OF_INPUTS) {
     return false;
   }
-  const ContractionSize size =
-      contraction_size(value->operands[0], value->operands[1], value->contraction);
+  const ContractionSize size = product_size(value);
   return size.rows > 1 && size.columns % COLUMN_MULTIPLE == 0;
 }
 
 /* Whether the merged weights and the merged sums would still fit in a binding each. */
 static bool has_room(const Family *family, Value value, const FritTarget *target) {
-  const ContractionSize size =
-      contraction_size(value->operands[0], value->operands[1], value->contraction);
+  const ContractionSize size = product_size(value);
   int64_t columns = size.columns;
-  for (int i = 0; i < family->count; i++) columns += columns_of(family->members[i]);
+  for (int i = 0; i < family->count; i++) columns += product_size(family->members[i]).columns;
   const double elements =
       (double)size.batch * (double)larger(size.rows, size.depth) * (double)columns;
   return family->count < MAX_SIBLINGS &&

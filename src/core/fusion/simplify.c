@@ -1,6 +1,5 @@
 /* Copies a program, with less in it. The first time, that is into the build's own memory. */
 #include "core/fusion/rewrite.h"
-#include "core/ir/custom.h"
 
 static void copy_indices(Program *program, Primitive *draft) {
   IndexPool *pool = &program->indices;
@@ -76,9 +75,12 @@ static void fold(Primitive *draft) {
   }
 }
 
+/* Four words for any primitive, and at most four for its kind, beside its operands and axes. */
+enum { FIXED_WORDS = 8 };
+
 /* All that decides a primitive's numbers. */
 typedef struct Signature {
-  int64_t words[8 + MAX_OPERANDS + 2 * MAX_AXES];
+  int64_t words[FIXED_WORDS + MAX_OPERANDS + 2 * MAX_AXES];
   size_t count;
 } Signature;
 
@@ -122,7 +124,11 @@ static Value simplify_primitive(Program *program, Value old, Primitive *draft, v
 
   if (draft->is_score) return program_add(program, draft); /* It belongs to one attention. */
 
-  Signature signature = {{draft->kind, draft->type, draft->op, draft->shape.rank}, 4};
+  Signature signature = {0};
+  sign(&signature, draft->kind);
+  sign(&signature, draft->type);
+  sign(&signature, draft->op);
+  sign(&signature, draft->shape.rank);
   for (int axis = 0; axis < draft->shape.rank; axis++) sign(&signature, draft->shape.extents[axis]);
   for (int i = 0; i < MAX_OPERANDS; i++) {
     sign(&signature, draft->operands[i] ? (int64_t)draft->operands[i]->id : -1);

@@ -2,24 +2,31 @@
  * fixed order, so every run gives the same bits. */
 #include <math.h>
 
-#include "core/fusion/cost.h"
+#include "core/base/arithmetic.h"
 #include "core/fusion/rewrite.h"
 
 enum {
-  SMALL_TILE = 64,        /* The grid is judged by tiles of this side. */
-  DEPTH_STEP = 64,        /* A part's depth is a multiple of every tile's. */
-  MIN_PART_DEPTH = 512,   /* Less would not repay the second kernel. */
-  MIN_DEPTH_PARTS = 4,    /* Nor would fewer parts. */
-  MAX_PART_DEPTH = 16384, /* Longer sums lose digits, and some drivers cut long loops short. */
+  DEPTH_STEP = 64,     /* A part's length is a multiple of every tile's depth. */
+  MIN_DEPTH_PARTS = 4, /* Fewer would not repay the second kernel. */
+  MAX_MAPPED_PARTS = 9,
+
+  /* Reductions. */
   MIN_PART_LENGTH = 8192, /* What one work-group reduces in about the time of a launch. */
   MIN_LENGTH_PARTS = 8,
-  MAX_MAPPED_PARTS = 9,
-  GROUPS_PER_UNIT = 4,
+  GROUPS_PER_UNIT = 4, /* So many keep it busy. */
+
+  /* Contractions. */
+  SMALL_TILE = 64,        /* The grid is judged by tiles of this side. */
+  MIN_PART_DEPTH = 512,   /* Less would not repay the second kernel. */
+  MAX_PART_DEPTH = 16384, /* Longer sums lose digits, and some drivers cut long loops short. */
+
+  /* Attention. */
   MIN_PART_KEYS = 256,
-  TEAM_QUERIES = 16,
+  TEAM_QUERIES = 16, /* The grid is judged by teams of so many. */
   TEAMS_PER_UNIT = 8,
   MAX_CPU_KEY_NUMBERS = 1 << 19, /* Mesa 22's lavapipe ends a thread's loops after 65,535 turns. */
-  MIN_HEAD = 64,
+  MIN_HEAD = 64,                 /* A smaller one counts as this against that limit. */
+  STATE_COLUMNS = 2, /* After a part's sums: its best score, and the total of its weights. */
   PADDED_COLUMNS = 8,
 };
 
@@ -48,27 +55,19 @@ static Value move_last(Program *program, Value value, Axes axes) {
   return ir_transpose(program, value, order);
 }
 
-static Value part_of(Program *program, Value parts, int axis, int64_t position) {
-  Shape shape = parts->shape;
-  shape.extents[axis] = 1;
-  View view = {.point = point_of_axes(&program->indices, &shape)};
-  view.point.at[axis] = index_constant(&program->indices, position);
-  return ir_view(program, &shape, &view, parts, NULL, NULL);
-}
-
 /* A few parts are combined by maps, which a reduction that follows can take into its own kernel. */
 static Value combine(Program *program, FritOp op, Value parts, int axis) {
   const int64_t count = parts->shape.extents[axis];
   if (count > MAX_MAPPED_PARTS) return ir_reduce(program, op, parts, one_axis(axis));
-  Value total = part_of(program, parts, axis, 0);
+  Value total = slice_axis(program, parts, axis, 0, 1, 1);
   for (int64_t i = 1; i < count; i++)
-    total = ir_map(program, op, total, part_of(program, parts, axis, i), NULL);
+    total = ir_map(program, op, total, slice_axis(program, parts, axis, i, 1, 1), NULL);
   return total;
 }
 
 static Value finish(Program *program, const Primitive *whole, FritOp op, Value parts, int axis) {
   Value total = combine(program, op, parts, axis);
-  program->primitives.items[total->id]->finishes_split = true;
+  flags_of(program, total)->finishes_split = true;
   return ir_reshape(program, total, &whole->shape);
 }
 
@@ -100,7 +99,7 @@ static Value cut_depth(Program *program, Value operand, int depth_rank, int64_t 
 
 static Value split_contraction(Program *program, const Primitive *whole, const FritTarget *target) {
   Contraction parts = whole->contraction;
-  const ContractionSize size = contraction_size(whole->operands[0], whole->operands[1], parts);
+  const ContractionSize size = product_size(whole);
   const int64_t tiles =
       size.batch * ceil_divide(size.rows, SMALL_TILE) * ceil_divide(size.columns, SMALL_TILE);
   const int64_t most = larger(smaller(target->unit_count / tiles, size.depth / MIN_PART_DEPTH),
@@ -119,31 +118,24 @@ static Value split_contraction(Program *program, const Primitive *whole, const F
                 0);
 }
 
-/* The first `count` columns of `sums`, or with `repeated` that column `count` times. */
-static Value columns_of(Program *program, Value sums, int64_t count, const Index *repeated) {
-  Shape shape = sums->shape;
-  shape.extents[shape.rank - 1] = count;
-  View view = {.point = point_of_axes(&program->indices, &shape)};
-  if (repeated) view.point.at[shape.rank - 1] = repeated;
-  return ir_view(program, &shape, &view, sums, NULL, NULL);
-}
-
 /* Weighs each part's sums and total by how near its best score comes to the best of all. */
 static Value join_attention(Program *program, Value sums, int64_t columns, Softmax softmax) {
-  IndexPool *pool = &program->indices;
-  const int64_t end = sums->shape.extents[sums->shape.rank - 1];
-  Value bests = columns_of(program, sums, columns, index_constant(pool, end - 2));
-  Value totals = columns_of(program, sums, columns, index_constant(pool, end - 1));
-  Value best = ir_reduce(program, FRIT_OP_MAX, bests, 1);
-  program->primitives.items[best->id]->finishes_split = true;
+  const Axes parts = one_axis(0);
+  const int last = sums->shape.rank - 1;
+  const int64_t state = sums->shape.extents[last] - STATE_COLUMNS;
+  Value bests = slice_axis(program, sums, last, state, columns, 0);
+  Value totals = slice_axis(program, sums, last, state + 1, columns, 0);
+  Value best = ir_reduce(program, FRIT_OP_MAX, bests, parts);
+  flags_of(program, best)->finishes_split = true;
   best = ir_broadcast(program, best, &bests->shape);
   Value factors =
       ir_map(program, FRIT_OP_EXP, ir_map(program, FRIT_OP_SUB, bests, best, NULL), NULL, NULL);
   Value total =
-      ir_reduce(program, FRIT_OP_ADD, ir_map(program, FRIT_OP_MUL, totals, factors, NULL), 1);
+      ir_reduce(program, FRIT_OP_ADD, ir_map(program, FRIT_OP_MUL, totals, factors, NULL), parts);
   Value terms =
-      ir_map(program, FRIT_OP_MUL, columns_of(program, sums, columns, NULL), factors, NULL);
-  Value mean = ir_map(program, FRIT_OP_DIV, ir_reduce(program, FRIT_OP_ADD, terms, 1), total, NULL);
+      ir_map(program, FRIT_OP_MUL, slice_axis(program, sums, last, 0, columns, 1), factors, NULL);
+  Value mean =
+      ir_map(program, FRIT_OP_DIV, ir_reduce(program, FRIT_OP_ADD, terms, parts), total, NULL);
   if (softmax == SOFTMAX_PLAIN) return mean;
   Value zero = ir_literal(program, FRIT_F32, &mean->shape, (Scalar){0});
   const FritOp test = softmax == SOFTMAX_ZERO_IF_NAN ? FRIT_OP_GREATER : FRIT_OP_NOT_EQUAL;
@@ -152,9 +144,7 @@ static Value join_attention(Program *program, Value sums, int64_t columns, Softm
 
 /* The depth of the contraction that these scores follow from. */
 static int64_t head_size(Value scores) {
-  if (scores->kind == PRIMITIVE_CONTRACT) {
-    return contraction_size(scores->operands[0], scores->operands[1], scores->contraction).depth;
-  }
+  if (scores->kind == PRIMITIVE_CONTRACT) return product_size(scores).depth;
   const Value *operand = scores->operands;
   while (!(*operand)->is_score) operand++;
   return head_size(*operand);
@@ -173,7 +163,7 @@ static int64_t key_parts(const Primitive *whole, ContractionSize size, const Fri
 
 static Value split_attention(Program *program, const Primitive *whole, const FritTarget *target) {
   Contraction parts = whole->contraction;
-  const ContractionSize size = contraction_size(whole->operands[0], whole->operands[1], parts);
+  const ContractionSize size = product_size(whole);
   const int64_t part =
       round_up(ceil_divide(size.depth, key_parts(whole, size, target)), DEPTH_STEP);
   if (part >= size.depth) return program_add(program, whole);
@@ -182,7 +172,8 @@ static Value split_attention(Program *program, const Primitive *whole, const Fri
   Value scores =
       cut_depth(program, whole->operands[0], parts.depth_rank, part, (Scalar){.real = -INFINITY});
   for (size_t id = first_view; id <= scores->id; id++) {
-    program->primitives.items[id]->is_score = program->primitives.items[id]->kind == PRIMITIVE_VIEW;
+    Primitive *added = program->primitives.items[id];
+    added->is_score = added->kind == PRIMITIVE_VIEW;
   }
   Shape shape = {0};
   shape_append(&shape, &whole->shape, 0, parts.batch_rank);
@@ -190,7 +181,7 @@ static Value split_attention(Program *program, const Primitive *whole, const Fri
   shape.extents[shape.rank++] = size.depth;
   Value values =
       pad_axis(program, ir_reshape(program, whole->operands[1], &shape), parts.batch_rank,
-               round_up(size.columns + 2, PADDED_COLUMNS), (Scalar){0});
+               round_up(size.columns + STATE_COLUMNS, PADDED_COLUMNS), (Scalar){0});
   Value sums =
       ir_contract(program, scores, cut_depth(program, values, 1, part, (Scalar){0}),
                   (Contraction){parts.batch_rank + 1, parts.row_rank, 1, 1, SOFTMAX_PARTIAL});

@@ -96,8 +96,7 @@ Group *survey_latest(const Grouping *grouping, const Survey *survey, FritStage s
   return latest;
 }
 
-/* Follows a view that keeps a box of its source. Only a contraction's store hook can skip the rest.
- */
+/* Follows a view that keeps a box of its source. Only a contraction's store can skip the rest. */
 static bool follow_slice(IndexPool *pool, Value view, const Group *group, Spot *spot) {
   const Shape *source = &view->operands[VIEW_SOURCE]->shape;
   if (group->kind != GROUP_CONTRACTION || view->view->valid || source->rank != view->shape.rank)

@@ -3,6 +3,7 @@
 #define FRIT_CORE_FUSION_SURVEY_H
 
 #include "core/fusion/plan.h"
+#include "core/fusion/values.h"
 
 enum {
   MAX_BINDINGS = 64, /* Of one kernel, whatever the target allows. */
@@ -60,17 +61,6 @@ Survey survey_value(Grouping *grouping, Group *group, Value value, const Point *
 
 static inline Survey survey_alone(Grouping *grouping, Value value) {
   return survey_value(grouping, NULL, value, NULL);
-}
-
-static inline bool is_anchor(Value value) {
-  return value->kind == PRIMITIVE_REDUCE || value->kind == PRIMITIVE_CONTRACT;
-}
-
-/* A view that reads one place or gives a literal, unlike a gather or a concatenation. */
-static inline bool is_plain_view(Value value) {
-  Value otherwise = value->operands[VIEW_OTHERWISE];
-  return value->kind == PRIMITIVE_VIEW && (!value->operands[VIEW_LOOKUP] || is_accessor(value)) &&
-         (!otherwise || otherwise->kind == PRIMITIVE_LITERAL);
 }
 
 /* How many tensors at least as large as a floating value it is computed from. */

@@ -75,7 +75,8 @@ FritStatus vulkan_sequences_join(Device *device, VkCommandBuffer *buffers, uint3
       buffers[(*count)++] = sequence->joined->commands.buffer;
       held += runs;
     } else {
-      for (size_t i = 0; i == 0 || i < runs; i++) buffers[(*count)++] = held++->buffer;
+      const Held *next = held + (runs ? runs : 1);
+      while (held < next) buffers[(*count)++] = held++->buffer;
     }
   }
   return FRIT_OK;

@@ -1,8 +1,8 @@
-/* The tile candidates of a contraction. */
-#ifndef FRIT_CORE_CODEGEN_CONTRACTION_TILES_H
-#define FRIT_CORE_CODEGEN_CONTRACTION_TILES_H
+/* What the contraction component's tile choice, cost model and hooks share. */
+#ifndef FRIT_CORE_CODEGEN_CONTRACTION_H
+#define FRIT_CORE_CODEGEN_CONTRACTION_H
 
-#include "core/codegen/staging.h"
+#include "core/codegen/storing.h"
 
 typedef struct ContractionProblem {
   ContractionSize size;
