@@ -280,7 +280,26 @@ TEST(a_factor_of_zero_keeps_nan, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *x = F32(test, SIZES(3), VALUES(NAN, -INFINITY, 5));
   EXPECT(twin_times(x, 0), NAN, NAN, 0);
+  EXPECT(twin_elementwise_with(FRIT_OP_HARD_SIGMOID, x, 0, 0.5), NAN, NAN, 0.5);
   EXPECT(twin_sub(x, x), NAN, NAN, 0);
+  case_finish(test, (Run){0});
+}
+
+/* The driver learns that these factors are zero only once it has unrolled a loop. */
+TEST_LOOP(a_filled_zero_keeps_nan, ON_ALL, 2) {
+  const FritType type = _i ? FRIT_F64 : FRIT_F32;
+  Case *test = case_open((Setup){0});
+  Twin *ones = INPUT(test, type, SIZES(1, 2), VALUES(1, 1));
+  Twin *padded = twin_pad(ones, FRIT_INTS(0, 0, 0, 2), FRIT_PAD_CONSTANT, NULL);
+  Twin *x = INPUT(test, type, SIZES(3, 4), VALUES(1, 2, NAN, 0, 1, 2, 3, INFINITY, 1, 2, 3, 4));
+  EXPECT(twin_reduce(FRIT_REDUCE_SUM, twin_mul(padded, x), FRIT_INTS(1), false), NAN, NAN, 3);
+  Twin *row = INPUT(test, type, SIZES(1, 4), VALUES(INFINITY, 2, NAN, 0));
+  EXPECT(twin_div(padded, row), 0, 0.5, NAN, NAN);
+  EXPECT(twin_unary(FRIT_OP_RECIPROCAL, padded), 1, 1, INFINITY, INFINITY);
+  EXPECT(twin_mul(case_iota(test, type, 4), row), NAN, 2, NAN, 0);
+  Twin *chosen = twin_pad(twin_plus(ones, 1), FRIT_INTS(0, 2, 0, 0), FRIT_PAD_CONSTANT, NULL);
+  EXPECT(twin_mul(chosen, row), NAN, 0, NAN, 0);
+  EXPECT(twin_unary(FRIT_OP_RECIPROCAL, chosen), INFINITY, INFINITY, 0.5, 0.5);
   case_finish(test, (Run){0});
 }
 

@@ -72,27 +72,28 @@ Access site_access(Site *site, const Term *load) {
 }
 
 static bool is_real_zero(const Term *term) {
-  return term && term->kind == TERM_LITERAL && frit_type_is_float(term->type) &&
+  return term->kind == TERM_LITERAL && frit_type_is_float(term->type) &&
          term->value->literal.real == 0;
+}
+
+/* Compilers fold these with a zero, whatever the other operand is. */
+static bool multiplies(FritOp op) {
+  return op == FRIT_OP_MUL || op == FRIT_OP_DIV || op == FRIT_OP_LEAKY_RELU ||
+         op == FRIT_OP_HARD_SIGMOID;
 }
 
 static Operand spell_map(Site *site, const Term *map) {
   Arena *arena = site->hook->emitter->arena;
+  const FritOp op = map->value->op;
   const char *operands[MAX_OPERANDS] = {0};
   FritType type = map->type;
   bool varies = false;
   for (int i = 0; i < MAX_OPERANDS && map->operands[i]; i++) {
     const Operand operand = site_value(site, map->operands[i]);
-    operands[i] = operand.text;
+    const bool hides = multiplies(op) && is_real_zero(map->operands[i]);
+    operands[i] = hides ? arena_format(arena, "unfoldable(%s)", operand.text) : operand.text;
     type = map->operands[i]->type;
     varies |= operand.varies;
-  }
-  const FritOp op = map->value->op;
-  /* Lavapipe folds a product or a quotient with a literal zero, whatever the other operand is. */
-  const bool has_zero = is_real_zero(map->operands[0]) || is_real_zero(map->operands[1]);
-  if (has_zero && (op == FRIT_OP_MUL || op == FRIT_OP_DIV)) {
-    const char *name = op == FRIT_OP_MUL ? "zero_product" : "zero_quotient";
-    return (Operand){arena_format(arena, "%s(%s, %s)", name, operands[0], operands[1]), varies};
   }
   if (op == FRIT_OP_BIT_CAST) {
     return (Operand){spell_bit_cast(arena, operands[0], type, map->value->type), varies};
@@ -102,13 +103,20 @@ static Operand spell_map(Site *site, const Term *map) {
                    varies};
 }
 
+static Operand spell_choice(Site *site, const Term *choice) {
+  Operand operand = site_value(site, choice);
+  if (choice->kind == TERM_LITERAL)
+    operand.text = arena_format(site->hook->emitter->arena, "made_up(%s)", operand.text);
+  return operand;
+}
+
 static Operand spell_select(Site *site, const Term *select) {
   const Index *condition = site_index(site, select->index);
   if (index_is_constant(condition))
-    return site_value(site, select->operands[condition->min ? 0 : 1]);
+    return spell_choice(site, select->operands[condition->min ? 0 : 1]);
   const Operand holds = hook_condition(site->hook, condition);
-  const Operand first = site_value(site, select->operands[0]);
-  const Operand second = site_value(site, select->operands[1]);
+  const Operand first = spell_choice(site, select->operands[0]);
+  const Operand second = spell_choice(site, select->operands[1]);
   return (Operand){
       arena_format(site->hook->emitter->arena, "%s ? %s : %s", holds.text, first.text, second.text),
       holds.varies || first.varies || second.varies};
@@ -117,7 +125,7 @@ static Operand spell_select(Site *site, const Term *select) {
 static Operand spell_position(Site *site, const Term *position) {
   Arena *arena = site->hook->emitter->arena;
   const Operand index = hook_index(site->hook, site_index(site, position->index));
-  const char *number = arena_format(arena, "int(%s)", index.text);
+  const char *number = arena_format(arena, "made_up(int(%s))", index.text);
   return (Operand){spell_cast(arena, number, FRIT_I32, position->type), index.varies};
 }
 

@@ -10,8 +10,10 @@
   struct name
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
-#define PRECISE  // Before a variable whose formula must not be rearranged.
-#define INOUT    // Before an array parameter that the function changes.
+#define PRECISE            // Before a variable whose formula must not be rearranged.
+#define unfoldable(x) (x)  // A number that the compiler must not simplify by.
+#define made_up(x) (x)     // A fill or a position, which it may come to know by unrolling.
+#define INOUT              // Before an array parameter that the function changes.
 
 // Before every function. One that is not called then costs the compiler nothing.
 #define INLINE __attribute__((always_inline)) static

@@ -34,10 +34,10 @@ INLINE uint nearest_bf16(float x) {
 #define words_16(bits) bits.x, bits.y, bits.z, bits.w
 #define words_8(bits) bits.x, bits.y
 #define words_4(bits) bits
-#define ZERO_16 make_uint4(0u, 0u, 0u, 0u)
-#define ZERO_8 make_uint2(0u, 0u)
-#define ZERO_4 0u
-#define ZERO_2 0u
-#define ZERO_1 0u
+#define ZERO_16 make_uint4(ZERO_4, ZERO_4, ZERO_4, ZERO_4)
+#define ZERO_8 make_uint2(ZERO_4, ZERO_4)
+#define ZERO_4 made_up(0u)
+#define ZERO_2 ZERO_4
+#define ZERO_1 ZERO_4
 
 #define divide_up(a, b) (((a) + (b)-1) / (b))

@@ -7,9 +7,6 @@
 // The built-in forms drop a NaN, or leave it undefined.
 #define real_max(a, b) ((a) > (b) || isnan(a) ? (a) : (b))
 #define real_min(a, b) ((a) < (b) || isnan(a) ? (a) : (b))
-#define zero_product(a, b) (isnan((a) + (b)) || isinf((a) + (b)) ? NAN : (a) * (b))
-#define zero_quotient(a, b) \
-  ((a) != 0 ? (a)*real_divide(1.0f, b) : isnan(b) || (b) == 0 ? NAN : real_divide(a, b))
 #define real_saturate(a) ((a) < 0 ? 0 : (a) > 1 ? 1 : (a))
 #define real_modulo(a, b) \
   (fmod(a, b) != 0 && ((a) < 0) != ((b) < 0) ? fmod(a, b) + (b) : fmod(a, b))

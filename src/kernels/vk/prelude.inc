@@ -31,12 +31,15 @@
 #extension GL_NV_cooperative_matrix2 : require
 #endif
 
-// GLSL has no words for these modes: SignedZeroInfNanPreserve for f32, RoundingModeRTE for f16.
+// GLSL has no words for these modes: SignedZeroInfNanPreserve, and RoundingModeRTE for f16.
 #if HAS_FLOAT_CONTROLS || HAS_FLOAT16 || HAS_INTEGER_DOT
 #extension GL_EXT_spirv_intrinsics : require
 #endif
 #if HAS_FLOAT_CONTROLS
 spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
+#endif
+#if HAS_FLOAT_CONTROLS && HAS_FLOAT64
+spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 64);
 #endif
 #if HAS_FLOAT16
 spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4467], 4462, 16);
@@ -78,6 +81,15 @@ spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [
 #define THREAD gl_LocalInvocationID.x
 #define GROUP min(gl_WorkGroupID.y *gl_NumWorkGroups.x + gl_WorkGroupID.x, uint(GROUPS - 1))
 #define sync_group() barrier()
+
+// No grid has a third axis, but a compiler cannot know that. The runtime defines FOLDS_ZEROS for a
+// driver that makes 0 of 0 × NaN even where it is told to keep NaN.
+#define unfoldable(x) (gl_WorkGroupID.z == 0u ? (x) : (x) + 2)  // With 1, -0 would become 0.
+#ifdef FOLDS_ZEROS
+#define made_up(x) unfoldable(x)
+#else
+#define made_up(x) (x)
+#endif
 
 // Buffers and shared memory are globals here, so `Io` is a token that the compiler removes. A
 // buffer is declared once for each size of access.

@@ -127,7 +127,9 @@ static uint32_t number_features(const Query *query) {
   if (has->narrow_arithmetic.shaderFloat16 && query->float_controls.shaderRoundingModeRTEFloat16) {
     features |= FRIT_FEATURE_FLOAT16;
   }
-  if (query->float_controls.shaderSignedZeroInfNanPreserveFloat32) {
+  if (query->float_controls.shaderSignedZeroInfNanPreserveFloat32 &&
+      (query->float_controls.shaderSignedZeroInfNanPreserveFloat64 ||
+       !has->features.features.shaderFloat64)) {
     features |= FRIT_FEATURE_FLOAT_CONTROLS;
   }
   if (has->features.features.shaderInt64) features |= FRIT_FEATURE_INT64;

@@ -132,8 +132,11 @@ static shaderc_compilation_result_t compile_glsl(Device *device, const FritKerne
   if (!options) return NULL;
   shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan, least_version(kernel));
   shaderc_compile_options_set_suppress_warnings(options);
-  /* Without this, NVIDIA's driver keeps arrays that functions take in memory, not registers. */
-  if (!device->abilities->description.target.is_cpu) {
+  if (device->abilities->description.target.is_cpu) {
+    static const char MACRO[] = "FOLDS_ZEROS"; /* As lavapipe does. */
+    shaderc_compile_options_add_macro_definition(options, MACRO, strlen(MACRO), NULL, 0);
+  } else {
+    /* Without this, NVIDIA's driver keeps arrays that functions take in memory, not registers. */
     shaderc_compile_options_set_optimization_level(options, shaderc_optimization_level_performance);
   }
   shaderc_compilation_result_t result =
