@@ -23,6 +23,11 @@ class Fault:
     tests: str
 
 
+def read_faults() -> dict[str, Fault]:
+    table = tomllib.loads(Path(__file__).with_name("faults.toml").read_text())
+    return {name: Fault(**fields) for name, fields in table.items()}
+
+
 def run_tests(tree: Path, fault: Fault) -> int:
     command = [str(tree / "build/bin/frit-validation"), "--full", "--on", fault.on, fault.tests]
     return subprocess.run(command, capture_output=True).returncode
@@ -43,14 +48,14 @@ def verdict_on(copy: Path, fault: Fault) -> str:
 
 
 def main(names: list[str]) -> int:
-    table = tomllib.loads(Path(__file__).with_name("faults.toml").read_text())
+    faults = read_faults()
     uncaught = 0
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "frit"
         shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns("build", ".*"))
         (copy / ".deps").symlink_to(ROOT / ".deps")
-        for name in names or table:
-            verdict = verdict_on(copy, Fault(**table[name]))
+        for name in names or faults:
+            verdict = verdict_on(copy, faults[name])
             print(f"{name}: {verdict}", flush=True)
             uncaught += verdict != "caught"
     return 1 if uncaught else 0

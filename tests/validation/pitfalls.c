@@ -1,5 +1,6 @@
 /* Kinds of fault that fusing libraries are known for, each as a small graph with known results. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/case.h"
 #include "harness/device.h"
@@ -332,6 +333,29 @@ TEST_LOOP(a_widened_integer_keeps_its_sign, ON_ALL, 2) {
   EXPECT(twin_elementwise_with(FRIT_OP_CLAMP, wide, -100, 100), -100, -1, 0, 100);
   EXPECT(twin_elementwise_with(FRIT_OP_CLAMP, wide, -0x1p31, 0x1p31), -128, -1, 0, 127);
   case_finish(test, (Run){0});
+}
+
+TEST(no_name_reaches_kernel_source, ON_HOST) {
+  static const char NAME[] = "Zebra */\n#error \\";
+  static const float WEIGHTS[8 * 8] = {1};
+  const FritTensorDesc square = FRIT_DESC(FRIT_F32, 8, 8);
+  FritOperatorGraph *graph = frit_graph_create();
+  frit_graph_name_operators(graph, NAME);
+  const FritValue weights = frit_tanh(graph, frit_constant(graph, NAME, &square, WEIGHTS));
+  const FritValue product = frit_matmul(graph, frit_input(graph, NAME, &square), weights);
+  frit_output(graph, NAME, frit_softmax(graph, product, 0));
+  for (size_t preset = 0; frit_target_preset_name(preset); preset++) {
+    FritWorkload *workload = NULL;
+    const FritTarget *target = frit_target_preset(frit_target_preset_name(preset));
+    ASSERT_OK(frit_workload_build(graph, target, NULL, &workload));
+    for (FritStage stage = FRIT_STAGE_RUN; stage <= FRIT_STAGE_PREPARE; stage++) {
+      ck_assert_uint_gt(frit_workload_kernel_count(workload, stage), 0);
+      for (size_t i = 0; i < frit_workload_kernel_count(workload, stage); i++)
+        ck_assert_ptr_null(strstr(frit_workload_kernel(workload, stage, i)->source, "Zebra"));
+    }
+    frit_workload_destroy(workload);
+  }
+  frit_graph_destroy(graph);
 }
 
 /* The rest are too large for the reference. Runs a graph that has no input and one output. */

@@ -41,11 +41,10 @@ void require_positions(Graph *graph, FritType type, int64_t count) {
 
 Value operand(Graph *graph, FritValue id, const char *role, Domain domain) {
   REQUIRE(graph, id != FRIT_NONE, "%s is FRIT_NONE, but needs a value", role);
-  REQUIRE(graph, id <= graph->tensors.count,
-          "%s is value %" PRIu32 ", which the graph does not have", role, id);
-  const Value value = graph->tensors.items[id - 1].value;
-  require_type(graph, value->type, role, domain);
-  return value;
+  const GraphTensor *tensor = graph_find_tensor(graph, id);
+  REQUIRE(graph, tensor, "%s is value %" PRIu32 ", which the graph does not have", role, id);
+  require_type(graph, tensor->value->type, role, domain);
+  return tensor->value;
 }
 
 Value operand_of(Graph *graph, FritValue id, const char *role, FritType type) {

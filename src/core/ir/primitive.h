@@ -167,8 +167,7 @@ Value ir_broadcast(Program *program, Value source, const Shape *shape);
 /* `rest`, with `source` in place of its elements from `first` on along `axis`. */
 Value ir_place(Program *program, Value source, int axis, int64_t first, Value rest);
 
-/* `extent` elements along `axis`, of which the source is those from `first`. The rest are `fill`.
- */
+/* `extent` elements along `axis`: the source from `first` on, and `fill` around it. */
 Value ir_surround(Program *program, Value source, int axis, int64_t first, int64_t extent,
                   Scalar fill);
 

@@ -12,8 +12,7 @@
 
 enum { MAX_PLACES = 8, NAME_SIZE = 256, EXIT_USAGE = 2, HOST_TIMEOUT_SECONDS = 300 };
 
-/* CPU drivers take seconds to compile a kernel. Primes, so that a sample follows no table's order.
- */
+/* CPU drivers compile slowly. Primes, so that a sample follows no table's order. */
 enum { QUICK_SAMPLE = 11, FULL_SAMPLE = 5 };
 
 /* A failure may hold a whole graph. */

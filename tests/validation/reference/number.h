@@ -78,8 +78,7 @@ typedef struct Sum {
   bool is_unknown;
 } Sum;
 
-/* Data in steps of this size makes sums that are exact, so a test of a long sum demands each bit.
- */
+/* Data in steps of this size sums exactly, so a test of a long sum demands each bit. */
 #define COARSE_STEP 0.125
 
 void sum_add(Sum *sum, Interval a, Interval b);

@@ -98,7 +98,7 @@ Value softmax(Graph *graph, Value x, Axes axes) {
   return map2(graph, FRIT_OP_DIV, weights, sum(graph, weights, axes));
 }
 
-Value log_softmax(Graph *graph, Value x, Axes axes) {
+static Value log_softmax(Graph *graph, Value x, Axes axes) {
   const Value shifted = below_maximum(graph, x, axes);
   const Value total = sum(graph, map1(graph, FRIT_OP_EXP, shifted), axes);
   return map2(graph, FRIT_OP_SUB, shifted, map1(graph, FRIT_OP_LOG, total));

@@ -15,6 +15,5 @@ Value position_of_best(Graph *graph, FritOp op, Value x, Axes axes, Value positi
 Value lp_length(Graph *graph, Value x, Axes axes, double power);
 
 Value softmax(Graph *graph, Value x, Axes axes);
-Value log_softmax(Graph *graph, Value x, Axes axes);
 
 #endif
