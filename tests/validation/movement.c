@@ -191,3 +191,15 @@ TEST_LOOP(tensors_may_be_larger_than_a_binding, ON_VULKAN, 3) {
   case_finish(test,
               (Run){.variant = WITH_SMALL_BINDINGS, .features = FRIT_FEATURE_BUFFER_ADDRESSES});
 }
+
+/* A kernel has fewer addresses than bindings. */
+TEST(many_large_tensors_take_several_kernels, ON_VULKAN) {
+  enum { COUNT = 20 };
+  Case *test = case_open((Setup){0});
+  Twin *sum = INPUT(test, FRIT_F32, SIZES(301));
+  for (int i = 1; i < COUNT; i++) sum = twin_add(sum, INPUT(test, FRIT_F32, SIZES(301)));
+  for (int i = 0; i < COUNT; i++)
+    case_output(twin_add(sum, case_fill(test, FRIT_F32, sum->shape, i)));
+  case_finish(test,
+              (Run){.variant = WITH_SMALL_BINDINGS, .features = FRIT_FEATURE_BUFFER_ADDRESSES});
+}

@@ -205,6 +205,7 @@ static void describe_nodes(Grouping *grouping) {
     Value value = program->primitives.items[id];
     Node *node = &grouping->nodes[id];
     node->readers = readers[id];
+    grouping->has_large_values |= !is_plain_view(value) && exceeds_binding(grouping->plan, value);
     node->has_data = value->kind != PRIMITIVE_LITERAL && value->kind != PRIMITIVE_POSITION &&
                      value->kind != PRIMITIVE_MAP && value->kind != PRIMITIVE_VIEW;
     for (int i = 0; node->readers && i < MAX_OPERANDS; i++) {
@@ -257,7 +258,7 @@ void form_groups(Plan *plan) {
   for (size_t i = 0; i < program->outputs.count; i++) {
     plan->placements[program->outputs.items[i].value->id].output = program->outputs.items[i].port;
   }
-  Grouping grouping = {plan, ARENA_NEW(plan->arena, Node, program->primitives.count), 0};
+  Grouping grouping = {plan, ARENA_NEW(plan->arena, Node, program->primitives.count)};
   describe_nodes(&grouping);
   mark_tile_operands(&grouping);
 

@@ -1,7 +1,7 @@
 /* Joins values to groups, within the target's limits. */
 #include "core/fusion/membership.h"
 
-#include "core/base/arithmetic.h"
+#include "core/graph/pack.h"
 
 enum { MAX_PASSES = 8 }; /* Reductions of one group. */
 
@@ -15,12 +15,27 @@ typedef struct OpenGroup {
   int live; /* Members with a reader outside the group, so far: at most these will be stored. */
 } OpenGroup;
 
-static int binding_limit(const Grouping *grouping) {
-  return (int)smaller(grouping->plan->target->max_bindings, MAX_BINDINGS);
+bool exceeds_binding(const Plan *plan, Value value) {
+  const bool is_given = value->kind == PRIMITIVE_INPUT || value->kind == PRIMITIVE_CONSTANT;
+  const Port *port = is_given ? value->port : plan->placements[value->id].output;
+  const uint64_t most = plan->target->max_binding_bytes;
+  return port ? frit_desc_bytes(&port->desc) > most
+              : (uint64_t)shape_elements(&value->shape) > most / frit_type_size(value->type);
+}
+
+/* Whether a kernel can reach so many tensors. Which members it stores is not settled yet, so in a
+ * program that has large values each store counts as one. */
+static bool can_bind(const Grouping *grouping, const Reads *reads, int stores) {
+  const Plan *plan = grouping->plan;
+  if (reads->count + stores > smaller(plan->target->max_bindings, MAX_BINDINGS)) return false;
+  if (!grouping->has_large_values) return true;
+  int addresses = stores;
+  for (int i = 0; i < reads->count; i++) addresses += exceeds_binding(plan, reads->values[i]);
+  return addresses <= MAX_ADDRESSES;
 }
 
 bool fits_alone(const Grouping *grouping, const Survey *survey) {
-  return survey->reads.count + survey->more_stores < binding_limit(grouping) &&
+  return can_bind(grouping, &survey->reads, survey->more_stores + 1) &&
          survey->work <= MAX_FLOATING_WORK && survey->lookups <= MAX_LOOKUPS;
 }
 
@@ -89,7 +104,7 @@ static void adopt(Grouping *grouping, const Adoption *adoption, Value value, con
   const bool keeps =
       point && value->kind == PRIMITIVE_MAP && stage_of(value) == open->group.stage &&
       node->inlined_by <= open->group.index && node->last_reader->id > adoption->root->id &&
-      open->reads.count + open->live < binding_limit(grouping) && is_worth_keeping(grouping, value);
+      can_bind(grouping, &open->reads, open->live + 1) && is_worth_keeping(grouping, value);
   node->is_inlined = true;
   node->inlined_by = (uint32_t)larger(node->inlined_by, open->group.index);
 
@@ -127,7 +142,7 @@ static const char *admit(Grouping *grouping, OpenGroup *open, Value value, const
   Reads reads = open->reads;
   for (int i = 0; i < survey->reads.count; i++) reads_add(&reads, survey->reads.values[i]);
   absorb(grouping, open, value, 1);
-  if (reads.count + open->live >= binding_limit(grouping)) {
+  if (!can_bind(grouping, &reads, open->live + 1)) {
     absorb(grouping, open, value, -1);
     return "the kernel would need more buffers than the target can bind";
   }

@@ -8,6 +8,9 @@ static inline FritStage stage_of(Value value) {
   return value->is_constant ? FRIT_STAGE_PREPARE : FRIT_STAGE_RUN;
 }
 
+/* Whether a kernel would have to reach the value by its address. */
+bool exceeds_binding(const Plan *plan, Value value);
+
 /* Whether the surveyed work, with one store, is within a kernel's limits. */
 bool fits_alone(const Grouping *grouping, const Survey *survey);
 

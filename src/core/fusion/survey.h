@@ -32,6 +32,7 @@ typedef struct Grouping {
   Plan *plan;
   Node *nodes; /* By value id. */
   uint32_t visits;
+  bool has_large_values; /* Some may be stored that `exceeds_binding`. */
 } Grouping;
 
 /* A set of values that are loaded. Past MAX_BINDINGS it only says that it is too large. */
