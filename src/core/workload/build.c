@@ -93,9 +93,7 @@ static void add_tensors(FritWorkload *workload, const Plan *plan) {
     add_to_pack(workload, workload->interface, ports[i]->id,
                 i < inputs ? FRIT_SOURCE : FRIT_DESTINATION);
   }
-  for (size_t region = 0; region < COUNT_OF(plan->region_bytes); region++) {
-    workload->region_bytes[region] = plan->region_bytes[region];
-  }
+  memcpy(workload->region_bytes, plan->region_bytes, sizeof(plan->region_bytes));
 }
 
 static int by_order(const void *left, const void *right) {
@@ -134,9 +132,8 @@ static uint64_t count_flops(const Group *group) {
   if (group->kind == GROUP_CONTRACTION) return 2 * domain;
   if (group->kind == GROUP_ATTENTION) {
     const ContractionAxes axes = contraction_axes(group);
-    const Axes head = group->summed & ~axes.depth;
     return 2 * (uint64_t)(shape_product_of(&group->domain, ~axes.columns) +
-                          shape_product_of(&group->domain, ~head));
+                          shape_product_of(&group->domain, ~axes.head));
   }
   uint64_t flops = domain * group->anchors.count;
   for (size_t i = 0; i < group->terms.count; i++) {
@@ -202,15 +199,6 @@ static FritStatus fill_workload(FritWorkload *workload, Scratch *scratch,
   return FRIT_OK;
 }
 
-FritStatus frit_precision_parse(const char *text, FritPrecision *precision) {
-  if (!text || !precision)
-    return frit_fail(FRIT_ERROR_INVALID, "the text or the precision is NULL");
-  const bool is_f16 = strcmp(text, "f16") == 0;
-  *precision = is_f16 ? FRIT_PRECISION_F16 : FRIT_PRECISION_EXACT;
-  if (is_f16 || strcmp(text, "f32") == 0) return FRIT_OK;
-  return frit_fail(FRIT_ERROR_INVALID, "expected f32 or f16, but got \"%s\"", text);
-}
-
 FritStatus workload_build_within(const FritOperatorGraph *graph, const FritTarget *target,
                                  const FritBuildOptions *options, size_t plan_bytes,
                                  FritWorkload **workload) {
@@ -240,4 +228,13 @@ FritStatus frit_workload_build(const FritOperatorGraph *graph, const FritTarget 
                                const FritBuildOptions *options, FritWorkload **workload) {
   const size_t plan_bytes = (size_t)PLAN_GROWTH * ARENA_USUAL_LIMIT;
   return workload_build_within(graph, target, options, plan_bytes, workload);
+}
+
+FritStatus frit_precision_parse(const char *text, FritPrecision *precision) {
+  if (!text || !precision)
+    return frit_fail(FRIT_ERROR_INVALID, "the text or the precision is NULL");
+  const bool is_f16 = strcmp(text, "f16") == 0;
+  *precision = is_f16 ? FRIT_PRECISION_F16 : FRIT_PRECISION_EXACT;
+  if (is_f16 || strcmp(text, "f32") == 0) return FRIT_OK;
+  return frit_fail(FRIT_ERROR_INVALID, "expected f32 or f16, but got \"%s\"", text);
 }

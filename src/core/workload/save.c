@@ -20,7 +20,11 @@
 
 static const char MAGIC[] = {'F', 'R', 'I', 'T', 'W', 'O', 'R', 'K'};
 
-enum { FORMAT_VERSION = 1, NUMBER_BYTES = sizeof(uint64_t), SKIPPED_BYTES = 16 << 10 };
+enum {
+  FORMAT_VERSION = 1,
+  NUMBER_BYTES = sizeof(uint64_t), /* Every item is padded to a multiple of this. */
+  SKIPPED_BYTES = 16 << 10,        /* Read at a time, where only the checksum needs them. */
+};
 
 typedef struct Coder {
   XXH3_state_t checksum; /* Of all so far. */

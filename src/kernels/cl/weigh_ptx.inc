@@ -3,7 +3,7 @@
 //
 // Constants: WGMMA_1 and WGMMA_3, the instructions whose columns are those sides.
 
-#define HEAD_BLOCKS (TILE_DEPTH(0) / 16)
+#define HEAD_BLOCKS (TILE_DEPTH(SIDE_QUERIES) / 16)
 #define KEY_BLOCKS (BLOCK_KEYS / 16)
 
 // The best score may lag by this much, which spares most rescaling. Weights then stay under 150.
@@ -12,16 +12,17 @@
 #define own_row(lower) (WARP * 16 + (lower)*8 + LANE / 4)
 
 // sums = rows × tile, plus the old sums where there are any.
-#define adds(side) (side == 3 || PARTS > 1)
+#define adds(side) (side == SIDE_VALUES || PARTS > 1)
 #if HAS_PTX_WGMMA
-#define multiply_rows(side, rows, tile, sums)                        \
-  pin("+f", sums, adds(side) ? TILE_SIDE(side) / 2 : 0);             \
-  pin("+r", (uint *)rows, TILE_DEPTH(side) / 4);                     \
-  begin_products();                                                  \
-  WGMMA_##side(sums, rows[0], describe(io, tile, 0, 0), adds(side)); \
-  UNROLL for (uint k = 1; k < TILE_DEPTH(side) / 16; k++) {          \
-    WGMMA_##side(sums, rows[k], describe(io, tile, 0, k * 16), 1);   \
-  }                                                                  \
+#define wgmma_of(side) WGMMA_##side
+#define multiply_rows(side, rows, tile, sums)                          \
+  pin("+f", sums, adds(side) ? TILE_SIDE(side) / 2 : 0);               \
+  pin("+r", (uint *)rows, TILE_DEPTH(side) / 4);                       \
+  begin_products();                                                    \
+  wgmma_of(side)(sums, rows[0], describe(io, tile, 0, 0), adds(side)); \
+  UNROLL for (uint k = 1; k < TILE_DEPTH(side) / 16; k++) {            \
+    wgmma_of(side)(sums, rows[k], describe(io, tile, 0, k * 16), 1);   \
+  }                                                                    \
   commit_products()
 #define finish_rows(side, sums) \
   await_products(0);            \
@@ -101,7 +102,7 @@ KERNEL {
   ROLLED for (uint block = 0; block < blocks; block++) {
     await_block(io, block, blocks, held);
     float scores[BLOCK_KEYS / 2];
-    UNROLL for (uint n = 0; adds(1) && n < BLOCK_KEYS / 2; n++) scores[n] = 0.0f;
+    UNROLL for (uint n = 0; adds(SIDE_KEYS) && n < BLOCK_KEYS / 2; n++) scores[n] = 0.0f;
     ROLLED for (uint part = 0; part < PARTS; part++) {
       stage_part(io, tile, block, part);
       // Read anew each time: the assembler overwrites a wgmma operand that outlives a loop's body.
@@ -109,12 +110,12 @@ KERNEL {
       UNROLL for (uint k = 0; k < HEAD_BLOCKS; k++) {
         read_block(io, QUERY_TILE, WARP * 16, k * 16, queries[k]);
       }
-      multiply_rows(1, queries, key_tile(block), scores);
+      multiply_rows(SIDE_KEYS, queries, key_tile(block), scores);
       if (BLOCKS > AHEAD && part + 1 == PARTS && block + AHEAD < blocks) {
         start_block(io, tile, block + AHEAD, held);
       }
       commit_copies();
-      finish_rows(1, scores);
+      finish_rows(SIDE_KEYS, scores);
     }
 
     UNROLL for (uint lower = 0; lower < 2; lower++) {
@@ -124,8 +125,8 @@ KERNEL {
     UNROLL for (uint i = 0; i < BLOCK_KEYS / 4; i++) {
       weights[i / 4][i % 4] = encode_f16(scores[2 * i], scores[2 * i + 1]);
     }
-    multiply_rows(3, weights, value_tile(block), sums);
-    finish_rows(3, sums);
+    multiply_rows(SIDE_VALUES, weights, value_tile(block), sums);
+    finish_rows(SIDE_VALUES, sums);
   }
   UNROLL for (uint lower = 0; lower < 2; lower++)
       store_row(io, tile, lower, best[lower], total[lower], sums);

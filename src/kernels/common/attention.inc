@@ -2,12 +2,16 @@
 // time. It keeps each query's best score so far, the total of its weights and its weighted values,
 // and rescales the last two when the best rises. So no score reaches memory.
 //
-// This file has what every product shares; a `weigh` template follows it. The sides are the
-// queries, the keys, the weights and the values.
+// This file has what every product shares; a `weigh` template follows it.
 //
 // Constants: BLOCKS, of BLOCK_KEYS; SCORE_WIDTH; SCORE_SCALE, a last factor on the scores;
 // SKIPS_KEYS; PARTS, of a head; `outcome`, which makes a sum the result; STAGES, AHEAD;
 // QUERY_START, KEY_START, KEY_CHUNKS, STAGE_CHUNKS.
+
+#define SIDE_QUERIES 0
+#define SIDE_KEYS 1
+#define SIDE_WEIGHTS 2
+#define SIDE_VALUES 3
 
 // Applies the graph's work on the scores, and makes those past the last key -INFINITY. `key` counts
 // chunks.
@@ -16,9 +20,10 @@ INLINE void adjust(Io io, uint batch, uint row, uint key, INOUT float scores[SCO
 // The query's scores are -INFINITY from this key on.
 INLINE uint keys_seen(Io io, uint batch, uint row);
 
-#define QUERY_TILE staged(0, QUERY_START)
-#define key_tile(block) staged(1, KEY_START + (block) % STAGES * STAGE_CHUNKS)
-#define value_tile(block) staged(3, KEY_START + (block) % STAGES * STAGE_CHUNKS + KEY_CHUNKS)
+#define QUERY_TILE staged(SIDE_QUERIES, QUERY_START)
+#define key_tile(block) staged(SIDE_KEYS, KEY_START + (block) % STAGES * STAGE_CHUNKS)
+#define value_tile(block) \
+  staged(SIDE_VALUES, KEY_START + (block) % STAGES * STAGE_CHUNKS + KEY_CHUNKS)
 
 // The best score starts finite, so that a block of masked keys weighs 0 and not NaN.
 #define LOWEST (-3.40282347e38f)

@@ -2,7 +2,7 @@
 // steps before the product needs them. It follows `staging`, `slices` and one of the products.
 //
 // Constants: STEPS, each of one tile's depth; STAGES, AHEAD; STAGE_CHUNKS, LEFT_CHUNKS;
-// BAND; SLICE_LOOP.
+// BAND; INTERLEAVED, if the sums leave straight from registers.
 
 #define stage_of(side, step_at) staged(side, (step_at) % STAGES * STAGE_CHUNKS + (side)*LEFT_CHUNKS)
 

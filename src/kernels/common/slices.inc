@@ -3,7 +3,7 @@
 // along the rows with STORES_ALONG_ROWS; in the hook, the coordinate that has them counts chunks.
 //
 // Constants: ROWS, COLUMNS, TILE_ROWS, TILE_COLUMNS; SLICE_COLUMNS, SLICE_STRIDE; WIDTH,
-// STORES_ALONG_ROWS, STORE_LOOP; Number; `finish`, which gives a sum its last touch.
+// STORES_ALONG_ROWS; STORE_LOOP, SLICE_LOOP; Number; `finish`, which gives a sum its last touch.
 
 INLINE void store(Io io, uint batch, uint row, uint column, Number totals[WIDTH]);
 

@@ -6,8 +6,8 @@
 // background, or else held in registers and deposited later.
 //
 // Constants of a side: TILE_SIDE and TILE_DEPTH; TEAM_SIDE, the part that one team of threads sums;
-// ALONG_DEPTH; COPIED; LINE_STRIDE. Others: CHUNK, HAS_BYTES, SWIZZLED, MAX_FETCHES, SHARED_CHUNKS,
-// THREADS.
+// ALONG_DEPTH; COPIED; LINE_STRIDE. Others: CHUNK, HAS_BYTES, SWIZZLED, INTERLEAVED, MAX_FETCHES,
+// SHARED_CHUNKS, THREADS.
 
 #define LINES(side) (ALONG_DEPTH(side) != 0 ? TILE_SIDE(side) : TILE_DEPTH(side))
 #define TILE_CHUNKS(side) (TILE_SIDE(side) * TILE_DEPTH(side) / CHUNK)

@@ -1,7 +1,7 @@
 // Attention on any product. A block's scores are spilled as a slice; one thread for each row turns
 // them into weights, in place; and the slice is then the left operand of the second product.
 
-#define WEIGHT_TILE staged(2, 0)
+#define WEIGHT_TILE staged(SIDE_WEIGHTS, 0)
 #define FACTOR_WORD (BLOCK_KEYS / CHUNK * 4)  // After the row's weights.
 
 STRUCT(Running) {
@@ -75,7 +75,7 @@ KERNEL {
       stage_part(io, tile, block, part);
       multiply(io, QUERY_TILE, key_tile(block), scores);
     }
-    spill(io, 1, 0, scores);
+    spill(io, SIDE_KEYS, 0, scores);
     sync_group();
     if (THREAD < TILE_ROWS) own = weigh_row(io, tile, block, THREAD, own);
     sync_group();
@@ -88,5 +88,5 @@ KERNEL {
     SHARED.chunks[(THREAD * SLICE_STRIDE + BLOCK_KEYS) / 4] =
         make_uint4(encode_f32(own.best), encode_f32(own.total), 0u, 0u);
   }
-  store_slices(io, tile, 3, sums);
+  store_slices(io, tile, SIDE_VALUES, sums);
 }

@@ -1,7 +1,8 @@
 // Attention on cooperative matrices that can be reduced, mapped and converted, so that scores stay
 // in registers. Each row's best score and total stand in every column of a matrix.
 
-#define HEAD_BLOCKS (TILE_DEPTH(0) / MATRIX_DEPTH)
+#define LOG2_OF_E 1.44269504f
+#define HEAD_BLOCKS (TILE_DEPTH(SIDE_QUERIES) / MATRIX_DEPTH)
 #define own_key(j) ((j)*MATRIX_COLUMNS)
 
 float adjusted(const uint row, const uint column, const float score, const uint batch,
@@ -18,7 +19,7 @@ float each_higher(const uint row, const uint column, const float a, const float 
 }
 
 float each_weight(const uint row, const uint column, const float score, const float best) {
-  return exp2((score - best) * (SCORE_SCALE * 1.44269504f));
+  return exp2((score - best) * (SCORE_SCALE * LOG2_OF_E));
 }
 
 float each_outcome(const uint row, const uint column, const float sum, const float best,
@@ -100,5 +101,5 @@ KERNEL {
                           tile.column + own_column(j));
     }
   }
-  store_slices(io, tile, 3, sums);
+  store_slices(io, tile, SIDE_VALUES, sums);
 }
