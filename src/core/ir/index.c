@@ -311,8 +311,8 @@ const Index *index_nonnegative(IndexPool *pool, const Index *a) {
 }
 
 const Index *index_within(IndexPool *pool, const Index *a, int64_t first, int64_t end) {
-  return index_and(pool, index_nonnegative(pool, index_affine(pool, a, 1, -first)),
-                   index_nonnegative(pool, index_affine(pool, a, -1, end - 1)));
+  const Index *is_before_end = index_nonnegative(pool, index_affine(pool, a, -1, end - 1));
+  return index_and(pool, index_nonnegative(pool, index_affine(pool, a, 1, -first)), is_before_end);
 }
 
 static void add_conditions(IndexPool *pool, Sum *set, const Index *condition) {

@@ -105,8 +105,8 @@ FritValue frit_rotary_embedding(Graph *graph, FritValue x_id, FritValue cosines_
   const Value real = slice(graph, x, last, 0, pairs, step);
   const Value imaginary = slice(graph, x, last, interleaved ? 1 : pairs, pairs, step);
   require_broadcast(graph, cosines, "cosines", &real->shape);
-  const Value first = map2(graph, FRIT_OP_SUB, map2(graph, FRIT_OP_MUL, real, cosines),
-                           map2(graph, FRIT_OP_MUL, imaginary, sines));
+  const Value turned = map2(graph, FRIT_OP_MUL, imaginary, sines);
+  const Value first = map2(graph, FRIT_OP_SUB, map2(graph, FRIT_OP_MUL, real, cosines), turned);
   const Value second =
       scale_and_shift(graph, real, sines, map2(graph, FRIT_OP_MUL, imaginary, cosines));
 

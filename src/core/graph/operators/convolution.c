@@ -137,8 +137,8 @@ static Value deformed_patches(Graph *graph, const Convolution *conv, Value offse
   for (int i = 0; i < rank; i++) {
     const Value usual = ir_position(&graph->program, type_widened(x->type), &one,
                                     view.point.at[FIRST_SPATIAL_AXIS + i]);
-    places[i] = map2(graph, FRIT_OP_ADD, reshape(graph, usual, &SHAPE(windows, taps)),
-                     slice(graph, offsets, 1, i, 1, 1));
+    const Value offset = slice(graph, offsets, 1, i, 1, 1);
+    places[i] = map2(graph, FRIT_OP_ADD, reshape(graph, usual, &SHAPE(windows, taps)), offset);
   }
   const Value images =
       merge_axes(graph, split_axis(graph, x, CHANNEL_AXIS, runs, channels / runs), BATCH_AXIS);

@@ -16,16 +16,17 @@ static Value eliminate(Graph *graph, Value matrices, Value *product) {
   const Value pivot_row =
       gather_elements(graph, matrices, ROW_AXIS, broadcast(graph, chosen, &first_row->shape));
   const Value pivot = slice(graph, pivot_row, COLUMN_AXIS, 0, 1, 1);
-  *product = map2(graph, FRIT_OP_MUL, *product,
-                  map3(graph, FRIT_OP_SELECT, map_with(graph, FRIT_OP_EQUAL, chosen, 0), pivot,
-                       map1(graph, FRIT_OP_NEG, pivot)));
+  const Value negated = map1(graph, FRIT_OP_NEG, pivot);
+  *product =
+      map2(graph, FRIT_OP_MUL, *product,
+           map3(graph, FRIT_OP_SELECT, map_with(graph, FRIT_OP_EQUAL, chosen, 0), pivot, negated));
 
   const Value swapped =
       map3(graph, FRIT_OP_SELECT, map2(graph, FRIT_OP_EQUAL, rows, chosen), first_row, matrices);
   const Value others = slice(graph, swapped, ROW_AXIS, 1, rest, 1);
+  const Value divisor = select_or(graph, map_with(graph, FRIT_OP_NOT_EQUAL, pivot, 0), pivot, 1);
   const Value ratios =
-      map2(graph, FRIT_OP_DIV, slice(graph, others, COLUMN_AXIS, 0, 1, 1),
-           select_or(graph, map_with(graph, FRIT_OP_NOT_EQUAL, pivot, 0), pivot, 1));
+      map2(graph, FRIT_OP_DIV, slice(graph, others, COLUMN_AXIS, 0, 1, 1), divisor);
   const Value cleared =
       map2(graph, FRIT_OP_SUB, others, map2(graph, FRIT_OP_MUL, ratios, pivot_row));
   return slice(graph, cleared, COLUMN_AXIS, 1, rest, 1);

@@ -81,17 +81,19 @@ static Value nearest_magnitude(Graph *graph, Value size, const Format *format) {
   const Value kept =
       map_with(graph, FRIT_OP_SHIFT_RIGHT, map2(graph, FRIT_OP_ADD, bits, nudge), dropped);
   const Value steps = map1(graph, FRIT_OP_ROUND, scaled(graph, size, 1 / least_step(format)));
+  const Value normal = map_with(graph, FRIT_OP_SUB, kept, rebias(format));
+  const Value subnormal = convert(graph, steps, FRIT_U32);
   return map3(graph, FRIT_OP_SELECT,
-              map_with(graph, FRIT_OP_LESS, size, ldexp(1, 1 - format->bias)),
-              convert(graph, steps, FRIT_U32), map_with(graph, FRIT_OP_SUB, kept, rebias(format)));
+              map_with(graph, FRIT_OP_LESS, size, ldexp(1, 1 - format->bias)), subnormal, normal);
 }
 
 static Value encode(Graph *graph, Value x, const Format *format, bool overflows) {
   const Value nearest = nearest_magnitude(graph, map1(graph, FRIT_OP_ABS, x), format);
   const int limit = format->largest + (overflows && format->nan);
   const int nan = format->nan ? format->nan : 1 << format->sign_bit;
-  const Value magnitude = except(graph, map_with(graph, FRIT_OP_MIN, nearest, limit), FRIT_OP_EQUAL,
-                                 map1(graph, FRIT_OP_IS_NAN, x), true, nan);
+  const Value is_nan = map1(graph, FRIT_OP_IS_NAN, x);
+  const Value magnitude =
+      except(graph, map_with(graph, FRIT_OP_MIN, nearest, limit), FRIT_OP_EQUAL, is_nan, true, nan);
   Value sign = map_with(graph, FRIT_OP_SHIFT_LEFT,
                         field_of(graph, bits_of(graph, x), F32_SIGN_BIT, 1), format->sign_bit);
   if (has_one_zero(format)) sign = except(graph, sign, FRIT_OP_EQUAL, magnitude, 0, 0);

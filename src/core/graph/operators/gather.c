@@ -162,10 +162,8 @@ FritValue frit_gather_nd(Graph *graph, FritValue x_id, FritValue indices_id, int
 
   const Value position = place_at(graph, flatten_tuples(graph, x, batch, indices), 0, shape.rank);
   const Point point = point_around(graph, &shape, batch, last - batch);
-  return finish(
-      graph,
-      look_up(graph, reshape(graph, x, &flat), point, batch, broadcast(graph, position, &shape)),
-      x->type);
+  const Value everywhere = broadcast(graph, position, &shape);
+  return finish(graph, look_up(graph, reshape(graph, x, &flat), point, batch, everywhere), x->type);
 }
 
 FritValue frit_one_hot(Graph *graph, FritValue indices_id, int64_t depth, int64_t axis) {

@@ -50,8 +50,8 @@ static Value complement(Graph *graph, Value gate) {
 
 /* The input's and the hidden state's parts of the first `count` gates. */
 static Value gate_sums(Graph *graph, const Layer *layer, Value input, Value hidden, int count) {
-  return map2(graph, FRIT_OP_ADD, gates_of(graph, layer, input, 0, count),
-              project_hidden(graph, layer, hidden, 0, count));
+  const Value projected = project_hidden(graph, layer, hidden, 0, count);
+  return map2(graph, FRIT_OP_ADD, gates_of(graph, layer, input, 0, count), projected);
 }
 
 static State step_gru(Graph *graph, const Layer *layer, Value input, Value hidden) {
@@ -60,8 +60,8 @@ static State step_gru(Graph *graph, const Layer *layer, Value input, Value hidde
       project_hidden(graph, layer, hidden, 0, reset_after ? GRU_GATES : GRU_CANDIDATE);
   Value gates[GRU_CANDIDATE];
   for (int gate = 0; gate < GRU_CANDIDATE; gate++) {
-    const Value sum = map2(graph, FRIT_OP_ADD, gates_of(graph, layer, input, gate, 1),
-                           gates_of(graph, layer, projected, gate, 1));
+    const Value of_hidden = gates_of(graph, layer, projected, gate, 1);
+    const Value sum = map2(graph, FRIT_OP_ADD, gates_of(graph, layer, input, gate, 1), of_hidden);
     gates[gate] = activate(graph, layer, GATE_ACTIVATION, sum);
   }
   const Value before_reset =

@@ -45,9 +45,10 @@ static Taps overlapping_pixels(Graph *graph, const Span *span) {
   const Value bin = map2(graph, FRIT_OP_MUL, count_along(graph, span, BIN_AXIS, span->bins), size);
   const Value into_box = scaled(graph, map2(graph, FRIT_OP_SUB, pixel, start), (double)span->bins);
   const Value into_bin = map2(graph, FRIT_OP_SUB, into_box, bin);
+  const Value starts_in_time = map2(graph, FRIT_OP_LESS, into_bin, size);
   const Value overlaps =
       map2(graph, FRIT_OP_AND, map_with(graph, FRIT_OP_GREATER, into_bin, (double)-span->bins),
-           map2(graph, FRIT_OP_LESS, into_bin, size));
+           starts_in_time);
   return (Taps){pixel, convert(graph, overlaps, start->type)};
 }
 
@@ -104,11 +105,11 @@ static Taps taps_of_pixels(Graph *graph, const Span *span, const Grid *grid) {
   const Value pixel = count_along(graph, span, TAP_AXIS, span->extent);
   const Value reach = map2(graph, FRIT_OP_SUB, map_with(graph, FRIT_OP_SUB, pixel, 1), grid->first);
   const Value skipped = map1(graph, FRIT_OP_FLOOR, map2(graph, FRIT_OP_DIV, reach, grid->step));
-  const Value sample = map2(graph, FRIT_OP_ADD, map1(graph, FRIT_OP_RELU, skipped),
-                            count_along(graph, span, SAMPLE_AXIS, NEAR_SAMPLES));
+  const Value near = count_along(graph, span, SAMPLE_AXIS, NEAR_SAMPLES);
+  const Value sample = map2(graph, FRIT_OP_ADD, map1(graph, FRIT_OP_RELU, skipped), near);
   const Value place = scale_and_shift(graph, sample, grid->step, grid->first);
-  const Value shares = select_or(graph, map2(graph, FRIT_OP_LESS, sample, grid->count),
-                                 share_of(graph, span, place, pixel), 0);
+  const Value share = share_of(graph, span, place, pixel);
+  const Value shares = select_or(graph, map2(graph, FRIT_OP_LESS, sample, grid->count), share, 0);
   return (Taps){pixel, reduce(graph, FRIT_OP_ADD, shares, one_axis(SAMPLE_AXIS))};
 }
 

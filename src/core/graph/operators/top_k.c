@@ -12,8 +12,9 @@ enum { BLOCK_PER_WINNER = 4, LEAST_BLOCK = 64 };
 static Value is_above(Graph *graph, Value a, Value b) {
   const Value is_greater = map2(graph, FRIT_OP_GREATER, a, b);
   if (!frit_type_is_float(a->type)) return is_greater;
+  const Value b_is_nan = map1(graph, FRIT_OP_IS_NAN, b);
   const Value only_a_is_nan =
-      map2(graph, FRIT_OP_GREATER, map1(graph, FRIT_OP_IS_NAN, a), map1(graph, FRIT_OP_IS_NAN, b));
+      map2(graph, FRIT_OP_GREATER, map1(graph, FRIT_OP_IS_NAN, a), b_is_nan);
   return map2(graph, FRIT_OP_OR, is_greater, only_a_is_nan);
 }
 
@@ -36,16 +37,18 @@ static Value best_by_rank(Graph *graph, FritOp op, Value x, int64_t count) {
   const Shape pairs = SHAPE(extent, extent);
   const Value own = unsqueeze(graph, x, one_axis(last + 1));
   const Value rival = unsqueeze(graph, x, one_axis(last));
-  const Value is_earlier = map2(graph, FRIT_OP_LESS, positions(graph, FRIT_I32, &pairs, 1),
-                                positions(graph, FRIT_I32, &pairs, 0));
+  const Value own_place = positions(graph, FRIT_I32, &pairs, 0);
+  const Value is_earlier =
+      map2(graph, FRIT_OP_LESS, positions(graph, FRIT_I32, &pairs, 1), own_place);
   const Value holds = map1(graph, FRIT_OP_NOT, beats(graph, op, own, rival));
   const Value is_ahead =
       map3(graph, FRIT_OP_SELECT, is_earlier, holds, beats(graph, op, rival, own));
   const Value ranks = sum_last_axis(graph, convert(graph, is_ahead, FRIT_I32));
 
   const Shape choices = SHAPE(count, extent);
-  const Value has_rank = map2(graph, FRIT_OP_EQUAL, unsqueeze(graph, ranks, one_axis(last)),
-                              positions(graph, FRIT_I32, &choices, 0));
+  const Value wanted = positions(graph, FRIT_I32, &choices, 0);
+  const Value has_rank =
+      map2(graph, FRIT_OP_EQUAL, unsqueeze(graph, ranks, one_axis(last)), wanted);
   return sum_last_axis(graph,
                        select_or(graph, has_rank, positions(graph, FRIT_I32, &choices, 1), 0));
 }
