@@ -35,6 +35,7 @@ WARNINGS = [
     "-Wmissing-prototypes",
     "-Werror",
     "-Wno-clobbered",  # Arenas fail by longjmp, after which no local is read.
+    "-Wno-unknown-warning-option",  # Clang lacks that one.
     "-Wno-missing-field-initializers",  # Zero is every field's default.
     "-Wno-format-nonliteral",  # The formulas of scalar operations are formats from a table.
 ]
@@ -50,7 +51,7 @@ VARIANT_FLAGS = {
     "debug": ["-O0"],
     "sanitize": ["-O1", *SANITIZERS],
     "threads": ["-O0", "-fsanitize=thread"],
-    "fuzz": ["-O1", *SANITIZERS, *FUZZING, "-Wno-unknown-warning-option"],
+    "fuzz": ["-O1", *SANITIZERS, *FUZZING],
 }
 # Files of src/core/base that the command has a copy of, since the library does not export them.
 COMMAND_PLUMBING = ["draft", "mistaken"]

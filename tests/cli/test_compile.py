@@ -42,11 +42,14 @@ def test_binaries_can_be_added_later(tmp_path, saved):
     assert "compiled in" not in frit("bench", saved, *timing).stderr
 
 
-def test_a_missing_feature_is_named(tmp_path):
+@pytest.mark.parametrize(
+    ("target", "feature"), [("opencl-h100", "subgroups"), ("vulkan-h100", "matrix")]
+)
+def test_a_missing_feature_is_named(tmp_path, target, feature):
     model, file = save_layers(tmp_path / "model.onnx"), tmp_path / "model.frit"
-    frit("compile", model, "-o", file, "--target", "opencl-h100", "--dim", "batch=4")
-    environment = {"OCL_ICD_VENDORS": "pocl.icd"}
-    assert "subgroups" in frit("bench", file, status=UNSUPPORTED, env=environment).stderr
+    frit("compile", model, "-o", file, "--target", target, "--dim", "batch=4")
+    cpu_drivers = {"OCL_ICD_VENDORS": "pocl.icd", "VK_LOADER_DRIVERS_SELECT": "lvp*"}
+    assert feature in frit("bench", file, status=UNSUPPORTED, env=cpu_drivers).stderr
 
 
 def test_a_target_outranks_a_device_and_says_so(tmp_path):

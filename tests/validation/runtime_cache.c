@@ -126,7 +126,7 @@ static void change_text(FritContext *context, const char *text, const FritContex
   context->programs.stores_binaries = true;
 }
 
-TEST(another_device_driver_or_compiler_has_entries_of_its_own, ON_VULKAN) {
+TEST(another_device_driver_or_compiler_has_entries_of_its_own, ON_DEVICES) {
   const Folder folder = folder_create();
   FritContextOptions *options = FRIT_CONTEXT_OPTIONS(.cache_dir = folder.path);
   run_in_new_context(options);
@@ -143,7 +143,7 @@ TEST(another_device_driver_or_compiler_has_entries_of_its_own, ON_VULKAN) {
   folder_destroy(&folder);
 }
 
-TEST(a_context_keeps_its_folder_within_the_bound, ON_VULKAN) {
+TEST(a_context_keeps_its_folder_within_the_bound, ON_DEVICES) {
   const Folder folder = folder_create();
   run_in_new_context(FRIT_CONTEXT_OPTIONS(.cache_dir = folder.path));
   glob_t files = list_files(&folder);
