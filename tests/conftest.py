@@ -2,9 +2,9 @@
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "rounding")
 
-OPTIONS = {"full": "also run the slow tests", "sweep": "also run the whole catalogue of models"}
+OPTIONS = {"full": "also run the slow tests", "sweep": "also run every model and node case"}
 
 
 def pytest_addoption(parser):

@@ -21,7 +21,6 @@ WAVEFORM = {
     "num_conv_pos_embeddings": 8,
     "num_conv_pos_embedding_groups": 2,
 }
-CODEC = {"num_filters": 4, "upsampling_ratios": [5, 4], "codebook_size": 16, "codebook_dim": 32}
 PYRAMID = {
     "num_encoder_blocks": 2,
     "depths": [1, 1],
@@ -29,6 +28,9 @@ PYRAMID = {
     "num_attention_heads": [1, 2],
 }
 LATENT = {"kv_lora_rank": 16, "q_lora_rank": 16, "qk_rope_head_dim": 8, "qk_nope_head_dim": 8}
+
+# For families whose fused attention the dynamo exporter cannot take apart.
+EAGER = {"attn_implementation": "eager"}
 
 TEXT_ENCODERS = {
     "albert": {},
@@ -92,9 +94,9 @@ OTHERS = {
     "m2m_100": {},
     "marian": {},
     "pegasus": {},
-    "t5": {},
+    "t5": EAGER,
     # Vision.
-    "beit": {"use_relative_position_bias": True},
+    "beit": EAGER | {"use_relative_position_bias": True},
     "clip": {},
     "convnextv2": STAGES,
     "dinov2": {},
@@ -103,7 +105,7 @@ OTHERS = {
     "mobilevit": {"hidden_sizes": [8] * 3, "neck_hidden_sizes": [8] * 7, "patch_size": 2},
     "poolformer": PYRAMID,
     "siglip": {},
-    "swin": SWIN,
+    "swin": SWIN | EAGER,
     "swinv2": SWIN,
     "timesformer": {"num_frames": 2},
     "videomae": {"num_frames": 4},
@@ -114,22 +116,24 @@ OTHERS = {
     "glpn": PYRAMID | {"head": "ForDepthEstimation", "decoder_hidden_size": 8},
     "rt_detr": DETECTOR | {"encoder_hidden_dim": 32, "decoder_in_channels": [32] * 3},
     "segformer": PYRAMID | SEGMENTER | {"decoder_hidden_size": 16},
-    "upernet": SEGMENTER | {"backbone_config": BACKBONE, "use_auxiliary_head": False},
+    "upernet": SEGMENTER
+    | {"backbone_config": BACKBONE, "use_auxiliary_head": False, "pool_scales": [1, 2]},
     "yolos": {"head": "ForObjectDetection", "image_size": [48, 48], "num_detection_tokens": 4},
     # Speech.
     "hubert": WAVEFORM,
     "moonshine": {"encoder_num_hidden_layers": 1, "decoder_num_hidden_layers": 1},
     "sew": WAVEFORM,
     "wav2vec2": WAVEFORM,
-    "wav2vec2-conformer": WAVEFORM,
+    "wav2vec2-conformer": WAVEFORM | EAGER,
     "wavlm": WAVEFORM,
     "whisper": {"num_mel_bins": 8, "max_source_positions": 20},
 }
 
 TRANSFORMERS = TEXT_ENCODERS | DECODERS | OTHERS
 
-# Their exports hold for one length alone.
-FIXED_LENGTH = {"longformer", "mamba", "mamba2", "rwkv"}
+# Their exports hold only for the length, or the batch, that the exporter saw.
+FIXED_LENGTH = {"funnel", "longformer", "mamba", "mamba2", "rwkv"}
+FIXED_BATCH = {"longformer"}
 
 # Small networks of timm and torchvision, and the size of their images.
 VISION = {
@@ -159,11 +163,12 @@ PRETRAINED_HEADS = {
 
 EXPORTERS = ("torchscript", "dynamo")
 
-CONVERSIONS = "f16 dynamic qdq qoperator nbits nbits8 qdq4"
+QUANTISED = ["dynamic", "qdq", "qoperator"]
+CONVERSIONS = ["f16", *QUANTISED]
+BLOCK_CONVERSIONS = ["nbits", "nbits8", "qdq4"]  # Of MatMul, which the vision networks lack.
 
-# Where activations are quantised, one near the middle of two steps may round to either, and later
-# layers spread that.
-TOLERANCES = dict.fromkeys(["f16", "fused", "dynamic", "qdq", "qoperator"], 3e-2)
+# onnxruntime rounds activations where Frit does not: between f16 operators, and inside an LSTM.
+COARSE = {"f16", "fused", "lstm"}
 
 CONVERTED = [
     ("family", "bert"),
@@ -187,12 +192,27 @@ class Export(NamedTuple):
     def __str__(self):
         return "-".join(filter(None, self))
 
-    @property
-    def tolerance(self):
-        return TOLERANCES.get(self.conversion, 1e-3)
+
+UNEXPORTABLE = {
+    # The exporter fails.
+    Export("cached", "cohere", "torchscript"),
+    Export("cached", "mpt", "dynamo"),
+    Export("family", "longformer", "dynamo"),
+    Export("family", "moonshine", "torchscript"),
+    Export("family", "whisper", "torchscript"),
+    Export("family", "xlnet", "dynamo"),
+    # It writes an invalid model, which onnxruntime and Frit both refuse.
+    Export("family", "cohere", "torchscript"),
+    Export("family", "mamba", "torchscript"),
+    Export("family", "mamba2", "torchscript"),
+}
 
 
 def sweep():
+    return [export for export in all_exports() if export not in UNEXPORTABLE]
+
+
+def all_exports():
     kinds = {
         "family": TRANSFORMERS,
         "cached": DECODERS,
@@ -204,9 +224,10 @@ def sweep():
         for kind, names in kinds.items():
             yield from (Export(kind, name, exporter) for name in names)
     for kind, name in CONVERTED:
-        for index, conversion in enumerate(CONVERSIONS.split()):
+        conversions = CONVERSIONS + ([] if kind == "vision" else BLOCK_CONVERSIONS)
+        for index, conversion in enumerate(conversions):
             yield Export(kind, name, EXPORTERS[1 - index % 2], conversion)
         yield Export(kind, name, "dynamo-23")  # With Attention and RMSNormalization as operators.
-    yield Export("modules", "sequences", "torchscript", "dynamic")
+    yield Export("modules", "sequences", "torchscript", "lstm")
     yield from (Export("family", name, "torchscript", "fused") for name in ("bert", "gpt2", "vit"))
     yield from (Export("prompt", name, "torchscript") for name in ("gpt2", "llama"))

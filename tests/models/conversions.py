@@ -1,5 +1,7 @@
 """An exported folder, after each of onnxruntime's tools that narrow a model."""
 
+from collections import Counter
+
 import onnx
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
@@ -27,8 +29,11 @@ def to_fused_f16(model, path, _):
     fused.save_model_to_file(str(path))
 
 
-def to_dynamic_int8(model, path, _):
-    quantization.quantize_dynamic(model, path, per_channel=True, **SIGNED_WEIGHTS)
+def to_dynamic_int8(**options):
+    def convert(model, path, _):
+        quantization.quantize_dynamic(model, path, per_channel=True, **SIGNED_WEIGHTS, **options)
+
+    return convert
 
 
 def to_static_int8(layout, activations, **options):
@@ -59,7 +64,8 @@ def to_blocks(**options):
 CONVERTERS = {
     "f16": to_f16,
     "fused": to_fused_f16,
-    "dynamic": to_dynamic_int8,
+    "dynamic": to_dynamic_int8(),
+    "lstm": to_dynamic_int8(op_types_to_quantize=["LSTM"]),
     "qdq": to_static_int8(QuantFormat.QDQ, QuantType.QInt8, per_channel=True),
     "qoperator": to_static_int8(QuantFormat.QOperator, QuantType.QUInt8),
     "nbits": to_blocks(op_types_to_quantize=("MatMul", "Gather")),
@@ -68,14 +74,19 @@ CONVERTERS = {
 }
 
 
+def operator_counts(model):
+    return Counter(node.op_type for node in model.graph.node)
+
+
 def converted_folder(source, conversion):
     def write(folder):
         inputs, _ = read_data_set(source)
         model = onnx.load(source / "model.onnx")
-        del model.graph.value_info[
-            :
-        ]  # The tools leave these stale, and then reject their own work.
+        # The tools leave these stale, and then reject their own work.
+        del model.graph.value_info[:]
+        before = operator_counts(model)
         CONVERTERS[conversion](model, folder / "model.onnx", inputs)
+        assert operator_counts(onnx.load(folder / "model.onnx")) != before, "nothing was converted"
         record(folder, inputs)
 
     return cached(f"{source.name}-{conversion}", write)

@@ -7,10 +7,14 @@ import huggingface_hub
 import torch
 import transformers
 
-from catalogue import FIXED_LENGTH, PRETRAINED_HEADS, TRANSFORMERS
+from catalogue import FIXED_BATCH, FIXED_LENGTH, PRETRAINED_HEADS, TRANSFORMERS
 from exports import VOCABULARY, Outputs, cached, export, pictures, randomise, record, tokens
 
 WIDTH, HEADS = 32, 4
+
+# What the exporter sees, and then what the model is run with.
+TRACED_BATCH, TRACED_LENGTH = 3, 12
+BATCH, LENGTH = 2, 9
 
 # Families have many names for the same few settings.
 TINY = {
@@ -77,15 +81,15 @@ def inputs_of(network, batch, length):
     return inputs
 
 
-def write_transformer(folder, network, exporter, batch=2, fixed_length=False):
+def write_transformer(folder, network, exporter, batch, fixed_length=False):
     """Exported with dynamic axes, and run with other extents than the exporter saw."""
     network.config.use_cache = False
-    example = inputs_of(network, 3, 12)
+    example = inputs_of(network, TRACED_BATCH, TRACED_LENGTH)
     axes = {name: {0: "batch"} for name in example}
     for name in example.keys() & {"input_ids", "attention_mask", "input_values"}:
         axes[name] |= {} if fixed_length else {1: "length"}
     export(Outputs(network, list(example)), example, folder / "model.onnx", exporter, axes)
-    record(folder, inputs_of(network, batch, 12 if fixed_length else 9))
+    record(folder, inputs_of(network, batch, TRACED_LENGTH if fixed_length else LENGTH))
 
 
 class CachedDecoder(torch.nn.Module):
@@ -122,17 +126,18 @@ class CachedDecoder(torch.nn.Module):
 
 def write_cached_decoder(folder, network, exporter, past, length):
     decoder = CachedDecoder(network).eval()
-    example = decoder.inputs(3, 7, 4)
+    example = decoder.inputs(TRACED_BATCH, 7, 4)
     axes = {name: {0: "batch", 2: "past"} for name in example}
     axes |= {"input_ids": {0: "batch", 1: "length"}, "attention_mask": {0: "batch", 1: "total"}}
     export(decoder, example, folder / "model.onnx", exporter, axes)
-    record(folder, decoder.inputs(2, past, length))
+    record(folder, decoder.inputs(BATCH, past, length))
 
 
 def family_folder(family, exporter):
     def write(folder):
         network = tiny_network(family, **TRANSFORMERS[family])
-        write_transformer(folder, network, exporter, fixed_length=family in FIXED_LENGTH)
+        batch = TRACED_BATCH if family in FIXED_BATCH else BATCH
+        write_transformer(folder, network, exporter, batch, fixed_length=family in FIXED_LENGTH)
 
     return cached(f"{family}-{exporter}", write)
 
@@ -147,7 +152,7 @@ def cached_decoder_folder(family, exporter, past=11, length=1):
 
 def write_published(folder, name):
     shutil.copy(huggingface_hub.hf_hub_download(name, "onnx/model.onnx"), folder)
-    inputs = tokens(2, 9)
+    inputs = tokens(BATCH, LENGTH)
     record(folder, inputs | {"token_type_ids": torch.zeros_like(inputs["input_ids"])})
 
 
@@ -160,6 +165,6 @@ def pretrained_folder(name, exporter):
             transformers, f"AutoModel{PRETRAINED_HEADS.get(name, '')}"
         ).from_pretrained(name)
         is_text = network.main_input_name == "input_ids"
-        write_transformer(folder, network, exporter, batch=2 if is_text else 1)
+        write_transformer(folder, network, exporter, BATCH if is_text else 1)
 
     return cached(f"{name}-{exporter}", write)

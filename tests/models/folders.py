@@ -4,7 +4,8 @@ from catalogue import VISION
 from conversions import converted_folder
 from exports import random_vision_folder
 from families import cached_decoder_folder, family_folder, pretrained_folder
-from modules import modules_folder, spelling_folder
+from modules import modules_folder
+from spellings import spelling_folder
 
 WRITERS = {
     "cached": cached_decoder_folder,

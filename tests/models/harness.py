@@ -15,6 +15,11 @@ ROOT = Path(__file__).resolve().parents[2]
 FRIT = os.environ.get("FRIT", ROOT / "build" / "bin" / "frit")
 INVALID, UNSUPPORTED = 2, 3
 DATA_SET = "test_data_set_0"
+VULKAN = ("--device", "vulkan")
+TARGETS = ["opencl", "vulkan", "opencl-h100", "vulkan-h100"]
+
+# For whole networks, as a share of an output's largest element.
+TOLERANCES = {"f32": 1e-3, "f16": 3e-2}
 
 
 def frit(*arguments):
@@ -26,6 +31,16 @@ def succeed(*arguments):
     result = frit(*arguments)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def explain(path, *options):
+    return frit("explain", path, "--target", "vulkan", *options)
+
+
+def assert_refused(result, status, *causes):
+    assert result.returncode == status, result.stderr
+    for cause in causes:
+        assert cause in result.stderr
 
 
 def kernels(path, *options, target="vulkan"):
@@ -109,6 +124,10 @@ def parse(text, opset=21, **initializers):
     return model
 
 
+def function(name, body):
+    return f'<domain: "local", opset_import: ["": 21, "local": 1]> {name} (p) => (q) {{ {body} }}'
+
+
 def save(model, folder):
     (folder / "model.onnx").write_bytes(model.SerializeToString())
     return folder / "model.onnx"
@@ -122,6 +141,10 @@ def field(number, contents):
         header.append(length % 128 + 128)
         length //= 128
     return bytes([*header, length]) + contents
+
+
+def floats(*numbers):
+    return np.array(numbers, np.float32)
 
 
 def noise(*shape):

@@ -85,7 +85,6 @@ def reductions():
 
 def movement():
     return [
-        assign,
         lambda x: (x.roll((1, -2), (2, 3)), x.flip(1, 3), x.tril(-1), x.diagonal(1, 2, 3)),
         lambda x: (x.repeat_interleave(2, 1), x.repeat(1, 2, 1, 1), x.unfold(3, 3, 2)),
         lambda x: (torch.stack(x.unbind(1), -1), *x.chunk(3, 3), *x.tensor_split(4, 2)),
@@ -173,6 +172,7 @@ def only_dynamo():
         On(nn.Bilinear(8, 8, 3), lambda layer, x: layer(x, x.flip(1))),
         lambda x: (fn.mse_loss(x, x.flip(1)), fn.l1_loss(x, x.flip(2))),
         lambda x: fn.fold(fn.unfold(x, 3), (6, 8), 3),
+        assign,
         unpool,
         nn.RMSNorm(8),
         nn.AdaptiveAvgPool2d((4, 3)),
@@ -188,59 +188,6 @@ def only_dynamo():
         lambda x: (classes(x) << 2, -classes(x) >> 1, classes(x) & 2),
         lambda x: fn.scaled_dot_product_attention(x, x[:, :2], x[:, 2:], enable_gqa=True),
     ]
-
-
-def moments(x, axes):
-    mean = x.mean(axes, keepdim=True)
-    return mean, (x - mean).pow(2).mean(axes, keepdim=True)
-
-
-def standardise(x, axes):
-    mean, variance = moments(x, axes)
-    return (x - mean) / torch.sqrt(variance + 1e-5)
-
-
-def attend(x, change):
-    """Attention by hand, with `change` applied to its scores."""
-    return change(x @ x.flip(1).transpose(2, 3) / 8**0.5).softmax(-1) @ x.flip(2)
-
-
-def distances(x):
-    places = torch.arange(x.shape[2])
-    return places[:, None] - places
-
-
-attention = fn.scaled_dot_product_attention
-
-# Each must be one kernel.
-SPELLINGS = {
-    "layer_norm": lambda x: fn.layer_norm(x, (6, 8), x[0, 0], x[0, 1]),
-    "layer_norm_of_channels": lambda x: standardise(x, 1),
-    "layer_norm_between_transposes": lambda x: fn.layer_norm(x.movedim(1, 3), (4,)).movedim(3, 1),
-    "layer_norm_by_std": lambda x: (x - x.mean(-1, True)) / (x.std(-1, keepdim=True) + 1e-6),
-    "layer_norm_by_squares": lambda x: (
-        (x - x.mean(3, True)) * (x.square().mean(3, True) - x.mean(3, True) ** 2).rsqrt()
-    ),
-    "rms_norm": lambda x: x * torch.rsqrt(x.pow(2).mean(-1)[..., None] + 1e-6),
-    "rms_norm_by_length": lambda x: fn.normalize(x, dim=-1) * 8**0.5,
-    "group_norm": lambda x: fn.silu(fn.group_norm(x, 2, x[0, :, 0, 0], x[0, :, 0, 1])),
-    "group_norm_by_hand": lambda x: standardise(x.reshape(-1, 2, 2, 6, 8), (2, 3, 4)).flatten(1, 2),
-    "group_norm_channels_last": lambda x: standardise(x.reshape(-1, 24, 2, 4), (1, 3)).view_as(x),
-    "softmax_of_channels": lambda x: x.softmax(1),
-    "softmax_by_logarithms": lambda x: (x - x.logsumexp(2, True)).exp(),
-    "unnamed_norm": lambda x: (x - x.amin(2, True)) / x.tanh().abs().sum(2, True),
-    "residual_with_norm": lambda x: (x + x.flip(1), fn.layer_norm(x + x.flip(1), (8,))),
-    "attention": lambda x: attention(x, x.flip(1), x.flip(2)),
-    "causal_attention": lambda x: attention(x, x.flip(1), x.flip(2), is_causal=True),
-    "masked_attention": lambda x: attention(x, x.flip(1), x.flip(2), x[:, :1, :, :6] > -1),
-    "capped_attention": lambda x: attend(x, lambda scores: 2 * torch.tanh(scores / 2)),
-    "sloped_attention": lambda x: attend(
-        x, lambda scores: (scores - distances(x) / 4).masked_fill(distances(x) < 0, -1e9)
-    ),
-    "attention_by_einsum": lambda x: torch.einsum(
-        "bqhk,bkhd->bqhd", torch.einsum("bqhd,bkhd->bqhk", x, x.flip(1)).softmax(3), x.flip(2)
-    ),
-}
 
 
 class SideBySide(nn.Module):
@@ -265,7 +212,3 @@ def parts_folder(name, make_parts, exporter):
 
 def modules_folder(group, exporter):
     return parts_folder(group, globals()[group], exporter)
-
-
-def spelling_folder(name, exporter):
-    return parts_folder(name, lambda: [SPELLINGS[name]], exporter)

@@ -4,19 +4,19 @@ import numpy as np
 import onnx
 import pytest
 
-from harness import INVALID, UNSUPPORTED, field, frit, noise, parse, save
+from harness import (
+    INVALID,
+    UNSUPPORTED,
+    assert_refused,
+    explain,
+    field,
+    function,
+    noise,
+    parse,
+    save,
+)
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 5\n"
-
-
-def explain(path):
-    return frit("explain", path, "--target", "vulkan")
-
-
-def assert_refused(path, cause, status=INVALID):
-    result = explain(path)
-    assert result.returncode == status, result.stderr
-    assert cause in result.stderr
 
 
 def good_model():
@@ -44,12 +44,12 @@ def nested_subgraphs(depth):
 )
 def test_bytes(tmp_path, contents, cause):
     (tmp_path / "model.onnx").write_bytes(contents())
-    assert_refused(tmp_path / "model.onnx", cause)
+    assert_refused(explain(tmp_path / "model.onnx"), INVALID, cause)
 
 
 def test_paths(tmp_path):
-    assert_refused(tmp_path / "absent.onnx", "No such file")
-    assert_refused(tmp_path, "is a folder")
+    assert_refused(explain(tmp_path / "absent.onnx"), INVALID, "No such file")
+    assert_refused(explain(tmp_path), INVALID, "is a folder")
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_paths(tmp_path):
 )
 def test_graphs(tmp_path, body, cause):
     model = parse(f"(float[1,2,8] x) => (float[] y) {{ {body} }}", w=noise(3))
-    assert_refused(save(model, tmp_path), cause)
+    assert_refused(explain(save(model, tmp_path)), INVALID, cause)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_graphs(tmp_path, body, cause):
 def test_weights_that_do_not_fit_their_shape(tmp_path, dims, cause):
     model = good_model()
     model.graph.initializer[0].dims[:] = dims
-    assert_refused(save(model, tmp_path), cause)
+    assert_refused(explain(save(model, tmp_path)), INVALID, cause)
 
 
 @pytest.mark.parametrize(
@@ -114,16 +114,12 @@ def test_external_data(tmp_path, entries, cause):
     weights.data_location = onnx.TensorProto.EXTERNAL
     for key, value in entries.items():
         weights.external_data.add(key=key, value=value.format(outside=outside))
-    assert_refused(save(model, folder), cause)
-
-
-def function(name, body):
-    return f'<domain: "local", opset_import: ["": 21, "local": 1]> {name} (p) => (q) {{ {body} }}'
+    assert_refused(explain(save(model, folder)), INVALID, cause)
 
 
 def test_a_recursive_function(tmp_path):
     text = "(float[2] x) => (float[2] y) { y = local.F(x) }" + function("F", "q = local.F(p)")
-    assert_refused(save(parse(text), tmp_path), "recursive")
+    assert_refused(explain(save(parse(text), tmp_path)), INVALID, "recursive")
 
 
 def test_changed_bytes(tmp_path):

@@ -2,8 +2,9 @@
 
 import pytest
 
-from catalogue import Export, sweep
-from harness import check_folder
+from catalogue import COARSE, QUANTISED, Export, sweep
+from harness import TOLERANCES, check_folder, read_data_set
+from rounding import check_quantised
 
 MINILM = Export("pretrained", "Xenova/all-MiniLM-L6-v2", "published")
 DISTILGPT2 = Export("pretrained", "distilbert/distilgpt2", "torchscript")
@@ -15,7 +16,16 @@ LARGER = [
 ]
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [("f32", 1e-3), ("f16", 3e-2)])
+def check_export(folders, export, *options):
+    folder = folders.folder_of(export)
+    if export.conversion in QUANTISED:
+        inputs, _ = read_data_set(folder)
+        check_quantised(folder / "model.onnx", inputs, *options)
+    else:
+        check_folder(folder, TOLERANCES["f16" if export.conversion in COARSE else "f32"], *options)
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), TOLERANCES.items())
 @pytest.mark.parametrize(
     "export",
     [
@@ -29,13 +39,9 @@ def test_pretrained(folders, device, export, precision, tolerance):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("export", list(sweep()), ids=str)
+@pytest.mark.parametrize("export", sweep(), ids=str)
 def test_catalogue(folders, device, export):
-    try:
-        folder = folders.folder_of(export)
-    except Exception as error:  # Which models these fail on changes with each release.
-        pytest.skip(f"PyTorch or onnxruntime fails: {type(error).__name__}")
-    check_folder(folder, export.tolerance, *device)
+    check_export(folders, export, *device)
 
 
 # Compiling the whole catalogue would take the CPU drivers too long.
@@ -59,4 +65,4 @@ def test_catalogue(folders, device, export):
     ids=str,
 )
 def test_a_share_of_the_catalogue(folders, export, back_end):
-    check_folder(folders.folder_of(export), export.tolerance, "--device", back_end)
+    check_export(folders, export, "--device", back_end)

@@ -3,7 +3,7 @@
 import pytest
 
 from catalogue import Export
-from harness import check_folder, kernels
+from harness import TARGETS, check_folder, kernels
 
 pytestmark = pytest.mark.full
 
@@ -17,7 +17,7 @@ EXPORTERS = [
 
 
 def spelling_folders(folders, exporter):
-    from modules import SPELLINGS
+    from spellings import SPELLINGS
 
     return {name: folders.folder_of(Export("spelling", name, exporter)) for name in SPELLINGS}
 
@@ -43,7 +43,7 @@ def test_their_values(folders, exporter, device):
         check_folder(folder, 1e-4, *device)
 
 
-@pytest.mark.parametrize("target", ["opencl", "vulkan", "opencl-h100", "vulkan-h100"])
+@pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("precision", ["f32", "f16"])
 @pytest.mark.parametrize("exporter", ["torchscript", "dynamo"])
 def test_a_bert_layer_is_at_most_7_kernels(folders, exporter, precision, target):
@@ -52,3 +52,9 @@ def test_a_bert_layer_is_at_most_7_kernels(folders, exporter, precision, target)
     _embedding, *two_layers, _pooler = components(folder, *options, target=target)
     assert len(two_layers) <= 2 * 7
     assert two_layers.count("attention") == 2
+
+
+@pytest.mark.parametrize(("conversion", "count"), [("f16", 1), ("dynamic", 1), ("qdq", 0)])
+def test_attention_fuses_unless_its_weights_are_quantised(folders, conversion, count):
+    folder = folders.folder_of(Export("family", "vit", "torchscript", conversion))
+    assert components(folder, target="vulkan-h100").count("attention") == count

@@ -6,8 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import FRIT, INVALID, UNSUPPORTED, noise, parse, save
-from test_bad_files import field, function
+from harness import FRIT, INVALID, UNSUPPORTED, assert_refused, field, function, noise, parse, save
 
 MAX_BYTES, MAX_SECONDS = 3 << 30, 20
 VAST = 2**40
@@ -22,10 +21,8 @@ def explain_under_caps(path):
     return subprocess.run(command, capture_output=True, text=True, preexec_fn=set_caps)
 
 
-def assert_refused(path, cause, status=UNSUPPORTED):
-    result = explain_under_caps(path)
-    assert result.returncode == status, result.stderr
-    assert cause in result.stderr
+def assert_stopped(path, cause, status=UNSUPPORTED):
+    assert_refused(explain_under_caps(path), status, cause)
 
 
 def endless_loop(body, **initializers):
@@ -42,33 +39,33 @@ def test_functions_that_double_at_each_level(tmp_path):
     text = "(float[2] x) => (float[2] y) { y = local.F40(x) }" + function("F0", "q = Identity(p)")
     for level in range(40):
         text += function(f"F{level + 1}", f"t = local.F{level}(p) q = local.F{level}(t)")
-    assert_refused(save(parse(text), tmp_path), "nodes, with functions and loops")
+    assert_stopped(save(parse(text), tmp_path), "nodes, with functions and loops")
 
 
 def test_an_endless_loop(tmp_path):
-    assert_refused(save(endless_loop("b = Neg(a)"), tmp_path), "nodes, with functions and loops")
+    assert_stopped(save(endless_loop("b = Neg(a)"), tmp_path), "nodes, with functions and loops")
 
 
 def test_a_loop_of_nodes_that_each_expand(tmp_path):
     model = endless_loop(f"b = Sum({', '.join(['a'] * 500)})")
-    assert_refused(save(model, tmp_path), "the graph, without its constants, needs more than")
+    assert_stopped(save(model, tmp_path), "the graph, without its constants, needs more than")
 
 
 def test_a_loop_of_long_names(tmp_path):
     model = endless_loop(f"{'n' * 100_000} = Identity(a) b = Identity(a)")
-    assert_refused(save(model, tmp_path), "needs more than")
+    assert_stopped(save(model, tmp_path), "needs more than")
 
 
 def test_millions_of_empty_messages(tmp_path):
     attributes = field(5, b"") * 8_000_000
     (tmp_path / "model.onnx").write_bytes(field(7, field(1, attributes)))
-    assert_refused(tmp_path / "model.onnx", "unpacking the file needs more than")
+    assert_stopped(tmp_path / "model.onnx", "unpacking the file needs more than")
 
 
 def test_a_file_past_2_gib(tmp_path):
     with (tmp_path / "model.onnx").open("wb") as file:
         file.truncate(2**31)
-    assert_refused(tmp_path / "model.onnx", "2 GiB", INVALID)
+    assert_stopped(tmp_path / "model.onnx", "2 GiB", INVALID)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +101,7 @@ def test_vast_tensors(tmp_path, body, cause, status):
         one=[1],
         two=2,
     )
-    assert_refused(save(model, tmp_path), cause, status)
+    assert_stopped(save(model, tmp_path), cause, status)
 
 
 def test_a_chain_of_100000_nodes_builds(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from harness import assert_close, noise, parse, reference, run, save
+from harness import VULKAN, assert_close, noise, parse, reference, run, save
 
 
 def random_bytes(*shape):
@@ -146,4 +146,4 @@ def test_operator(tmp_path, text, x, initializers):
     model = parse(text, **initializers)
     model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
     path = save(model, tmp_path)
-    assert_close(run(path, {"x": x}, "--device", "vulkan"), reference(path, {"x": x}), 1e-5)
+    assert_close(run(path, {"x": x}, *VULKAN), reference(path, {"x": x}), 1e-5)

@@ -1,31 +1,29 @@
-"""Real networks, as PyTorch's two exporters write them, against onnxruntime."""
+"""Convolutional networks, as PyTorch's two exporters write them, against onnxruntime."""
 
 import numpy as np
 import pytest
 
-from harness import check_folder, kernels, read_data_set
+from harness import TARGETS, TOLERANCES, check_folder, kernels, read_data_set
 
 pytestmark = pytest.mark.full
 
-F32_TOLERANCE = 1e-3
-F16_TOLERANCE = 3e-2
 F16 = ("--precision", "f16")
 RESNETS = [("resnet18.a1_in1k", "dynamo"), ("resnet50.a1_in1k", "torchscript")]
 
 
 @pytest.mark.parametrize(("name", "exporter"), RESNETS)
 def test_pretrained_resnet(exports, device, name, exporter):
-    check_folder(exports.pretrained_vision_folder(name, exporter), F32_TOLERANCE, *device)
+    check_folder(exports.pretrained_vision_folder(name, exporter), TOLERANCES["f32"], *device)
 
 
 @pytest.mark.parametrize(("name", "exporter"), RESNETS)
 def test_pretrained_resnet_keeps_its_class_in_f16(exports, device, name, exporter):
     folder = exports.pretrained_vision_folder(name, exporter)
-    (actual,), (expected,) = check_folder(folder, F16_TOLERANCE, *device, *F16)
+    (actual,), (expected,) = check_folder(folder, TOLERANCES["f16"], *device, *F16)
     assert actual.argmax() == expected.argmax()
 
 
-@pytest.mark.parametrize("target", ["opencl", "vulkan", "opencl-h100", "vulkan-h100"])
+@pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("precision", ["f32", "f16"])
 @pytest.mark.parametrize("exporter", ["torchscript", "dynamo"])
 def test_resnet50_is_at_most_58_kernels(exports, exporter, precision, target):
@@ -53,5 +51,5 @@ def test_random_cnn(exports, name, exporter, back_end):
     folder = exports.random_vision_folder(name, exporter, 64)
     _, (expected,) = read_data_set(folder)
     gap = np.abs(expected[0] - expected[1]).max()
-    assert gap > 20 * F32_TOLERANCE * np.abs(expected).max(), "the output ignores the input"
-    check_folder(folder, F32_TOLERANCE, "--device", back_end)
+    assert gap > 20 * TOLERANCES["f32"] * np.abs(expected).max(), "the output ignores the input"
+    check_folder(folder, TOLERANCES["f32"], "--device", back_end)

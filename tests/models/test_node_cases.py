@@ -33,6 +33,12 @@ def test_a_share(back_end, step):
     assert verdicts(CASES[::step], "--device", back_end).count("PASS") >= LEAST_PASSING / step
 
 
+@pytest.mark.sweep
+def test_all(device):
+    parts = [CASES[start : start + 100] for start in range(0, len(CASES), 100)]  # For the timeout.
+    assert sum(verdicts(part, *device).count("PASS") for part in parts) >= LEAST_PASSING
+
+
 @pytest.mark.full
 def test_early_opsets():
     folders = sorted([*DATA.glob("pytorch-*/test_*"), *DATA.glob("simple/test_*")])

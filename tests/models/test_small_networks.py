@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from onnxruntime import quantization
 
-from harness import Calibration, assert_close, kernels, noise, parse, reference, run, save
+from harness import VULKAN, Calibration, assert_close, kernels, noise, parse, reference, run, save
+from rounding import check_quantised
 
 
 def weights(*shape):
@@ -111,8 +112,7 @@ def test_quantised_network(tmp_path, form):
             activation_type=unsigned,
             weight_type=unsigned,
         )
-    # A value near the middle of two steps may round to either, and the result has 256 steps.
-    assert_close(run(path, inputs, "--device", "vulkan"), reference(path, inputs), 2 / 255)
+    check_quantised(path, inputs, *VULKAN)
 
 
 def test_kernels_name_their_nodes(tmp_path):

@@ -4,9 +4,19 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from harness import UNSUPPORTED, assert_close, frit, noise, parse, reference, run, save
+from harness import (
+    UNSUPPORTED,
+    VULKAN,
+    assert_close,
+    assert_refused,
+    explain,
+    noise,
+    parse,
+    reference,
+    run,
+    save,
+)
 
-VULKAN = ("--device", "vulkan")
 SMALL_FLOATS = {
     17: ml_dtypes.float8_e4m3fn,
     18: ml_dtypes.float8_e4m3fnuz,
@@ -54,9 +64,8 @@ def test_narrow_ports_take_a_byte_an_element(tmp_path):
 
 def test_arithmetic_on_a_narrow_type_is_refused(tmp_path):
     model = parse("(float8e5m2[3] x) => (float8e5m2[3] y) { y = Add(x, x) }")
-    result = frit("explain", save(model, tmp_path), "--target", "vulkan")
-    assert result.returncode == UNSUPPORTED
-    assert "Add: type float8e5m2" in result.stderr
+    result = explain(save(model, tmp_path))
+    assert_refused(result, UNSUPPORTED, "Add: type float8e5m2")
 
 
 @pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint2, ml_dtypes.float4_e2m1fn])

@@ -1,0 +1,175 @@
+"""The forms that ONNX's own cases lack, opset by opset, against onnxruntime."""
+
+import numpy as np
+import pytest
+
+from harness import VULKAN, assert_close, floats, noise, parse, reference, run, save
+
+X = {"x": noise(2, 3, 4, 5)}
+BOXES = np.array([[0.2, 0.4, 3.7, 2.9], [-2, -1.6, 6, 5], [1.2, 1, 1.4, 3]], np.float32)
+LARGEST = np.iinfo(np.int64).max
+
+
+def case(name, body, opset=21, **initializers):
+    """Nodes that make a float y of x, which is [2,3,4,5]."""
+    text = f"(float[2,3,4,5] x) => (float[] y) {{ {body} }}"
+    return pytest.param(text, opset, initializers, id=name)
+
+
+@pytest.mark.parametrize(
+    ("text", "opset", "initializers"),
+    [
+        case("softmax over trailing axes", "y = Softmax(x)", 11),
+        case("softmax over one axis", "y = Softmax<axis=1>(x)", 13),
+        case("axes as attributes", "a = Unsqueeze<axes=[0]>(x) y = ReduceSum<axes=[2]>(a)", 11),
+        case("axes as inputs", "a = Unsqueeze(x, i) y = ReduceMax(a, i)", 18, i=[-2]),
+        case("no axes", "y = ReduceSum<noop_with_empty_axes=1>(x)"),
+        case("clip attributes", "y = Clip<min=-0.5>(x)", 9),
+        case("clip omits an input", 'y = Clip(x, "", high)', high=np.float32(0.25)),
+        case("pad attributes", "y = Pad<pads=[0,0,1,0,0,0,0,2], value=3.0>(x)", 9),
+        case("pad axes", 'y = Pad<mode="reflect">(x, p, "", a)', p=[2, 1], a=[-1]),
+        case("slice attributes", "y = Slice<starts=[1], ends=[100], axes=[2]>(x)", 9),
+        case("slice to the end", "y = Slice(x, s, e, a)", s=[-2], e=[LARGEST], a=[3]),
+        case("slice back", "y = Slice(x, s, e, a, a)", s=[LARGEST], e=[-LARGEST], a=[-1]),
+        case("slice back from before", "y = Slice(x, s, s, a, a)", s=[-100], a=[-1]),
+        case("reshape copies a zero", "y = Reshape(x, s)", s=[0, -1, 0]),
+        case("uneven split", "a, y = Split<axis=3, num_outputs=2>(x)"),
+        case("power of integers", "y = Pow(x, p)", p=np.int64(3)),
+        case("scale rounds up to an extent", 'y = Resize(x, "", s)', s=floats(1, 1, 1.5, 1.4)),
+        case("first resize shrinks", "y = Resize(x, s)", 10, s=floats(1, 1, 0.6, 0.6)),
+        case("upsample", 'y = Upsample<mode="linear">(x, s)', 9, s=floats(1, 1, 2, 2)),
+        case(
+            "output_shape crops",
+            "y = ConvTranspose<strides=[2,2], output_shape=[8,8]>(x, w)",
+            w=noise(3, 2, 3, 3),
+        ),
+        case(
+            "scale for each group",
+            "a = Transpose<perm=[0,2,1,3]>(x) y = GroupNormalization<num_groups=2>(a, s, s)",
+            18,
+            s=floats(2, -3),
+        ),
+        case(
+            "LSTM both ways",
+            """a = Reshape(x, s) y = LSTM<hidden_size=2, direction="bidirectional", clip=1.0,
+                activations=["HardSigmoid", "Tanh", "Elu", "Sigmoid", "Relu", "Tanh"],
+                activation_alpha=[0.3, 0.7], activation_beta=[0.4]>(a, w, r, b, lengths)""",
+            s=[3, 2, 20],
+            w=noise(2, 8, 20) / 4,
+            r=noise(2, 8, 2),
+            b=noise(2, 16),
+            lengths=np.array([3, 2], np.int32),
+        ),
+        case(
+            "spectrum of a signal with no axis for parts",
+            "a = Reshape(x, s) y = STFT(a, step, window)",
+            s=[2, 60],
+            step=np.int64(5),
+            window=noise(16),
+        ),
+        case(
+            "aligned corners with no whole extent",
+            'y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, "", s)',
+            s=floats(1, 1, 0.6, 1.3),
+        ),
+        case(
+            "unpool into a shape of its own",
+            """a, i = MaxPool<kernel_shape=[2,2], strides=[2,2]>(x) s = Shape(x)
+            y = MaxUnpool<kernel_shape=[2,2], strides=[2,2]>(a, i, s)""",
+        ),
+        case("mask after the cap", "y = Attention<softcap=2.0>(x, x, x, m)", 23, m=noise(4, 4)),
+        case(
+            "statistics for each element",
+            "v = Abs(m) y = BatchNormalization<spatial=0>(x, m, v, m, v)",
+            7,
+            m=noise(3, 4, 5),
+        ),
+        case("determinants", "a = Slice(x, s, e, e) y = Det(a)", s=[0], e=[-1]),
+        case(
+            "boxes with as many samples as pixels",
+            "y = RoiAlign<output_height=2, output_width=3, spatial_scale=0.9>(x, boxes, images)",
+            boxes=BOXES,
+            images=[1, 0, 1],
+        ),
+        case(
+            "boxes in the first form",
+            'y = RoiAlign<mode="max", output_height=2, sampling_ratio=2>(x, boxes, images)',
+            10,
+            boxes=BOXES,
+            images=[1, 0, 1],
+        ),
+        case(
+            "greatest in boxes",
+            "y = MaxRoiPool<pooled_shape=[2,2]>(x, boxes)",
+            boxes=np.insert(BOXES, 0, [1, 0, 1], 1),
+        ),
+        case(
+            "deformed windows",
+            'y = DeformConv<group=3, offset_group=3, strides=[2,1]>(x, w, offsets, "", mask)',
+            w=noise(6, 1, 2, 3),
+            offsets=noise(2, 36, 2, 3),
+            mask=noise(2, 18, 2, 3),
+        ),
+        case(
+            "weighted n-grams",
+            """a = Cast<to=7>(x) b = Reshape(a, s)
+            y = TfIdfVectorizer<mode="TFIDF", min_gram_length=1, max_gram_length=3,
+                max_skip_count=2, pool_int64s=[1, 0,1, -1,0, 0,0,1], ngram_counts=[0,1,5],
+                ngram_indexes=[3,0,1,2], weights=[0.5, 2.0, 3.0, 5.0]>(b)""",
+            s=[4, 30],
+        ),
+        case(
+            "scan of a batch",
+            """last, y = Scan("", zero, x) <num_scan_inputs=1, directions=[1],
+                body = step (float[4,5] sum, float[4,5] part) => (float[] next, float[] each) {
+                    next = Add(sum, part) each = Identity(next)
+                }>""",
+            8,
+            zero=np.zeros((2, 4, 5), np.float32),
+        ),
+        case("unsorted nodes", "y = Add(b, a) b = Exp(a) a = Neg(x)"),
+        case(
+            "branch on a shape",
+            """n = Size(x) c = Greater(n, limit)
+            y = If(c) <then_branch = yes () => (float[] a) { a = Exp(x) },
+                       else_branch = no () => (float[] b) { b = Neg(x) }>""",
+            limit=np.int64(100),
+        ),
+        case(
+            "loop until a condition",
+            """last, y = Loop("", go, x) <body = step (int64 i, bool c, float[] a)
+                    => (bool more, float[] b, float[] each) {
+                more = Less(i, two) b = Mul(a, x) each = Neg(b)
+            }>""",
+            go=True,
+            two=np.int64(2),
+        ),
+        case(
+            "scan backwards",
+            """last, y = Scan(zero, x) <num_scan_inputs=1, scan_input_axes=[1],
+                scan_input_directions=[1], scan_output_axes=[2], scan_output_directions=[1],
+                body = step (float[] sum, float[] part) => (float[] next, float[] each) {
+                    next = Add(sum, part) each = Identity(next)
+                }>""",
+            zero=np.zeros((2, 4, 5), np.float32),
+        ),
+        case(
+            "sequences",
+            """s = SplitToSequence<axis=1, keepdims=0>(x) a = SequenceAt(s, one)
+            t = SequenceErase(s, one) u = SequenceInsert(t, a)
+            y = ConcatFromSequence<axis=-1, new_axis=1>(u)""",
+            one=np.int64(1),
+        ),
+    ],
+)
+def test_form(tmp_path, text, opset, initializers):
+    path = save(parse(text, opset, **initializers), tmp_path)
+    assert_close(run(path, X, *VULKAN), reference(path, X), 1e-5)
+
+
+def test_the_first_upsample(tmp_path):
+    text = (
+        "(float[2,3,4,5] x) => (float[] y) { y = Upsample<height_scale=2.0, width_scale=3.0>(x) }"
+    )
+    actual = run(save(parse(text, 6), tmp_path), X, *VULKAN)
+    assert_close(actual, [X["x"].repeat(2, 2).repeat(3, 3)], 0)
