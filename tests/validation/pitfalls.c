@@ -202,6 +202,15 @@ TEST(functions_hold_far_from_zero, ON_ALL) {
   case_finish(test, (Run){0});
 }
 
+TEST(a_known_power_is_the_general_one_at_the_ends, ON_ALL) {
+  static const double EXPONENTS[] = {0.5, -0.5, -1, 2, 3};
+  Case *test = case_open((Setup){0});
+  Twin *x = F32(test, SIZES(6), VALUES(-INFINITY, INFINITY, -0.0, -4, 4, NAN));
+  for (int i = 0; i < LENGTH(EXPONENTS); i++)
+    case_output(twin_elementwise_with(FRIT_OP_POW, x, EXPONENTS[i], 0));
+  case_finish(test, (Run){0});
+}
+
 TEST(sums_of_f16_are_kept_in_f32, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *twos = INPUT(test, FRIT_F16, SIZES(256, 256), .domain = {2, 2});

@@ -1,4 +1,6 @@
 /* Elementwise operators: each is one map. */
+#include <math.h>
+
 #include "core/graph/lower.h"
 
 /* "LeakyRelu" for the operation "leaky_relu". */
@@ -21,12 +23,22 @@ static const ScalarOp *start_operation(Graph *graph, FritOp op) {
   return row;
 }
 
+/* Unlike a square root, a power of one half takes -infinity and -0 for positive. */
+static Value known_power(Graph *graph, Value x, double exponent) {
+  if (fabs(exponent) != 0.5) return power_of(graph, x, exponent);
+  const Value is_zero = map_with(graph, FRIT_OP_EQUAL, x, 0);
+  const Value is_infinite = map1(graph, FRIT_OP_IS_INF, x);
+  const Value loses_sign = map2(graph, FRIT_OP_OR, is_zero, is_infinite);
+  const Value size = map1(graph, FRIT_OP_ABS, x);
+  return power_of(graph, map3(graph, FRIT_OP_SELECT, loses_sign, size, x), exponent);
+}
+
 /* A general power costs tens of instructions, and most in real models are squares or cubes. */
 static Value lower_map(Graph *graph, FritOp op, Value a, Value b, Value c) {
   if (op == FRIT_OP_POW && frit_type_is_float(a->type) && b && shape_elements(&b->shape) == 1) {
     const Scalar *exponent = known_elements(graph, b);
     const Shape shape = broadcast_shapes(graph, &a->shape, &b->shape);
-    if (exponent) return power_of(graph, broadcast(graph, a, &shape), exponent->real);
+    if (exponent) return known_power(graph, broadcast(graph, a, &shape), exponent->real);
   }
   return map3(graph, op, a, b, c);
 }
