@@ -251,7 +251,7 @@ def test_python_goes_on_while_a_run_waits():
 
 LAST_WORDS = """
 import atexit, os, signal
-atexit.register(lambda: is_parent and print(double(x).numpy()))
+atexit.register(lambda: print(double(x).numpy()) if is_parent else os._exit(0))
 import frit
 double, x = frit.fuse(lambda x: x * 2), frit.Tensor([1, 2], "vulkan")
 double(x)
@@ -260,6 +260,7 @@ if is_parent:
     print(os.wait()[1])
 else:
     signal.alarm(30)
+    del double, x
 """
 
 
