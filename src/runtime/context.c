@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/base/sized.h"
 #include "core/base/status.h"
 
 static FritStatus open_device(FritContext *context, Candidate *chosen,

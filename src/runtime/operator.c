@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "core/base/sized.h"
 #include "core/base/status.h"
 #include "core/workload/workload.h"
 #include "runtime/constants.h"

@@ -1,6 +1,7 @@
 /* Builds a workload with a tuning's winners. */
 #include <string.h>
 
+#include "core/base/sized.h"
 #include "core/base/status.h"
 #include "runtime/tuner.h"
 

@@ -6,6 +6,7 @@
 
 #include "core/base/arithmetic.h"
 #include "core/base/clock.h"
+#include "core/base/sized.h"
 #include "core/base/status.h"
 #include "core/base/table.h"
 #include "frit/operator.h"

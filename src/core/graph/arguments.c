@@ -1,4 +1,5 @@
 /* The checks of an operator's arguments, and their messages. */
+#include "core/base/sized.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/graph/builder.h"

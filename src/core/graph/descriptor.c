@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/base/arithmetic.h"
+#include "core/base/sized.h"
 #include "core/base/status.h"
 #include "core/ir/shape.h"
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/arithmetic.h"
+#include "core/base/sized.h"
 #include "core/base/status.h"
 #include "core/codegen/kernel.h"
 #include "core/graph/graph.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/arena.h"
+#include "core/base/sized.h"
 #include "core/base/status.h"
 
 enum {

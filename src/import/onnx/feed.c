@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "core/base/sized.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 

@@ -1,5 +1,6 @@
 /* From a model to a graph. A pass that finds an input's value deciding a shape is done again, with
  * that input as a constant. */
+#include "core/base/sized.h"
 #include "core/base/status.h"
 #include "import/onnx/scope.h"
 

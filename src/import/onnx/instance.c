@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/arena.h"
+#include "core/base/sized.h"
 #include "core/base/status.h"
 
 static void *allocate_or_leave(Arena *arena, size_t bytes) {

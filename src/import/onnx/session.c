@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "core/base/sized.h"
 #include "core/base/status.h"
 #include "frit/tuner.h"
 #include "import/file.h"

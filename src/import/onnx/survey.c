@@ -1,5 +1,6 @@
 /* Which nodes Frit can run, found by importing them. A made-up input stands in for each of the
  * model's inputs, and for each output of a node that fails, so that the pass goes on. */
+#include "core/base/sized.h"
 #include "core/base/status.h"
 #include "import/onnx/attempt.h"
 #include "import/onnx/scope.h"

@@ -1,6 +1,7 @@
 /* The calls of frit/vulkan.h. */
 #include <stdlib.h>
 
+#include "core/base/sized.h"
 #include "runtime/operator.h"
 #include "runtime/tensor.h"
 #include "runtime/vk/internal.h"

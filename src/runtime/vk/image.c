@@ -4,6 +4,7 @@
 
 #include "core/base/arena.h"
 #include "core/base/arithmetic.h"
+#include "core/base/sized.h"
 #include "runtime/tensor.h"
 #include "runtime/vk/internal.h"
 
