@@ -3,6 +3,7 @@
 
 #if FRIT_WITH_OPENCL
 #include <dlfcn.h>
+#include <string.h>
 
 #include "runtime/cl/internal.h"
 #include "runtime/context.h"
@@ -224,6 +225,54 @@ TEST_LOOP(threads_share_the_hosts_queue, ON_OPENCL, 2) {
   Host host = host_create(_i);
   assert_queue_is_shared(hosting_of(&host, false));
   host_destroy(&host);
+}
+
+enum { USUAL_FLOATS = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST };
+
+/* What a device of the embedded profile says. For the rest it is the real one. */
+static const struct Embedded {
+  const char *extensions;
+  cl_device_fp_config floats;
+  cl_ulong shared_bytes;
+  size_t group_size;
+  bool is_usable;
+} EMBEDDED[] =
+    {
+        {"cl_khr_fp16 cles_khr_int64", USUAL_FLOATS, 4096, 16, true},
+        {"cl_khr_fp16", USUAL_FLOATS, 4096, 16},
+        {"cles_khr_int64", CL_FP_ROUND_TO_NEAREST, 4096, 16},
+        {"cles_khr_int64", CL_FP_INF_NAN | CL_FP_ROUND_TO_ZERO, 4096, 16},
+        {"cles_khr_int64", USUAL_FLOATS, 1024, 16},
+        {"cles_khr_int64", USUAL_FLOATS, 4096, 1},
+},
+  *embedded;
+
+static cl_int answer(void *value, const void *fact, size_t bytes) {
+  memcpy(value, fact, bytes);
+  return CL_SUCCESS;
+}
+
+static cl_int embedded_device_info(cl_device_id id, cl_device_info name, size_t size, void *value,
+                                   size_t *used) {
+  static const char PROFILE[] = "EMBEDDED_PROFILE";
+  switch (name) {
+    case CL_DEVICE_PROFILE: return answer(value, PROFILE, sizeof(PROFILE));
+    case CL_DEVICE_EXTENSIONS:
+      return answer(value, embedded->extensions, strlen(embedded->extensions) + 1);
+    case CL_DEVICE_SINGLE_FP_CONFIG: return answer(value, &embedded->floats, sizeof(cl_ulong));
+    case CL_DEVICE_LOCAL_MEM_SIZE: return answer(value, &embedded->shared_bytes, sizeof(cl_ulong));
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer(value, &embedded->group_size, sizeof(size_t));
+    default: return CL(clGetDeviceInfo)(id, name, size, value, used);
+  }
+}
+
+TEST_LOOP(a_device_that_kernels_cannot_run_on_is_not_listed, ON_OPENCL, LENGTH(EMBEDDED)) {
+  const Candidate *chosen = test_context()->chosen;
+  Driver driver = *chosen->driver;
+  driver.cl.clGetDeviceInfo = embedded_device_info;
+  embedded = &EMBEDDED[_i];
+  ck_assert_int_eq(opencl_driver_describe(&driver, chosen->driver_index, &(Description){0}),
+                   embedded->is_usable);
 }
 
 TEST(opencl_calls_refuse_a_vulkan_context, ON_VULKAN) {

@@ -3,10 +3,17 @@
 #include <string.h>
 
 #include "core/base/arithmetic.h"
+#include "core/workload/target.h"
 #include "runtime/cl/internal.h"
 #include "runtime/cl/nvidia.h"
 
-enum { QUERY_TEXT_BYTES = 256, MAX_DIMENSIONS = 8, SLOT_ARGUMENT_BYTES = 16 };
+enum {
+  QUERY_TEXT_BYTES = 256,
+  EXTENSIONS_BYTES = 16 << 10,
+  MAX_DIMENSIONS = 8,
+  SLOT_ARGUMENT_BYTES = 16,
+  USUAL_FLOATS = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST,
+};
 
 typedef struct Query {
   const Functions *cl;
@@ -25,10 +32,25 @@ static const char *text(Query query, cl_device_info name, char value[QUERY_TEXT_
   return error == CL_SUCCESS ? value : "";
 }
 
+static bool has_extension(Query query, const char *name) {
+  char names[EXTENSIONS_BYTES];
+  return query.cl->clGetDeviceInfo(query.id, CL_DEVICE_EXTENSIONS, sizeof(names), names, NULL) ==
+             CL_SUCCESS &&
+         strstr(names, name);
+}
+
+/* The embedded profile may lack these. Every kernel takes its buffers' offsets in 64 bits. */
+static bool has_usual_numbers(Query query) {
+  char profile[QUERY_TEXT_BYTES];
+  if (strcmp(text(query, CL_DEVICE_PROFILE, profile), "EMBEDDED_PROFILE") != 0) return true;
+  return (number(query, CL_DEVICE_SINGLE_FP_CONFIG) & USUAL_FLOATS) == USUAL_FLOATS &&
+         has_extension(query, "cles_khr_int64");
+}
+
 static bool meets_baseline(Query query) {
   char value[QUERY_TEXT_BYTES];
   return number(query, CL_DEVICE_AVAILABLE) && number(query, CL_DEVICE_COMPILER_AVAILABLE) &&
-         number(query, CL_DEVICE_ENDIAN_LITTLE) &&
+         number(query, CL_DEVICE_ENDIAN_LITTLE) && has_usual_numbers(query) &&
          strcmp(text(query, CL_DEVICE_OPENCL_C_VERSION, value), "OpenCL C 1.2") >= 0;
 }
 
@@ -89,5 +111,6 @@ bool opencl_driver_describe(const Driver *driver, size_t index, Description *des
   description->target = target_of(query);
   description->binding_alignment = 1; /* A kernel takes a buffer and an offset. */
   nvidia_describe(query.cl, query.id, &description->target);
-  return true;
+  /* OpenCL allows limits that no workload can be planned within. */
+  return target_read(&description->target, &(FritTarget){0}) == FRIT_OK;
 }

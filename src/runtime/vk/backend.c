@@ -13,6 +13,7 @@ FritStatus vulkan_status(VkResult result, const char *call) {
     case VK_TIMEOUT: return FRIT_TIMEOUT;
     case VK_ERROR_OUT_OF_HOST_MEMORY:
     case VK_ERROR_OUT_OF_DEVICE_MEMORY:
+    case VK_ERROR_MEMORY_MAP_FAILED:
     case VK_ERROR_TOO_MANY_OBJECTS:
       status = FRIT_ERROR_OUT_OF_MEMORY;
       meaning = "not enough memory";

@@ -18,6 +18,7 @@ typedef struct Query {
 
   VkPhysicalDeviceProperties2 base; /* The head of a chain through those below. */
   VkPhysicalDeviceMaintenance3Properties allocations;
+  VkPhysicalDeviceMaintenance4Properties buffers;
   VkPhysicalDeviceSubgroupProperties subgroups;
   VkPhysicalDeviceSubgroupSizeControlProperties subgroup_control;
   VkPhysicalDeviceFloatControlsProperties float_controls;
@@ -64,6 +65,9 @@ static void read_properties(Query *query) {
   query->base.sType = TYPE_OF(PROPERTIES_2);
   void **chain = &query->base.pNext;
   link_if(true, chain, &query->allocations, TYPE_OF(MAINTENANCE_3_PROPERTIES));
+  link_if(has_version(query, VK_API_VERSION_1_3) ||
+              has_extension(query, VK_KHR_MAINTENANCE_4_EXTENSION_NAME),
+          chain, &query->buffers, TYPE_OF(MAINTENANCE_4_PROPERTIES));
   link_if(true, chain, &query->subgroups, TYPE_OF(SUBGROUP_PROPERTIES));
   link_if(has_extension(query, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME), chain,
           &query->subgroup_control, TYPE_OF(SUBGROUP_SIZE_CONTROL_PROPERTIES));
@@ -111,6 +115,8 @@ static void read_features(const Query *query) {
   has->features.features = (VkPhysicalDeviceFeatures){.shaderInt16 = core.shaderInt16,
                                                       .shaderInt64 = core.shaderInt64,
                                                       .shaderFloat64 = core.shaderFloat64};
+  /* The model alone would forbid the atomics that stand in for narrow stores. */
+  has->memory_model.vulkanMemoryModel &= has->memory_model.vulkanMemoryModelDeviceScope;
   has->addresses.bufferDeviceAddressCaptureReplay = VK_FALSE;
   has->addresses.bufferDeviceAddressMultiDevice = VK_FALSE;
 #if FRIT_WITH_COOPERATIVE_MATRIX
@@ -162,7 +168,19 @@ static void add_subgroups(const Query *query, FritTarget *target) {
 }
 
 #if FRIT_WITH_COOPERATIVE_MATRIX
-enum { MAX_MATRIX_SHAPES = 256, USUAL_MATRIX_EXTENT = 16 };
+enum { MAX_MATRIX_SHAPES = 256, LEAST_MATRIX_EXTENT = 8, USUAL_MATRIX_EXTENT = 16 };
+
+/* A matrix starts where a chunk of eight numbers does, and divides the least tile and slice. */
+static bool is_tile_extent(uint32_t extent) {
+  return extent == LEAST_MATRIX_EXTENT || extent == USUAL_MATRIX_EXTENT;
+}
+
+/* Attention also needs a thread for each row. Any other shape is left to the scalar product. */
+static bool suits_kernels(const VkCooperativeMatrixPropertiesKHR *shape, const FritTarget *target) {
+  return is_tile_extent(shape->MSize) && is_tile_extent(shape->NSize) &&
+         (is_tile_extent(shape->KSize) || shape->KSize == 2 * USUAL_MATRIX_EXTENT) &&
+         shape->MSize <= target->subgroup_size;
+}
 
 static bool has_types(const VkCooperativeMatrixPropertiesKHR *shape, VkComponentTypeKHR operands,
                       VkComponentTypeKHR sums) {
@@ -178,7 +196,7 @@ static bool allows_matrices(const Query *query, const FritTarget *target) {
          has_version(query, VK_API_VERSION_1_2);
 }
 
-/* Takes 16×16×16 if the device has it, and otherwise the first shape that it lists. */
+/* Takes 16×16×16 if the device has it, and otherwise the first listed shape that suits. */
 static void add_matrices(const Query *query, FritTarget *target) {
   if (!allows_matrices(query, target)) return;
   /* By name, since volk may be older than the extension. */
@@ -197,12 +215,13 @@ static void add_matrices(const Query *query, FritTarget *target) {
                           shape->NSize == USUAL_MATRIX_EXTENT &&
                           shape->KSize == USUAL_MATRIX_EXTENT;
     if (!has_types(shape, VK_COMPONENT_TYPE_FLOAT16_KHR, VK_COMPONENT_TYPE_FLOAT32_KHR)) continue;
-    if (target->matrix_rows && !is_usual) continue;
+    if (!suits_kernels(shape, target) || (target->matrix_rows && !is_usual)) continue;
     target->features |= FRIT_FEATURE_COOPERATIVE_MATRIX;
     target->matrix_rows = shape->MSize;
     target->matrix_columns = shape->NSize;
     target->matrix_depth = shape->KSize;
   }
+  if (!target->matrix_rows) return;
   const VkPhysicalDeviceCooperativeMatrix2FeaturesNV *more = &query->abilities->more_matrices;
   if (more->cooperativeMatrixReductions && more->cooperativeMatrixConversions &&
       more->cooperativeMatrixPerElementOperations && has_version(query, VK_API_VERSION_1_3)) {
@@ -212,6 +231,7 @@ static void add_matrices(const Query *query, FritTarget *target) {
   for (const VkCooperativeMatrixPropertiesKHR *shape = shapes; shape < shapes + count; shape++) {
     if (!has_types(shape, VK_COMPONENT_TYPE_SINT8_KHR, VK_COMPONENT_TYPE_SINT32_KHR)) continue;
     if (shape->MSize != target->matrix_rows || shape->NSize != target->matrix_columns) continue;
+    if (!suits_kernels(shape, target)) continue;
     target->features |= FRIT_FEATURE_INTEGER_MATRIX;
     target->integer_matrix_depth = shape->KSize;
   }
@@ -294,6 +314,13 @@ static bool find_compute_queue(const Query *query) {
   return false;
 }
 
+/* A device that does not tell of a limit on buffers has only that on their memory. */
+static uint64_t max_buffer_bytes(const Query *query) {
+  const uint64_t buffer = query->buffers.maxBufferSize;
+  const uint64_t memory = query->allocations.maxMemoryAllocationSize;
+  return buffer && buffer < memory ? buffer : memory;
+}
+
 FritStatus vulkan_find_abilities(const Driver *driver, Abilities *abilities) {
   Query query = {.instance = driver->instance,
                  .host = driver->host.create_info ? &driver->host : NULL,
@@ -318,7 +345,7 @@ FritStatus vulkan_find_abilities(const Driver *driver, Abilities *abilities) {
   free(query.extensions);
 
   vkGetPhysicalDeviceMemoryProperties(handle, &abilities->memory);
-  abilities->max_allocation_bytes = query.allocations.maxMemoryAllocationSize;
+  abilities->max_allocation_bytes = max_buffer_bytes(&query);
   abilities->timestamp_period_ns = query.base.properties.limits.timestampPeriod;
   abilities->is_usable = true;
   return FRIT_OK;

@@ -16,11 +16,14 @@ struct Block {
   Allocation *first; /* In order of offset. */
 };
 
+/* Memory of these kinds needs a feature, or a kind of buffer, that Frit does not ask for. */
+enum { SPECIAL = VK_MEMORY_PROPERTY_PROTECTED_BIT | VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD };
+
 /* The first allowed type with the flags, which Vulkan makes the best, or -1. */
 static int find_type(const Device *device, uint32_t allowed, VkMemoryPropertyFlags flags) {
   const VkPhysicalDeviceMemoryProperties *memory = &device->abilities->memory;
   for (uint32_t i = 0; i < memory->memoryTypeCount; i++) {
-    const bool has_flags = (memory->memoryTypes[i].propertyFlags & flags) == flags;
+    const bool has_flags = (memory->memoryTypes[i].propertyFlags & (flags | SPECIAL)) == flags;
     if (has_flags && (allowed >> i & 1)) return (int)i;
   }
   return -1;
