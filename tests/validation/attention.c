@@ -82,7 +82,8 @@ static Twin *weigh_values(Twin *weights) {
 TEST_LOOP(sinks, ON_ALL | SAMPLED, 4) {
   enum { QUERIES = 5 };
   const FritType type = _i < 2 ? FRIT_F32 : FRIT_F16;
-  const int keys = _i % 3 ? 32 : 1100;
+  const bool is_long = _i % 3 == 0;
+  const int keys = is_long ? 1100 : 32;
   const int first = _i % 2 ? 2 : 0;
   Case *test = case_open((Setup){0});
   Twin *sinks =
@@ -92,7 +93,7 @@ TEST_LOOP(sinks, ON_ALL | SAMPLED, 4) {
   if (type == FRIT_F32)
     scores = twin_sub(scores, twin_reduce(FRIT_REDUCE_MAX, scores, FRIT_INTS(2), true));
   case_output(weigh_values(twin_slice(twin_softmax(scores, 2), 2, first, first + keys, 1)));
-  case_finish(test, (Run){.kernels = 1, .variant = AS_LARGE_GPU});
+  case_finish(test, (Run){.kernels = 1, .variant = AS_LARGE_GPU, .is_split = is_long});
 }
 
 /* Keys times queries, values times weights, and both. */
@@ -174,12 +175,13 @@ static const Attention LONG_CACHES[] = {
 
 TEST_LOOP(a_long_cache_is_split, ON_ALL | SAMPLED, 2 * LENGTH(LONG_CACHES)) {
   case_finish(attention_case(&LONG_CACHES[_i / 2], _i % 2 ? FRIT_F32 : FRIT_F16, false),
-              (Run){.kernels = 1, .variant = AS_LARGE_GPU});
+              (Run){.kernels = 1, .variant = AS_LARGE_GPU, .is_split = true});
 }
 
 /* Its kernels are like no other test's, so no sample may leave it out. */
 TEST(split_keys_compile, ON_VULKAN) {
-  case_finish(attention_case(&LONG_CACHES[2], FRIT_F32, false), (Run){.variant = AS_LARGE_GPU});
+  case_finish(attention_case(&LONG_CACHES[2], FRIT_F32, false),
+              (Run){.variant = AS_LARGE_GPU, .is_split = true});
 }
 
 TEST(a_long_cache_fills_the_device, ON_HOST) {

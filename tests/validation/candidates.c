@@ -101,7 +101,9 @@ TEST_LOOP(each_fits_its_target, ON_HOST, LENGTH(KERNELS)) {
   ck_assert_int_gt(count_candidates(test, _i, frit_target_preset("vulkan")), 1);
   for (int i = 0; i < LENGTH(PRESETS); i++) {
     const FritTarget *target = frit_target_preset(PRESETS[i]);
-    for (int tile = count_candidates(test, _i, target) - 1; tile > 0; tile--) {
+    const int count = count_candidates(test, _i, target);
+    ck_assert(count > 0 || target == frit_target_preset("vulkan-minimum"));
+    for (int tile = 1; tile < count; tile++) {
       frit_workload_destroy(case_plan(test, target, (Run){.tile = tile}));
     }
   }

@@ -135,13 +135,12 @@ static float last_result(FritContext *context, FritCompositeOperator *op,
   return y[FIXTURE_LENGTH - 1];
 }
 
-/* Two components that differ in a built-in parameter meet the same context, and so its cache. */
-TEST_LOOP(a_saved_component_keeps_its_code_objects_and_parameters, ON_DEVICES, 2) {
+static void assert_saved_component_runs(int base) {
   const int32_t table[] = {5, 7};
   char source[] = "y = x * gain + float(base + read_table(position[0] % 2));";
   const FritCustomComponent *component =
       MINE(ONE_TO_ONE, .source = source, .group_size = {16},
-           FRIT_CUSTOM_PARAMETERS({"gain", .value = GAIN}, {"base", FRIT_I32, 1000015 + 10 * _i}),
+           FRIT_CUSTOM_PARAMETERS({"gain", .value = GAIN}, {"base", FRIT_I32, base}),
            FRIT_CUSTOM_OBJECTS({"table", FRIT_I32, FRIT_INTS(2), table}));
   FritWorkload *built = NULL;
   FritWorkload *loaded = NULL;
@@ -158,9 +157,16 @@ TEST_LOOP(a_saved_component_keeps_its_code_objects_and_parameters, ON_DEVICES, 2
   ASSERT_OK(frit_operator_create(test_context(), loaded, &op));
   ASSERT_OK(frit_operator_prepare(op, NULL));
   for (int gain = 1; gain <= 2; gain++) {
-    const int expected = -(63 * gain + 1000022 + 10 * _i);
+    const int expected = -(63 * gain + base + table[1]);
     ck_assert_float_eq(last_result(test_context(), op, loaded, (float)gain), (float)expected);
   }
   frit_operator_destroy(op);
   frit_workload_destroy(loaded);
+}
+
+/* Two components that differ in a built-in parameter meet the same context, and so its cache. As
+ * two rounds they would go to different shards. */
+TEST(a_saved_component_keeps_its_code_objects_and_parameters, ON_DEVICES) {
+  assert_saved_component_runs(1000015);
+  assert_saved_component_runs(1000025);
 }

@@ -51,35 +51,33 @@ static Twin *apply(Case *test, FritOp op, FritType type) {
   return twin_elementwise(op, operands[0], operands[1], operands[2]);
 }
 
-static void test_operations(FritType type, int part, Variant variant) {
+static void test_operations(FritType type, int part) {
   Case *test = case_open((Setup){0});
   /* A part may hold nothing else that the place can run. */
   if (!has_transcendentals(type)) case_output(apply(test, FRIT_OP_IDENTITY, type));
   for (int op = part * OPS_IN_CASE; op < (part + 1) * OPS_IN_CASE; op++) {
-    const bool is_transcendental = op == FRIT_OP_POW || op >= FRIT_OP_EXP;
-    if (!operation_of((FritOp)op, type) || (is_transcendental && !has_transcendentals(type)))
+    if (!operation_of((FritOp)op, type) ||
+        (is_transcendental((FritOp)op) && !has_transcendentals(type)))
       continue;
     case_output(apply(test, (FritOp)op, type));
   }
-  case_finish(test, (Run){.variant = variant});
+  case_finish(test, (Run){0});
 }
 
-TEST_LOOP(f32_operations, ON_ALL, OP_CASES) { test_operations(FRIT_F32, _i, AS_IT_IS); }
+TEST_LOOP(f32_operations, ON_ALL, OP_CASES) { test_operations(FRIT_F32, _i); }
 
 TEST_LOOP(narrow_float_operations, ON_ALL | SAMPLED, 2 * OP_CASES) {
-  test_operations(_i < OP_CASES ? FRIT_F16 : FRIT_BF16, _i % OP_CASES, AS_IT_IS);
+  test_operations(_i < OP_CASES ? FRIT_F16 : FRIT_BF16, _i % OP_CASES);
 }
 
-TEST_LOOP(f64_operations, ON_ALL | ONLY_FULL | SAMPLED, OP_CASES) {
-  test_operations(FRIT_F64, _i, AS_IT_IS);
-}
+TEST_LOOP(f64_operations, ON_ALL | ONLY_FULL | SAMPLED, OP_CASES) { test_operations(FRIT_F64, _i); }
 
 /* The operations on integers come first. */
 enum { INTEGER_TYPES = TYPE_COUNT - FRIT_BOOL, INTEGER_CASES = 3 };
 
 TEST_LOOP(integer_operations, ON_ALL | SAMPLED, INTEGER_TYPES *INTEGER_CASES) {
   test_operations((FritType)(FRIT_BOOL + _i / INTEGER_CASES),
-                  (_i + _i / INTEGER_CASES) % INTEGER_CASES, AS_IT_IS);
+                  (_i + _i / INTEGER_CASES) % INTEGER_CASES);
 }
 
 TEST(the_reference_has_every_operation, ON_HOST) {
@@ -111,8 +109,7 @@ TEST_LOOP(an_operation_refuses_other_types, ON_HOST, TYPE_COUNT) {
 TEST_LOOP(casts_to_every_type, ON_ALL | SAMPLED, TYPE_COUNT) {
   const FritType from = (FritType)_i;
   Case *test = case_open((Setup){0});
-  Twin *any = operand(test, from,
-                      is_real(from) ? (Domain){-70000, 70000} : (Domain){-INFINITY, INFINITY}, 0);
+  Twin *any = operand(test, from, is_real(from) ? (Domain){-70000, 70000} : ALL_INTEGERS, 0);
   Twin *small = INPUT(test, from, SIZES(ELEMENTS), .domain = {-127, 127});
   Twin *positive = INPUT(test, from, SIZES(ELEMENTS), .domain = {0, 255});
   for (FritType to = 0; to < (FritType)TYPE_COUNT; to++) {

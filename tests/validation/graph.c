@@ -32,6 +32,13 @@ static Bench open_bench(void) {
     frit_graph_clear_error(graph);                                                       \
   } while (0)
 
+/* The message also names the node. */
+#define REFUSED_BY_NAME(graph, call, words)                      \
+  do {                                                           \
+    REFUSED(graph, call, words);                                 \
+    ck_assert_ptr_nonnull(strstr(frit_last_error(), "suspect")); \
+  } while (0)
+
 #define ONES(graph, ...) frit_fill(graph, FRIT_F32, FRIT_INTS(__VA_ARGS__), 1)
 
 TEST(the_first_error_sticks, ON_HOST) {
@@ -81,9 +88,10 @@ TEST(wrong_elementwise_operands, ON_HOST) {
   FritOperatorGraph *graph = bench.graph;
   REFUSED(graph, frit_add(graph, bench.matrix, bench.image), "[5,7]");
   REFUSED(graph, frit_add(graph, bench.matrix, bench.halves), "f16");
-  REFUSED(graph, frit_add(graph, bench.matrix, FRIT_NONE), "suspect");
+  REFUSED_BY_NAME(graph, frit_add(graph, bench.matrix, FRIT_NONE), "operand b is FRIT_NONE");
   REFUSED(graph, frit_relu(graph, 999), "999");
-  REFUSED(graph, frit_binary(graph, FRIT_OP_RELU, bench.matrix, bench.matrix), "suspect");
+  REFUSED_BY_NAME(graph, frit_binary(graph, FRIT_OP_RELU, bench.matrix, bench.matrix),
+                  "takes 1 operand");
   REFUSED(graph, frit_exp(graph, bench.integers), "i32");
   REFUSED(graph, frit_select(graph, bench.matrix, bench.matrix, bench.matrix), "bool");
   REFUSED(graph, frit_unary(graph, (FritOp)999, bench.matrix), "999");
@@ -98,22 +106,22 @@ TEST(wrong_movements, ON_HOST) {
   REFUSED(graph, frit_reshape(graph, x, FRIT_INTS(6, 6)), "[6,6]");
   REFUSED(graph, frit_reshape(graph, x, FRIT_INTS(-1, -1)), "-1");
   REFUSED(graph, frit_reshape(graph, x, FRIT_INTS(0, -1)), "-1");
-  REFUSED(graph, frit_reshape(graph, x, (FritInts){NULL, 2}), "suspect");
-  REFUSED(graph, frit_squeeze(graph, x, FRIT_INTS(1)), "7");
-  REFUSED(graph, frit_transpose(graph, x, FRIT_INTS(1, 1)), "suspect");
-  REFUSED(graph, frit_transpose(graph, x, FRIT_INTS(0)), "suspect");
+  REFUSED_BY_NAME(graph, frit_reshape(graph, x, (FritInts){NULL, 2}), "extents is NULL");
+  REFUSED(graph, frit_squeeze(graph, x, FRIT_INTS(1)), "[5,7], but the axes to remove");
+  REFUSED_BY_NAME(graph, frit_transpose(graph, x, FRIT_INTS(1, 1)), "listed twice");
+  REFUSED_BY_NAME(graph, frit_transpose(graph, x, FRIT_INTS(0)), "but needs 2");
   REFUSED(graph, frit_broadcast(graph, x, FRIT_INTS(4, 7)), "[4,7]");
   REFUSED(graph, frit_tile(graph, x, FRIT_INTS(1, -2)), "-2");
   REFUSED(graph, frit_slice(graph, x, 2, 0, 1, 1), "axis");
   REFUSED(graph, frit_slice(graph, x, 0, 0, 1, 0), "step");
-  REFUSED(graph, frit_concat(graph, NULL, 0, 0), "suspect");
+  REFUSED_BY_NAME(graph, frit_concat(graph, NULL, 0, 0), "nothing to join");
   REFUSED(graph, frit_concat(graph, (FritValue[]){x, ONES(graph, 4, 6)}, 2, 0), "[4,6]");
   REFUSED(graph, frit_pad(graph, x, FRIT_INTS(1, 1), FRIT_PAD_CONSTANT, FRIT_NONE), "pads");
-  REFUSED(graph, frit_pad(graph, x, FRIT_INTS(-6, 0, 0, 0), FRIT_PAD_CONSTANT, FRIT_NONE),
-          "suspect");
-  REFUSED(graph, frit_pad(graph, x, FRIT_INTS(0, 0, 0, 0), (FritPadMode)9, FRIT_NONE), "9");
-  REFUSED(graph, frit_pad(graph, ONES(graph, 0), FRIT_INTS(1, 1), FRIT_PAD_EDGE, FRIT_NONE),
-          "suspect");
+  REFUSED_BY_NAME(graph, frit_pad(graph, x, FRIT_INTS(-6, 0, 0, 0), FRIT_PAD_CONSTANT, FRIT_NONE),
+                  "a pad is -6");
+  REFUSED(graph, frit_pad(graph, x, FRIT_INTS(0, 0, 0, 0), (FritPadMode)9, FRIT_NONE), "mode is 9");
+  REFUSED_BY_NAME(graph, frit_pad(graph, ONES(graph, 0), FRIT_INTS(1, 1), FRIT_PAD_EDGE, FRIT_NONE),
+                  "axis 0 is empty");
   REFUSED(graph, frit_gather(graph, x, x, 0), "f32");
   REFUSED(graph, frit_gather(graph, x, frit_scalar(graph, FRIT_I32, 55), 0), "55");
   frit_graph_destroy(graph);
@@ -125,8 +133,10 @@ TEST(wrong_products_and_windows, ON_HOST) {
   const FritValue x = bench.image;
   const FritValue filter = ONES(graph, 4, 64, 3, 3);
   REFUSED(graph, frit_matmul(graph, bench.matrix, bench.matrix), "[5,7]");
-  REFUSED(graph, frit_matmul(graph, ONES(graph, 2, 3, 3), ONES(graph, 4, 3, 3)), "suspect");
-  REFUSED(graph, frit_matmul(graph, frit_scalar(graph, FRIT_F32, 1), bench.matrix), "suspect");
+  REFUSED_BY_NAME(graph, frit_matmul(graph, ONES(graph, 2, 3, 3), ONES(graph, 4, 3, 3)),
+                  "does not match");
+  REFUSED_BY_NAME(graph, frit_matmul(graph, frit_scalar(graph, FRIT_F32, 1), bench.matrix),
+                  "rank from 1");
   REFUSED(graph, frit_gemm(graph, bench.matrix, ONES(graph, 7, 1), ONES(graph, 3), 1, 1, NULL),
           "[3]");
   REFUSED(graph, frit_conv(graph, x, ONES(graph, 64, 32, 3, 3), FRIT_NONE, NULL), "64 channels");
@@ -137,9 +147,9 @@ TEST(wrong_products_and_windows, ON_HOST) {
   REFUSED(graph, frit_conv(graph, x, filter, FRIT_NONE, FRIT_CONV_OPTIONS(.strides = {-1})),
           "stride");
   REFUSED(graph, frit_conv(graph, x, filter, FRIT_NONE, &(FritConvOptions){0}), "size");
-  REFUSED(graph, frit_pool(graph, (FritPool)9, x, NULL), "9");
+  REFUSED(graph, frit_pool(graph, (FritPool)9, x, NULL), "pool is 9");
   REFUSED(graph, frit_pool(graph, FRIT_POOL_MAX, x, FRIT_POOL_OPTIONS(.window = {-2})), "window");
-  REFUSED(graph, frit_resize(graph, x, FRIT_INTS(4, 4), NULL), "suspect");
+  REFUSED_BY_NAME(graph, frit_resize(graph, x, FRIT_INTS(4, 4), NULL), "but needs 4");
   frit_graph_destroy(graph);
 }
 
@@ -148,13 +158,15 @@ TEST(wrong_reductions, ON_HOST) {
   FritOperatorGraph *graph = bench.graph;
   const FritValue x = bench.matrix;
   REFUSED(graph, frit_reduce(graph, FRIT_REDUCE_SUM, x, FRIT_INTS(-3), false), "-3");
-  REFUSED(graph, frit_reduce(graph, FRIT_REDUCE_SUM, x, FRIT_INTS(1, -1), false), "suspect");
+  REFUSED_BY_NAME(graph, frit_reduce(graph, FRIT_REDUCE_SUM, x, FRIT_INTS(1, -1), false),
+                  "listed twice");
   REFUSED(graph, frit_reduce(graph, (FritReduction)99, x, FRIT_INTS(0), false), "99");
-  REFUSED(graph, frit_arg_reduce(graph, FRIT_REDUCE_SUM, x, 0, FRIT_I32, NULL), "suspect");
+  REFUSED_BY_NAME(graph, frit_arg_reduce(graph, FRIT_REDUCE_SUM, x, 0, FRIT_I32, NULL),
+                  "FRIT_REDUCE_MAX or");
   REFUSED(graph, frit_arg_reduce(graph, FRIT_REDUCE_MAX, x, 0, FRIT_F32, NULL), "f32");
   REFUSED(graph, frit_softmax(graph, bench.integers, 0), "i32");
   REFUSED(graph, frit_layer_norm(graph, x, ONES(graph, 6), FRIT_NONE, FRIT_INTS(1), 0), "[6]");
-  REFUSED(graph, frit_group_norm(graph, bench.image, FRIT_NONE, FRIT_NONE, 5, 0), "5");
+  REFUSED(graph, frit_group_norm(graph, bench.image, FRIT_NONE, FRIT_NONE, 5, 0), "5 groups");
   REFUSED(graph,
           frit_batch_norm(graph, bench.image, FRIT_NONE, FRIT_NONE, ONES(graph, 64),
                           ONES(graph, 63), 0),

@@ -19,9 +19,6 @@ typedef struct Product {
   unsigned quirks;
 } Product;
 
-/* Past this depth, a bound on rounding would hide a missing term. */
-enum { LONG_DEPTH = 256 };
-
 typedef enum Arithmetic { IN_F16, IN_F32, IN_NARROWED_F32 } Arithmetic;
 
 static Case *open_in(Arithmetic arithmetic) {
@@ -36,7 +33,7 @@ static Twin *matrix(Case *test, Leaf leaf, bool is_transposed) {
 
 static Twin *multiply(Case *test, FritType type, Product product) {
   Leaf a = {product.quirks & CONSTANT_A ? FROM_CONSTANT : FROM_INPUT, type,
-            SIZES(product.rows, product.depth), .is_coarse = product.depth > LONG_DEPTH};
+            SIZES(product.rows, product.depth), .is_coarse = product.depth > LONG_SUM};
   Leaf b = {product.quirks & CONSTANT_B ? FROM_CONSTANT : FROM_INPUT, type,
             SIZES(product.depth, product.columns), .is_coarse = a.is_coarse};
   Twin *left = matrix(test, a, product.quirks & TRANSPOSED_A);
@@ -127,7 +124,7 @@ TEST_LOOP(a_long_depth_on_a_small_grid, ON_ALL | SAMPLED, 2 * LENGTH(DEEP)) {
   Twin *product = multiply(test, type, DEEP[_i / 2]);
   Twin *bias = CONSTANT(test, type, SIZES(DEEP[_i / 2].columns), .domain = {100, 200});
   case_output(twin_relu(twin_add(product, bias)));
-  case_finish(test, (Run){.variant = AS_LARGE_GPU, .kernels = 1});
+  case_finish(test, (Run){.variant = AS_LARGE_GPU, .kernels = 1, .is_split = product->count > 1});
 }
 
 /* Some CPU drivers end a thread's loops after 65,535 rounds in all. */
@@ -235,7 +232,7 @@ TEST_LOOP(einsums, ON_ALL | SAMPLED, LENGTH(EINSUMS)) {
 TEST_LOOP(other_types, ON_ALL | SAMPLED, 6) {
   static const FritType TYPES[] = {FRIT_BF16, FRIT_I32, FRIT_I8, FRIT_F64, FRIT_U32, FRIT_I64};
   const FritType type = TYPES[_i];
-  const Domain domain = is_real(type) ? (Domain){-1, 1} : (Domain){-INFINITY, INFINITY};
+  const Domain domain = is_real(type) ? (Domain){-1, 1} : ALL_INTEGERS;
   Case *test = case_open((Setup){0});
   Twin *a = INPUT(test, type, SIZES(21, 40), .domain = domain);
   case_output(twin_matmul(a, CONSTANT(test, type, SIZES(40, 35), .domain = domain)));

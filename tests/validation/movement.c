@@ -1,4 +1,4 @@
-/* Views: reshape, transpose, slice, concat, pad, gather and their kin. */
+/* Views: reshape, transpose, slice, concat, pad, gather, resize and their kin. */
 #include "harness/case.h"
 
 static const FritType TYPES[] = {FRIT_F32, FRIT_F16, FRIT_I8, FRIT_I64};

@@ -6,8 +6,6 @@
 #include "harness/device.h"
 #include "harness/german.h"
 
-#define F32(test, ...) INPUT(test, FRIT_F32, __VA_ARGS__)
-
 TEST(an_intermediate_is_also_an_output, ON_ALL) {
   Case *test = case_open((Setup){0});
   Twin *a = twin_plus(F32(test, SIZES(2), VALUES(-1, 2)), 1);

@@ -9,8 +9,6 @@ enum {
   ANY = 1000, /* For a zero point: one for each scale, at random. */
 };
 
-static const Domain EVERYTHING = {-INFINITY, INFINITY};
-
 /* How an operand is quantized. With `bits` it is packed. */
 typedef struct Scheme {
   FritType type;
@@ -21,9 +19,9 @@ typedef struct Scheme {
 } Scheme;
 
 static Twin *integers_of(Case *test, Source source, Scheme scheme, Sizes shape) {
-  if (!scheme.bits) return LEAF(test, source, scheme.type, shape, .domain = EVERYTHING);
+  if (!scheme.bits) return LEAF(test, source, scheme.type, shape, .domain = ALL_INTEGERS);
   const int64_t bytes = (sizes_product(&shape) * scheme.bits + 7) / 8;
-  return twin_unpack(LEAF(test, source, FRIT_U8, SIZES(bytes), .domain = EVERYTHING), scheme.type,
+  return twin_unpack(LEAF(test, source, FRIT_U8, SIZES(bytes), .domain = ALL_INTEGERS), scheme.type,
                      scheme.bits, shape);
 }
 
@@ -88,9 +86,9 @@ TEST_LOOP(thin_and_deep_matmuls, ON_ALL | SAMPLED, 4) {
 }
 
 static Twin *centred(Case *test, Source source, FritType type, Sizes shape, Sizes zero_shape) {
-  Twin *x = twin_cast(LEAF(test, source, type, shape, .domain = EVERYTHING), FRIT_I32);
-  return twin_sub(x,
-                  twin_cast(LEAF(test, source, type, zero_shape, .domain = EVERYTHING), FRIT_I32));
+  Twin *x = twin_cast(LEAF(test, source, type, shape, .domain = ALL_INTEGERS), FRIT_I32);
+  return twin_sub(
+      x, twin_cast(LEAF(test, source, type, zero_shape, .domain = ALL_INTEGERS), FRIT_I32));
 }
 
 /* Large enough that summing rows apart pays, so both zero points are taken off the byte sums. */

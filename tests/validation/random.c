@@ -47,6 +47,21 @@ TEST_LOOP(plans, ON_HOST | SEEDED, 150) {
   case_close(test);
 }
 
+/* A random graph may have loose outputs, which pass whatever they hold. */
+TEST(few_outputs_are_loose, ON_HOST) {
+  enum { GRAPHS = 150, OUTPUTS_PER_LOOSE_ONE = 10 };
+  int outputs = 0;
+  int loose = 0;
+  for (int i = 0; i < GRAPHS; i++) {
+    Run run;
+    Case *test = generate_case((Recipe){(uint64_t)i, i % 2 ? FRIT_F16 : FRIT_F32}, &run);
+    outputs += test->output_count;
+    loose += test->loose_output_count;
+    case_close(test);
+  }
+  ck_assert_int_lt((intmax_t)loose * OUTPUTS_PER_LOOSE_ONE, outputs);
+}
+
 /* The number of a graph's values if it has a softmax, and else zero. */
 static int values_with_softmax(Recipe recipe) {
   Run run;

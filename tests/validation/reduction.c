@@ -15,15 +15,12 @@ static const Rows ROWS[] = {
     {SIZES(2, 50003), SIZES(1)},       {SIZES(20000, 8), SIZES(0)},
 };
 
-/* Past this many terms, a bound on rounding would hide a missing one. */
-enum { LONG_ROW = 256 };
-
 static Twin *rows_input(Case *test, const Rows *rows, int round) {
   int64_t length = 1;
   for (int i = 0; i < rows->axes.rank; i++) {
     length *= rows->shape.at[(rows->axes.at[i] + rows->shape.rank) % rows->shape.rank];
   }
-  return INPUT(test, round % 2 ? FRIT_F32 : FRIT_F16, rows->shape, .is_coarse = length > LONG_ROW);
+  return INPUT(test, round % 2 ? FRIT_F32 : FRIT_F16, rows->shape, .is_coarse = length > LONG_SUM);
 }
 
 static Case *reductions_case(const Rows *rows, int round) {
@@ -107,8 +104,7 @@ TEST_LOOP(integers_are_exact, ON_ALL | SAMPLED, TYPE_COUNT - FRIT_BOOL) {
                                         FRIT_REDUCE_PRODUCT, FRIT_REDUCE_SUM_SQUARE};
   const FritType type = (FritType)(FRIT_BOOL + _i);
   Case *test = case_open((Setup){0});
-  Twin *x =
-      INPUT(test, type, SIZES(23, type == FRIT_BOOL ? 3 : 70), .domain = {-INFINITY, INFINITY});
+  Twin *x = INPUT(test, type, SIZES(23, type == FRIT_BOOL ? 3 : 70), .domain = ALL_INTEGERS);
   if (type != FRIT_BOOL) x = twin_elementwise_with(FRIT_OP_OR, x, 1, 0);
   for (int i = 0; i < (type == FRIT_BOOL ? 2 : LENGTH(KINDS)); i++) {
     case_output(twin_reduce(KINDS[i], x, FRIT_INTS(1), false));

@@ -5,7 +5,6 @@
 #include "harness/case.h"
 #include "harness/plan.h"
 
-#define F32(test, ...) INPUT(test, FRIT_F32, __VA_ARGS__)
 #define WEIGHTS(graph, ...) frit_constant(graph, NULL, &FRIT_DESC(FRIT_F32, __VA_ARGS__), NULL)
 #define AROUND(middle) .domain = {(middle)*0.99, (middle)*1.01}
 
@@ -102,6 +101,7 @@ TEST(squares_totals_and_masked_scores_do_not_narrow, ON_HOST) {
               frit_softmax(graph, frit_reshape(graph, masked, FRIT_INTS(4, 16)), -1));
   FritWorkload *workload = build(
       graph, "vulkan", FRIT_BUILD_OPTIONS(.precision = FRIT_PRECISION_F16, .no_fusion = true));
+  ck_assert(is_stored_as_f16(workload, "product"));
   ck_assert(!is_stored_as_f16(workload, "squares"));
   ck_assert(!is_stored_as_f16(workload, "total"));
   ck_assert(!is_stored_as_f16(workload, "masked"));

@@ -1,6 +1,9 @@
 /* The harness must notice the faults that it is there for. */
+#include <string.h>
+
 #include "harness/case.h"
 #include "harness/image.h"
+#include "harness/plan.h"
 
 /* Whether the elements of `given` would pass for those of `expected`. */
 static bool passes_for(const Twin *given, const Twin *expected) {
@@ -61,6 +64,19 @@ TEST(one_missing_term_of_a_long_sum_is_noticed, ON_HOST) {
 TEST(one_gelu_does_not_pass_for_the_other, ON_HOST) {
   Case *test = case_open((Setup){0});
   Twin *x = INPUT(test, FRIT_F32, SIZES(16));
-  ck_assert(!passes_for(twin_unary(FRIT_OP_GELU_TANH, x), twin_unary(FRIT_OP_GELU, x)));
+  const Twin *gelu = twin_unary(FRIT_OP_GELU, x);
+  ck_assert(passes_for(gelu, gelu));
+  ck_assert(!passes_for(twin_unary(FRIT_OP_GELU_TANH, x), gelu));
+  case_close(test);
+}
+
+TEST(a_missing_dependency_is_noticed, ON_HOST) {
+  Case *test = case_open((Setup){.is_planned = true});
+  case_output(twin_relu(twin_plus(F32(test, SIZES(16)), 1)));
+  FritWorkload *workload = case_plan(test, frit_target_preset("vulkan"), (Run){.no_fusion = true});
+  ((FritKernelInfo *)frit_workload_kernel(workload, FRIT_STAGE_RUN, 1))->dependency_count = 0;
+  const char *fault = plan_fault(workload);
+  ck_assert(fault && strstr(fault, "races with"));
+  frit_workload_destroy(workload);
   case_close(test);
 }

@@ -10,9 +10,6 @@ typedef struct Convolution {
 #define PADDED .pads = {1, 1, 1, 1}
 #define HALVING .strides = {2, 2}
 
-/* Past this many terms, a bound on rounding would hide a missing one. */
-enum { LONG_DEPTH = 256 };
-
 typedef Twin *Convolve(Twin *x, Twin *weights, Twin *bias, const FritConvOptions *options);
 
 /* `form` chooses the type by its lowest bit and the layout by the next. */
@@ -20,7 +17,7 @@ static Case *convolution_case(Convolve *convolve, const Convolution *row, int fo
                               bool narrows) {
   const FritType type = form & 1 ? FRIT_F32 : FRIT_F16;
   const Layout layout = form & 2 ? DENSE : CHANNELS_LAST;
-  const bool is_coarse = sizes_product(&row->weights) > row->weights.at[0] * LONG_DEPTH;
+  const bool is_coarse = sizes_product(&row->weights) > row->weights.at[0] * LONG_SUM;
   FritConvOptions options = row->options;
   options.size = sizeof options;
   const int64_t groups = options.groups ? options.groups : 1;

@@ -71,7 +71,7 @@ Twin *new_leaf(Generator *generator, FritType type, Sizes shape) {
     return case_fill(generator->test, type, shape, fill);
   }
   leaf.is_coarse = one_in(generator, 4);
-  if (one_in(generator, 3) && !is_real(type)) leaf.domain = (Domain){-INFINITY, INFINITY};
+  if (one_in(generator, 3) && !is_real(type)) leaf.domain = ALL_INTEGERS;
   if (generator->has_non_finite) leaf.non_finite_count = NON_FINITE_ELEMENTS;
   return case_leaf(generator->test, leaf);
 }

@@ -2,8 +2,7 @@
 #include "generator/steps.h"
 
 static bool takes(const Twin *x, FritOp op) {
-  const bool is_transcendental = op == FRIT_OP_POW || op >= FRIT_OP_EXP;
-  return operation_of(op, x->type) && !(is_transcendental && x->type == FRIT_F64);
+  return operation_of(op, x->type) && !(is_transcendental(op) && x->type == FRIT_F64);
 }
 
 static Twin *activate(Generator *generator, Twin *x) {

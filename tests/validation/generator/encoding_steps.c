@@ -1,8 +1,6 @@
 /* Steps that change how numbers are held: quantization, packing, small floats and bit casts. */
 #include "generator/steps.h"
 
-static const Domain EVERYTHING = {-INFINITY, INFINITY};
-
 /* Chooses the options too: one scale, or one for each place or block along an axis. */
 static Sizes pick_scales(Generator *generator, Sizes shape, FritQuantizeOptions *options) {
   options->axis = pick(generator, 0, shape.rank - 1);
@@ -14,9 +12,9 @@ static Sizes pick_scales(Generator *generator, Sizes shape, FritQuantizeOptions 
 }
 
 static Twin *new_integers(Generator *generator, FritType type, int bits, Sizes shape) {
-  if (bits == 8) return new_parameter(generator, type, shape, EVERYTHING);
+  if (bits == 8) return new_parameter(generator, type, shape, ALL_INTEGERS);
   const Sizes bytes = SIZES((sizes_product(&shape) * bits + 7) / 8);
-  return twin_unpack(new_parameter(generator, FRIT_U8, bytes, EVERYTHING), type, bits, shape);
+  return twin_unpack(new_parameter(generator, FRIT_U8, bytes, ALL_INTEGERS), type, bits, shape);
 }
 
 Twin *new_quantized(Generator *generator, FritType type, Sizes shape) {

@@ -73,10 +73,7 @@ static Twin *top_k(Generator *generator, Twin *x) {
 
 static Twin *take_loss(Generator *generator, Twin *x) {
   if (!is_smooth(x) || x->count == 0 || x->shape.rank < 2) return NULL;
-  Sizes shape = {0};
-  for (int axis = 0; axis < x->shape.rank; axis++) {
-    if (axis != 1) shape.at[shape.rank++] = x->shape.at[axis];
-  }
+  const Sizes shape = sizes_without(&x->shape, 1U << 1);
   const FritLossReduction reduction = (FritLossReduction)pick(generator, 0, FRIT_LOSS_EACH);
   const Domain classes = {-1, (double)x->shape.at[1] - 1};
   Twin *targets = new_parameter(generator, FRIT_I32, shape, classes);

@@ -186,7 +186,9 @@ void case_output_as(Twin *twin, Layout layout) {
                                           : frit_output_as(test->graph, NULL, twin->value, &desc);
   case_log(test, "%s: v%u\n", layout_text(test, "output", layout), twin->value);
   if (frit_graph_status(test->graph) != FRIT_OK) CASE_FAIL(test, "%s", frit_last_error());
-  if (!test->setup.may_be_loose && !is_telling(twin)) {
+  test->output_count++;
+  test->loose_output_count += !is_telling(twin);
+  if (test->loose_output_count && !test->setup.may_be_loose) {
     CASE_FAIL(test, "the reference is too loose to test v%u", twin->value);
   }
   add_binding(test, (Binding){id, desc, twin, .is_output = true});

@@ -46,6 +46,9 @@ typedef struct Leaf {
   int non_finite_count; /* So many of a float's elements, anywhere, are NaN or infinite. */
 } Leaf;
 
+/* Each value of an integer type. */
+#define ALL_INTEGERS ((Domain){-INFINITY, INFINITY})
+
 #define VALUES(...) \
   .values = (const Number[]){__VA_ARGS__}, .value_count = LENGTH(((const Number[]){__VA_ARGS__}))
 
@@ -53,6 +56,7 @@ typedef struct Leaf {
 #define LEAF(owner, from, element_type, ...) \
   case_leaf(owner, (Leaf){.source = (from), .type = (element_type), .shape = __VA_ARGS__})
 #define INPUT(owner, element_type, ...) LEAF(owner, FROM_INPUT, element_type, __VA_ARGS__)
+#define F32(owner, ...) INPUT(owner, FRIT_F32, __VA_ARGS__)
 #define CONSTANT(owner, element_type, ...) LEAF(owner, FROM_CONSTANT, element_type, __VA_ARGS__)
 
 typedef struct Setup {
@@ -77,6 +81,8 @@ struct Case {
   Random random;
   FritOperatorGraph *graph;
   Binding *bindings;
+  int output_count;
+  int loose_output_count;   /* Of those, the ones whose intervals are too wide to say much. */
   uint32_t needed_features; /* For its 64-bit types. */
   FILE *log;
   char *log_text;
@@ -117,6 +123,7 @@ typedef struct Run {
   bool no_fusion;
   Variant variant;
   int kernels;            /* If not zero, the most that a run may have before splits. */
+  bool is_split;          /* The planner must split a sum. */
   uint32_t features;      /* Some kernel must use each of these that the target has. */
   uint32_t kept_features; /* The variant leaves these alone. */
   int tile; /* The rank of each kernel's candidate, counting on from the first after the last. */
@@ -143,7 +150,8 @@ static inline bool case_is_evaluated(const Case *test) {
   return test_settings()->place == ON_HOST && !test->setup.is_planned;
 }
 
-/* GLSL has no exp, log and the like for f64, so Frit refuses them there. */
+/* GLSL has none of these for f64, so Frit refuses them there. */
+static inline bool is_transcendental(FritOp op) { return op == FRIT_OP_POW || op >= FRIT_OP_EXP; }
 static inline bool has_transcendentals(FritType type) {
   return type != FRIT_F64 || test_settings()->place != ON_VULKAN;
 }

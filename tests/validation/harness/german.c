@@ -15,6 +15,7 @@ void enter_german_locale(void) {
   ck_assert_int_eq(system("rm -r \"$LOCPATH\""), 0);
   ck_assert_int_eq(unsetenv("LOCPATH"), 0);
   ck_assert_ptr_nonnull(entered);
+  ck_assert_str_eq(localeconv()->decimal_point, ",");
 }
 
 void leave_german_locale(void) { (void)setlocale(LC_NUMERIC, "C"); }

@@ -90,7 +90,10 @@ static void check_plan(Case *test, const FritWorkload *workload, Run run) {
   if (test_settings()->lacked_features) return; /* Fewer bindings take more kernels. */
   const int kernels = plan_kernels(workload, FRIT_STAGE_RUN);
   if (run.kernels && kernels > run.kernels) {
-    CASE_FAIL(test, "there are %d kernels, not %d", kernels, run.kernels);
+    CASE_FAIL(test, "there are %d kernels, more than %d", kernels, run.kernels);
+  }
+  if (run.is_split && (size_t)kernels == frit_workload_kernel_count(workload, FRIT_STAGE_RUN)) {
+    CASE_FAIL(test, "no sum is split");
   }
   const uint32_t unused =
       run.features & frit_workload_target(workload)->features & ~plan_features(workload);
@@ -200,6 +203,7 @@ static void run_thrice(Case *test, FritCompositeOperator *op) {
 }
 
 void case_run(Case *test, Run run) {
+  if (test->output_count == 0) CASE_FAIL(test, "there is no output to check");
   if (test_settings()->place == ON_HOST) {
     evaluate(test);
     return;

@@ -20,7 +20,7 @@ enum { MESSAGE_BYTES = 1 << 16 };
 
 static const char USAGE[] =
     "Usage: %s [OPTION]... [PATTERN]...\n"
-    "Runs the tests whose suite/test:round matches a pattern, such as 'conv/*', or all.\n"
+    "Runs the tests whose suite/test:round matches a pattern, such as 'matmul/*', or all.\n"
     "  --on PLACE        host, opencl[:N] or vulkan[:N]; may be repeated (default: all three)\n"
     "  --full            add the tests that the quick run leaves out\n"
     "  --heavy           add the sizes that need a GPU\n"
@@ -40,6 +40,7 @@ typedef struct Selection {
   int place_count;
   char **patterns;
   int pattern_count;
+  bool *has_matched; /* For each pattern. */
   long shard;
   long shard_count;
   long matched; /* So far, in all shards. */
@@ -169,7 +170,7 @@ static void format_name(const Test *test, int round, char name[NAME_SIZE]) {
 static bool is_selected(Selection *selection, const char *name) {
   bool matches = selection->pattern_count == 0;
   for (int i = 0; i < selection->pattern_count; i++) {
-    matches = matches || fnmatch(selection->patterns[i], name, 0) == 0;
+    if (fnmatch(selection->patterns[i], name, 0) == 0) matches = selection->has_matched[i] = true;
   }
   return matches && selection->matched++ % selection->shard_count == selection->shard;
 }
@@ -209,6 +210,16 @@ static int run_place(Selection *selection, const char *place) {
   return failures;
 }
 
+/* Else a test that was renamed would drop out of a script's list unnoticed. */
+static bool each_pattern_matched(const Selection *selection) {
+  for (int i = 0; i < selection->pattern_count; i++) {
+    if (selection->has_matched[i]) continue;
+    (void)fprintf(stderr, "No test matches '%s'.\n", selection->patterns[i]);
+    return false;
+  }
+  return true;
+}
+
 int main(int count, char **arguments) {
   Selection selection = {.places = {"host", "opencl", "vulkan"}, .shard_count = 1};
   if (!read_command_line(count, arguments, &selection)) {
@@ -217,12 +228,13 @@ int main(int count, char **arguments) {
   }
   (void)setvbuf(stdout, NULL, _IOLBF, 0);
   check_set_max_msg_size(MESSAGE_BYTES);
+  selection.has_matched = calloc((size_t)count, sizeof(bool));
+  if (!selection.has_matched) abort();
   int failures = 0;
   const int place_count = selection.place_count > 0 ? selection.place_count : 3;
   for (int i = 0; i < place_count; i++) failures += run_place(&selection, selection.places[i]);
-  if (selection.matched == 0) {
-    (void)fprintf(stderr, "No test matches.\n");
-    return EXIT_USAGE;
-  }
+  const bool is_complete = each_pattern_matched(&selection);
+  free(selection.has_matched);
+  if (!is_complete || selection.matched == 0) return EXIT_USAGE;
   return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -57,11 +57,7 @@ Twin *twin_reshape(Twin *x, FritInts extents) {
 }
 
 Twin *twin_squeeze(Twin *x, FritInts axes) {
-  const unsigned mask = mask_from(axes, x->shape.rank);
-  Sizes shape = {0};
-  for (int axis = 0; axis < x->shape.rank; axis++) {
-    if (!(mask >> axis & 1)) shape.at[shape.rank++] = x->shape.at[axis];
-  }
+  const Sizes shape = sizes_without(&x->shape, mask_from(axes, x->shape.rank));
   const FritValue value = frit_squeeze(graph_of(x), x->value, axes);
   return finish_view(plain_reshape(x, shape), value, "squeeze", axes, x);
 }

@@ -81,6 +81,9 @@ typedef struct Sum {
 /* Data in steps of this size sums exactly, so a test of a long sum demands each bit. */
 #define COARSE_STEP 0.125
 
+/* Past this many terms, a bound on rounding would hide a missing one, so data must be coarse. */
+enum { LONG_SUM = 256 };
+
 void sum_add(Sum *sum, Interval a, Interval b);
 Interval sum_total(const Sum *sum);
 

@@ -15,6 +15,14 @@ Sizes sizes_from(FritInts ints) {
   return sizes;
 }
 
+Sizes sizes_without(const Sizes *sizes, unsigned mask) {
+  Sizes kept = {0};
+  for (int axis = 0; axis < sizes->rank; axis++) {
+    if (!(mask >> axis & 1)) kept.at[kept.rank++] = sizes->at[axis];
+  }
+  return kept;
+}
+
 Sizes sizes_broadcast(const Sizes *a, const Sizes *b) {
   Sizes result = a->rank >= b->rank ? *a : *b;
   const Sizes *shorter = a->rank >= b->rank ? b : a;

@@ -28,6 +28,7 @@ bool is_finite(const Twin *x);
 static inline int axis_from(int64_t axis, int rank) { return (int)(axis < 0 ? axis + rank : axis); }
 unsigned mask_from(FritInts axes, int rank);
 Sizes sizes_from(FritInts ints);
+Sizes sizes_without(const Sizes *sizes, unsigned mask);
 Sizes sizes_broadcast(const Sizes *a, const Sizes *b);
 
 /* The point at a row-major position. */

@@ -66,18 +66,10 @@ Twin *plain_reduce(FritReduction reduction, const Twin *x, unsigned mask) {
   }
 }
 
-static Twin *without_axes(Twin *x, unsigned mask) {
-  Sizes shape = {0};
-  for (int axis = 0; axis < x->shape.rank; axis++) {
-    if (!(mask >> axis & 1)) shape.at[shape.rank++] = x->shape.at[axis];
-  }
-  x->shape = shape;
-  return x;
-}
-
 Twin *twin_reduce(FritReduction reduction, Twin *x, FritInts axes, bool keep_axes) {
   const unsigned mask = mask_from(axes, x->shape.rank);
-  const Twin *result = without_axes(plain_reduce(reduction, x, mask), keep_axes ? 0 : mask);
+  Twin *result = plain_reduce(reduction, x, mask);
+  if (!keep_axes) result->shape = sizes_without(&result->shape, mask);
   const FritValue value = frit_reduce(graph_of(x), reduction, x->value, axes, keep_axes);
   const char *call = case_format(x->owner, "reduce(kind %d, %s)", reduction, ints_text(x, axes));
   return plain_finish(result, x->type, value, call, OPERANDS(x));
@@ -109,7 +101,7 @@ Twin *twin_arg_reduce(FritReduction reduction, Twin *x, int axis, FritType type,
     result->elements[i] =
         place_of(x, point_at(&result->shape, i), along, result->elements[i], options->last);
   }
-  without_axes(result, options->keep_axis ? 0 : 1U << along);
+  if (!options->keep_axis) result->shape = sizes_without(&result->shape, 1U << along);
   case_use_type(x->owner, type);
   const FritValue value = frit_arg_reduce(graph_of(x), reduction, x->value, axis, type, options);
   const char *call =

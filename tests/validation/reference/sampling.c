@@ -1,4 +1,4 @@
-/* The reference for resizing, one axis after another. */
+/* The reference for resizing, one axis after another, and for grid sampling. */
 #include "reference/plain.h"
 
 /* Far below the distance between two coordinates, and far above the error in one. */
