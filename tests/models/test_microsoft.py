@@ -4,7 +4,18 @@ import numpy as np
 import onnx
 import pytest
 
-from harness import VULKAN, assert_close, noise, parse, reference, run, save
+from harness import (
+    UNSUPPORTED,
+    VULKAN,
+    assert_close,
+    assert_refused,
+    explain,
+    noise,
+    parse,
+    reference,
+    run,
+    save,
+)
 
 
 def random_bytes(*shape):
@@ -63,6 +74,18 @@ CASES = [
         small=np.float32(0.1),
         large=np.float32(0.37),
     ),
+    *(
+        case(
+            f"quantised softmax with {attributes}",
+            f"QLinearSoftmax<{attributes}>(x, scale, zero, step, zero)",
+            np.full((1, 2, 4), 9, np.uint8),
+            "uint8[] y",
+            scale=np.float32(0.1),
+            step=np.float32(1 / 256),
+            zero=np.uint8(0),
+        )
+        for attributes in ("opset=11", "opset=11, axis=1", "opset=13, axis=1")
+    ),
     case("gelu with a bias", "BiasGelu(x, bias)", X, bias=noise(32)),
     case("fast gelu", "FastGelu(x)", X),
     case("quick gelu", "QuickGelu(x)", X),
@@ -115,6 +138,12 @@ CASES = [
         slopes=noise(1, 4, 3, 5),
         k=noise(2, 4, 2, 8),
     ),
+    case(
+        "a lone causal query",
+        "MultiHeadAttention<num_heads=4, unidirectional=1>(x, k, k)",
+        noise(2, 1, 32),
+        k=X,
+    ),
     case("rotation", "RotaryEmbedding(x, first, cosines, sines)", X, first=[2], **ANGLES),
     case(
         "groups in a prompt",
@@ -147,3 +176,17 @@ def test_operator(tmp_path, text, x, initializers):
     model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
     path = save(model, tmp_path)
     assert_close(run(path, {"x": x}, *VULKAN), reference(path, {"x": x}), 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("node", "cause"),
+    [
+        ("RotaryEmbedding<num_heads=2, rotary_embedding_dim=8>(x, first, cosines, sines)", "wide"),
+        ("MultiHeadAttention<num_heads=4, unidirectional=1>(x, k, k)", "fewer new keys"),
+        ('MultiHeadAttention<num_heads=4>(x, past, past, "", "", "", past, past)', "a past"),
+    ],
+)
+def test_refused_form(tmp_path, node, cause):
+    text = f"(float[2,3,32] x) => (float[] y) {{ y = com.microsoft.{node} }}"
+    model = parse(text, first=[2], k=noise(2, 5, 32), past=noise(2, 4, 2, 8), **ANGLES)
+    assert_refused(explain(save(model, tmp_path)), UNSUPPORTED, cause)

@@ -88,6 +88,14 @@ LIMITS = [
     limit("float[1,4097,1] x", "y = DFT(x)", "4096"),
     limit("float[1,4097,1] x", "y = STFT(x, step)", "4096", step=1),
     limit(IMAGE, 'y = Dropout(x, "", training)', "random", training=True),
+    limit("bool[1,1,1] x", "y = Col2Im(x, one, one)", "type bool", one=[1]),
+    limit("int32[4] x", "y = Erf(x)", "type int32", 12),
+    *(
+        limit("int32[4] x", f"y = {operator}(x)", "type int32")
+        for operator in ("Shrink", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp")
+    ),
+    limit("uint8[4] x", 'y = Resize<mode="linear">(x, "", s)', "type uint8", s=floats(2)),
+    limit("uint8[1,1,4,4] x, float[1,2,2,2] grid", "y = GridSample(x, grid)", "type uint8"),
     limit("int32[2,2] x", "y = Gemm<alpha=0.5>(x, x)", "whole"),
     limit(IMAGE, f'y = Loop(none, "") {LOOP}', "no tensors", none=0),
     limit("float[0,2] x", f"y = Scan(x) {SCAN}", "no tensors"),

@@ -1,5 +1,8 @@
 """The forms that ONNX's own cases lack, opset by opset, against onnxruntime."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -36,6 +39,9 @@ def case(name, body, opset=21, **initializers):
         case("uneven split", "a, y = Split<axis=3, num_outputs=2>(x)"),
         case("power of integers", "y = Pow(x, p)", p=np.int64(3)),
         case("scale rounds up to an extent", 'y = Resize(x, "", s)', s=floats(1, 1, 1.5, 1.4)),
+        case(
+            "nearest by a rounded scale", "a = Flatten(x) y = Upsample(a, s)", 9, s=floats(1, 1.6)
+        ),
         case("first resize shrinks", "y = Resize(x, s)", 10, s=floats(1, 1, 0.6, 0.6)),
         case("upsample", 'y = Upsample<mode="linear">(x, s)', 9, s=floats(1, 1, 2, 2)),
         case(
@@ -78,11 +84,18 @@ def case(name, body, opset=21, **initializers):
             y = MaxUnpool<kernel_shape=[2,2], strides=[2,2]>(a, i, s)""",
         ),
         case("mask after the cap", "y = Attention<softcap=2.0>(x, x, x, m)", 23, m=noise(4, 4)),
+        case("a negative cap is none", "y = Attention<softcap=-2.0>(x, x, x)", 23),
         case(
             "statistics for each element",
             "v = Abs(m) y = BatchNormalization<spatial=0>(x, m, v, m, v)",
             7,
             m=noise(3, 4, 5),
+        ),
+        case(
+            "statistics of a vector",
+            "a = Reshape(x, s) y = BatchNormalization(a, v, v, v, v)",
+            s=[-1],
+            v=floats(2),
         ),
         case("determinants", "a = Slice(x, s, e, e) y = Det(a)", s=[0], e=[-1]),
         case(
@@ -165,6 +178,55 @@ def case(name, body, opset=21, **initializers):
 def test_form(tmp_path, text, opset, initializers):
     path = save(parse(text, opset, **initializers), tmp_path)
     assert_close(run(path, X, *VULKAN), reference(path, X), 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "opset"),
+    [("float", "f4", 9), ("float", "f4", 13), ("float16", "f2", 13), ("double", "f8", 13)],
+)
+def test_a_bound_that_clip_lacks_is_finite(tmp_path, device, kind, dtype, opset):
+    low, high = ("<min=0.0>(x)", "<max=0.0>(x)") if opset < 11 else ("(x, z)", '(x, "", z)')
+    text = f"({kind}[4] x) => ({kind}[4] a, {kind}[4] b) {{ a = Clip{low} b = Clip{high} }}"
+    path = save(parse(text, opset, z=np.zeros((), dtype)), tmp_path)
+    most = np.finfo(dtype).max
+    expected = np.array([[most, 0, 1, np.nan], [0, -most, 0, np.nan]], dtype)
+    x = np.array([np.inf, -np.inf, 1, np.nan], dtype)
+    assert_close(run(path, {"x": x}, *device), list(expected), 0)
+
+
+@pytest.mark.parametrize(("opset", "rest"), [(23, True), (24, False)])
+def test_a_mask_of_one_column(tmp_path, opset, rest):
+    """It broadcasts in the first opset, and is padded in the next. onnxruntime does neither."""
+    text = "(float[2,3,4,5] x) => (float[] y) { y = Attention(x, x, x, m) }"
+    whole = np.tile([True, rest, rest, rest], (4, 1))
+    expected = reference(save(parse(text, opset, m=whole), tmp_path), X)
+    path = save(parse(text, opset, m=whole[:, :1]), tmp_path)
+    assert_close(run(path, X, *VULKAN), expected, 1e-5)
+
+
+ROUNDINGS = {
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "round_prefer_floor": lambda position: math.ceil(position - Fraction(1, 2)),
+    "round_prefer_ceil": lambda position: math.floor(position + Fraction(1, 2)),
+}
+
+
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+@pytest.mark.parametrize(("mode", "shift"), [("asymmetric", 0), ("half_pixel", Fraction(1, 2))])
+def test_nearest_follows_the_fraction_that_a_scale_stands_for(tmp_path, rounding, mode, shift):
+    scales = [Fraction(text) for text in ("1/3", "2/3", "1/6", "0.4", "0.7", "1.2", "1.4", "2")]
+    node = f'Resize<nearest_mode="{rounding}", coordinate_transformation_mode="{mode}">'
+    ports = ", ".join(f"float[] y{i}" for i in range(len(scales)))
+    nodes = " ".join(f'y{i} = {node}(x, "", s{i})' for i in range(len(scales)))
+    constants = {f"s{i}": floats(scale) for i, scale in enumerate(scales)}
+    path = save(parse(f"(float[61] x) => ({ports}) {{ {nodes} }}", **constants), tmp_path)
+    expected = [
+        floats(*(ROUNDINGS[rounding]((i + shift) / s - shift) for i in range(int(61 * s))))
+        for s in scales
+    ]
+    actual = run(path, {"x": floats(*range(61))}, *VULKAN)
+    assert_close(actual, [positions.clip(0, 60) for positions in expected], 0)
 
 
 def test_the_first_upsample(tmp_path):

@@ -10,6 +10,7 @@
 
 enum { QUERY, KEY, VALUE, MASK, PAST_KEY, PAST_VALUE, KEY_COUNTS };
 enum { PRESENT_KEY = 1, PRESENT_VALUE, SCORES };
+enum { SHORT_MASK_OPSET = 24 };
 
 FritValue split_heads(Node *node, FritValue x, int64_t heads) {
   if (rank_of(node, x) == HEADED_RANK) return x;
@@ -36,6 +37,8 @@ FritValue append_to_cache(Node *node, FritValue x, size_t past, size_t output) {
   return x;
 }
 
+double read_soft_cap(Node *node) { return fmax(attribute_real(node, "softcap", 0), 0); }
+
 static FritValue read_heads(Node *node, size_t index, const char *attribute) {
   return split_heads(node, node_input(node, index), attribute_int(node, attribute, 0));
 }
@@ -46,7 +49,7 @@ static FritValue hidden_mark(Node *node, FritValue mask) {
   return frit_scalar(node->graph, type, type == FRIT_BOOL ? 0 : -INFINITY);
 }
 
-/* Keys past the end of the mask are not seen. */
+/* Keys past the end of the mask are not seen. Before that rule, a lone column broadcast. */
 static FritValue read_mask(Node *node, int64_t keys) {
   FritValue mask = node_optional(node, MASK);
   if (!mask) return FRIT_NONE;
@@ -55,6 +58,7 @@ static FritValue read_mask(Node *node, int64_t keys) {
   }
   const size_t rank = (size_t)rank_of(node, mask);
   if (rank == 0 || extent_of(node, mask, -1) >= keys) return mask;
+  if (node->opset < SHORT_MASK_OPSET && extent_of(node, mask, -1) == 1) return mask;
   int64_t pads[2 * FRIT_MAX_RANK] = {0};
   pads[2 * rank - 1] = keys - extent_of(node, mask, -1);
   return frit_pad(node->graph, mask, (FritInts){pads, 2 * rank}, FRIT_PAD_CONSTANT,
@@ -118,7 +122,7 @@ static FritValue import_attention(Node *node) {
   FritValue scores = FRIT_NONE;
   FritAttentionOptions options =
       *FRIT_ATTENTION_OPTIONS(.scale = attribute_real(node, "scale", 0),
-                              .soft_cap = attribute_real(node, "softcap", 0),
+                              .soft_cap = read_soft_cap(node),
                               .scores = node_wants(node, SCORES) ? &scores : NULL,
                               .scores_step = (FritScores)step);
   const FritValue mask =

@@ -15,6 +15,9 @@ FritValue join_heads(Node *node, FritValue y);
 /* Puts x behind the input `past`, if there is one, and sets `output` to the result. */
 FritValue append_to_cache(Node *node, FritValue x, size_t past, size_t output);
 
+/* Zero, for none, unless the attribute is positive. */
+double read_soft_cap(Node *node);
+
 /* Rotates x by rows of the inputs `cosines` and `cosines` + 1: those at `positions`, if there are
  * any. */
 FritValue rotate_heads(Node *node, FritValue x, size_t cosines, FritValue positions, int64_t pairs,

@@ -66,6 +66,7 @@ static FritValue import_col2im(Node *node) {
                    .block = frit_scalar(graph, FRIT_I32, 0),
                    .lands = frit_scalar(graph, FRIT_BOOL, 1)};
   expect_rank(node, x, "the input", 3);
+  if (type_of(node, x) == FRIT_BOOL) NODE_UNSUPPORTED(node, "type bool");
   expect_count(node, blocks.window.count, "block_shape", blocks.image.count);
   if (blocks.image.count > MAX_IMAGE_RANK) NODE_UNSUPPORTED(node, "over %d axes", MAX_IMAGE_RANK);
   if (span_of(node, x, 1, 3) > INT32_MAX) NODE_UNSUPPORTED(node, "2^31 elements in a sample");

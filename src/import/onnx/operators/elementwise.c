@@ -1,13 +1,19 @@
 /* Arithmetic, comparisons, logic and activations. */
+#include <float.h>
 #include <math.h>
 
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 
-enum { NUMPY_BROADCAST_OPSET = 7, BOOL_MASK_OPSET = 10 };
+enum { NUMPY_BROADCAST_OPSET = 7, BOOL_MASK_OPSET = 10, CLIP_INPUTS_OPSET = 11 };
 
 static FritValue import_unary(Node *node) {
   return frit_unary(node->graph, node->variant, node_input(node, 0));
+}
+
+static FritValue import_erf(Node *node) {
+  refuse_unless_floats(node, node_input(node, 0));
+  return import_unary(node);
 }
 
 /* Early opsets could align the second operand with any axis of the first. */
@@ -99,6 +105,11 @@ static FritValue import_activation(Node *node) {
                                read_parameter(node, 0), read_parameter(node, 1));
 }
 
+static FritValue import_shrink(Node *node) {
+  refuse_unless_floats(node, node_input(node, 0));
+  return import_activation(node);
+}
+
 static FritValue import_swish(Node *node) {
   const FritValue x = node_input(node, 0);
   const double alpha = attribute_real(node, "alpha", 1);
@@ -114,16 +125,28 @@ static FritValue import_prelu(Node *node) {
   return frit_binary(node->graph, FRIT_OP_LEAKY_RELU, x, slope);
 }
 
-static FritValue clip_bound(Node *node, const char *attribute, size_t index) {
-  if (!attribute_find(node, attribute)) return node_optional(node, index);
+/* The greatest finite number of a float type, or of an attribute while bounds were those. */
+static double usual_clip_bound(const Node *node, FritType type) {
+  static const double GREATEST[] = {[FRIT_F16] = 0x1.ffcp15,
+                                    [FRIT_BF16] = 0x1.fep127,
+                                    [FRIT_F32] = FLT_MAX,
+                                    [FRIT_F64] = DBL_MAX};
+  return node->opset < CLIP_INPUTS_OPSET ? FLT_MAX : GREATEST[type];
+}
+
+/* A bound that is left out still makes an infinity finite. */
+static FritValue clip_bound(Node *node, const char *attribute, size_t index, double sign) {
+  if (node_has(node, index)) return node_input(node, index);
   const FritType type = type_of(node, node_input(node, 0));
-  return frit_scalar(node->graph, type, attribute_real(node, attribute, 0));
+  if (!frit_type_is_float(type) && !attribute_find(node, attribute)) return FRIT_NONE;
+  const double usual = frit_type_is_float(type) ? sign * usual_clip_bound(node, type) : 0;
+  return frit_scalar(node->graph, type, attribute_real(node, attribute, usual));
 }
 
 static FritValue import_clip(Node *node) {
   const FritValue x = node_input(node, 0);
-  const FritValue low = clip_bound(node, "min", 1);
-  const FritValue high = clip_bound(node, "max", 2);
+  const FritValue low = clip_bound(node, "min", 1, -1);
+  const FritValue high = clip_bound(node, "max", 2, 1);
   if (low && high) return frit_elementwise(node->graph, FRIT_OP_CLAMP, x, low, high);
   if (low) return frit_binary(node->graph, FRIT_OP_MAX, x, low);
   return high ? frit_binary(node->graph, FRIT_OP_MIN, x, high) : x;
@@ -184,7 +207,7 @@ const Operator ELEMENTWISE_OPERATORS[] = {
     OPERATOR("Dropout", import_dropout, 0),
     OPERATOR("Elu", import_activation, FRIT_OP_ELU),
     OPERATOR("Equal", import_binary, FRIT_OP_EQUAL),
-    OPERATOR("Erf", import_unary, FRIT_OP_ERF),
+    OPERATOR("Erf", import_erf, FRIT_OP_ERF),
     OPERATOR("Exp", import_unary, FRIT_OP_EXP),
     OPERATOR("Expm1", import_unary, FRIT_OP_EXPM1),
     OPERATOR("Floor", import_unary, FRIT_OP_FLOOR),
@@ -216,7 +239,7 @@ const Operator ELEMENTWISE_OPERATORS[] = {
     OPERATOR("Relu", import_unary, FRIT_OP_RELU),
     OPERATOR("Round", import_unary, FRIT_OP_ROUND),
     OPERATOR("Selu", import_activation, FRIT_OP_SELU),
-    OPERATOR("Shrink", import_activation, FRIT_OP_SHRINK),
+    OPERATOR("Shrink", import_shrink, FRIT_OP_SHRINK),
     OPERATOR("Sigmoid", import_unary, FRIT_OP_SIGMOID),
     OPERATOR("Sign", import_unary, FRIT_OP_SIGN),
     OPERATOR("Sin", import_unary, FRIT_OP_SIN),

@@ -52,8 +52,7 @@ static FritValue normalize_each_element(Node *node, FritValue x) {
   return frit_reshape(graph, y, extents_of(node, x));
 }
 
-static FritValue import_batch_norm(Node *node) {
-  const FritValue x = node_input(node, X);
+static FritValue normalize_batch(Node *node, FritValue x) {
   attribute_find(node, "is_test");
   attribute_find(node, "momentum");
   if (!attribute_flag(node, "spatial", true) && rank_of(node, node_input(node, SCALE)) > 1) {
@@ -70,6 +69,14 @@ static FritValue import_batch_norm(Node *node) {
   }
   return frit_batch_norm(node->graph, x, node_input(node, SCALE), node_input(node, BIAS),
                          moments.mean, moments.variance, epsilon_of(node));
+}
+
+/* A vector is a batch with one channel. */
+static FritValue import_batch_norm(Node *node) {
+  const FritValue x = node_input(node, X);
+  if (rank_of(node, x) != 1) return normalize_batch(node, x);
+  const FritValue column = frit_unsqueeze(node->graph, x, FRIT_INTS(1));
+  return frit_squeeze(node->graph, normalize_batch(node, column), FRIT_INTS(1));
 }
 
 static FritInts trailing_axes(Node *node, FritValue x) {

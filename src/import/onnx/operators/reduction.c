@@ -12,6 +12,11 @@ static FritValue import_reduce(Node *node) {
   return frit_reduce(node->graph, node->variant, x, axes, attribute_flag(node, "keepdims", true));
 }
 
+static FritValue import_inexact_reduce(Node *node) {
+  refuse_unless_floats(node, node_input(node, 0));
+  return import_reduce(node);
+}
+
 static FritValue import_arg_reduce(Node *node) {
   return frit_arg_reduce(
       node->graph, node->variant, node_input(node, 0), attribute_int(node, "axis", 0), FRIT_I64,
@@ -76,9 +81,9 @@ const Operator REDUCTION_OPERATORS[] = {
     OPERATOR("LogSoftmax", import_softmax, LOG_SOFTMAX),
     OPERATOR("NegativeLogLikelihoodLoss", import_likelihood_loss, 0),
     OPERATOR("ReduceL1", import_reduce, FRIT_REDUCE_L1),
-    OPERATOR("ReduceL2", import_reduce, FRIT_REDUCE_L2),
-    OPERATOR("ReduceLogSum", import_reduce, FRIT_REDUCE_LOG_SUM),
-    OPERATOR("ReduceLogSumExp", import_reduce, FRIT_REDUCE_LOG_SUM_EXP),
+    OPERATOR("ReduceL2", import_inexact_reduce, FRIT_REDUCE_L2),
+    OPERATOR("ReduceLogSum", import_inexact_reduce, FRIT_REDUCE_LOG_SUM),
+    OPERATOR("ReduceLogSumExp", import_inexact_reduce, FRIT_REDUCE_LOG_SUM_EXP),
     OPERATOR("ReduceMax", import_reduce, FRIT_REDUCE_MAX),
     OPERATOR("ReduceMean", import_reduce, FRIT_REDUCE_MEAN),
     OPERATOR("ReduceMin", import_reduce, FRIT_REDUCE_MIN),

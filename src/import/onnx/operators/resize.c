@@ -1,4 +1,5 @@
 /* Resizing, in each opset's form. */
+#include <float.h>
 #include <math.h>
 
 #include "core/base/arithmetic.h"
@@ -51,7 +52,29 @@ static Resize start_resize(Node *node) {
                               .interpolation = attribute_choice(node, "mode", INTERPOLATIONS)}};
 }
 
-static FritValue finish_resize(const Resize *resize) {
+/* An f32 scale such as 1/3 was rounded, and 3 / scale falls just short of 9. So a scale that uses
+ * its low bits moves by that much, to the side where a position on a boundary rounds as meant. */
+static void allow_for_rounded_scales(FritResizeOptions *options) {
+  enum { EXACT_FRACTION_BITS = 12 };
+  /* Positions on the two halves of an axis would move in opposite directions. */
+  if (options->coordinates == FRIT_COORDINATES_HALF_PIXEL_SYMMETRIC) return;
+  /* The last position of a crop could move off the axis. */
+  if (options->coordinates == FRIT_COORDINATES_CROP) return;
+  const bool boundary_goes_up =
+      options->rounding == FRIT_ROUND_DOWN || options->rounding == FRIT_ROUND_HALF_UP;
+  for (int axis = 0; axis < FRIT_MAX_RANK; axis++) {
+    const double shifted = ldexp(options->scales[axis], EXACT_FRACTION_BITS);
+    if (shifted == floor(shifted)) continue;
+    options->scales[axis] *= 1 + (boundary_goes_up ? -0.5 : 0.5) * FLT_EPSILON;
+  }
+}
+
+static FritValue finish_resize(Resize *resize) {
+  if (resize->options.interpolation == FRIT_INTERPOLATE_NEAREST) {
+    allow_for_rounded_scales(&resize->options);
+  } else {
+    refuse_unless_floats(resize->node, resize->x);
+  }
   const FritInts extents = {resize->extents, (size_t)rank_of(resize->node, resize->x)};
   return frit_resize(resize->node->graph, resize->x, extents, &resize->options);
 }

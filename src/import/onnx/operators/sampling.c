@@ -14,9 +14,12 @@ static FritValue import_grid_sample(Node *node) {
                                    {"border", FRIT_BORDER_EDGE},
                                    {"reflection", FRIT_BORDER_MIRROR},
                                    {0}};
+  const FritValue x = node_input(node, 0);
+  const FritInterpolation interpolation = attribute_choice(node, "mode", MODES);
+  if (interpolation != FRIT_INTERPOLATE_NEAREST) refuse_unless_floats(node, x);
   return frit_grid_sample(
-      node->graph, node_input(node, 0), node_input(node, 1),
-      FRIT_GRID_SAMPLE_OPTIONS(.interpolation = attribute_choice(node, "mode", MODES),
+      node->graph, x, node_input(node, 1),
+      FRIT_GRID_SAMPLE_OPTIONS(.interpolation = interpolation,
                                .border = attribute_choice(node, "padding_mode", BORDERS),
                                .align_corners = attribute_flag(node, "align_corners", false)));
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "core/base/arithmetic.h"
+#include "import/onnx/data_type.h"
 
 FritType type_of(Node *node, FritValue value) { return importer_desc(node->importer, value)->type; }
 
@@ -53,6 +54,11 @@ FritInts even_parts(Node *node, int64_t whole, int64_t part, size_t count) {
     whole -= extents[i];
   }
   return (FritInts){extents, count};
+}
+
+void refuse_unless_floats(Node *node, FritValue value) {
+  const FritType type = type_of(node, value);
+  if (!frit_type_is_float(type)) NODE_UNSUPPORTED(node, "type %s", data_type_of(type)->name);
 }
 
 void expect_rank(Node *node, FritValue value, const char *what, int rank) {

@@ -24,6 +24,9 @@ int64_t *copy_ints(Node *node, FritInts ints);
 /* `count` extents that add up to `whole`, each of `part` until too little is left. */
 FritInts even_parts(Node *node, int64_t whole, int64_t part, size_t count);
 
+/* For an operator that ONNX allows on other types too, with no rule for rounding the result. */
+void refuse_unless_floats(Node *node, FritValue value);
+
 void expect_rank(Node *node, FritValue value, const char *what, int rank);
 void expect_count(Node *node, size_t count, const char *what, size_t expected);
 

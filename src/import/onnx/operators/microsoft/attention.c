@@ -89,6 +89,15 @@ static FritValue import_multi_head(Node *node) {
     }
     parts[i] = split_heads(node, part, attribute_count(node, "num_heads"));
   }
+  if (rank_of(node, node_input(node, KEY)) == HEADED_RANK && node_has(node, PAST_KEY)) {
+    NODE_UNSUPPORTED(node, "a past, with keys that have their heads apart");
+  }
+  /* onnxruntime then aligns the first query with the first key, but shows the last every key. */
+  const int64_t queries = extent_of(node, parts[QUERY], POSITION_AXIS);
+  if (attribute_flag(node, "unidirectional", false) && queries > 1 &&
+      queries != extent_of(node, parts[KEY], POSITION_AXIS)) {
+    NODE_UNSUPPORTED(node, "unidirectional, with more or fewer new keys than queries");
+  }
   parts[KEY] = append_to_cache(node, parts[KEY], PAST_KEY, PRESENT_KEY);
   parts[VALUE] = append_to_cache(node, parts[VALUE], PAST_VALUE, PRESENT_VALUE);
   return attend(node, parts, node_optional(node, MASK), node_optional(node, SCORE_BIAS));
@@ -101,8 +110,11 @@ static FritValue import_rotary_embedding(Node *node) {
   if (attribute_flag(node, "is_packed_batching", false) || attribute_real(node, "scale", 1) != 1) {
     NODE_UNSUPPORTED(node, "is_packed_batching or a scale");
   }
-  attribute_find(node, "rotary_embedding_dim"); /* The caches say as much. */
   const int64_t pairs = extent_of(node, node_input(node, COSINES), -1);
+  const int64_t rotated = attribute_int(node, "rotary_embedding_dim", 0);
+  if (rotated > 0 && rotated / 2 != pairs) {
+    NODE_UNSUPPORTED(node, "caches that are not half as wide as rotary_embedding_dim");
+  }
   const int64_t heads = attribute_int(node, "num_heads", 0);
   FritValue x = node_input(node, 0);
   x = split_heads(node, x, heads ? heads : extent_of(node, x, -1) / larger(2 * pairs, 1));
@@ -200,7 +212,7 @@ static FritValue import_group_query(Node *node) {
       frit_attention(graph, parts[QUERY], key, value,
                      visible_keys(node, positions, extent_of(node, key, POSITION_AXIS)),
                      FRIT_ATTENTION_OPTIONS(.scale = attribute_real(node, "scale", 0),
-                                            .soft_cap = attribute_real(node, "softcap", 0)));
+                                            .soft_cap = read_soft_cap(node)));
   return join_heads(node, y);
 }
 

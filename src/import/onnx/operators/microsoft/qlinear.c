@@ -42,11 +42,17 @@ static FritValue quantize(Node *node, FritValue y, size_t scale, size_t like) {
 /* The variant is the number of operands. */
 static FritValue import_quantized(Node *node) {
   if (attribute_flag(node, "channels_last", false)) NODE_UNSUPPORTED(node, "channels_last");
-  node->opset = attribute_int(node, "opset", node->opset);
   const size_t end = (size_t)node->variant * OPERAND_INPUTS;
   Items operands = {0};
   for (size_t i = 0; i < end; i += OPERAND_INPUTS) push(node, &operands, dequantize(node, i, 0));
   return quantize(node, apply_to(node, node->kind + strlen(QUANTIZED), operands), end, 0);
+}
+
+/* `opset` gives an axis its meaning. With no axis, it is over the last in every opset. */
+static FritValue import_softmax(Node *node) {
+  const int64_t opset = attribute_int(node, "opset", node->opset);
+  node->opset = attribute_find(node, "axis") ? opset : INT64_MAX;
+  return import_quantized(node);
 }
 
 static FritValue import_concat(Node *node) {
@@ -120,7 +126,7 @@ const Operator QLINEAR_OPERATORS[] = {
     OPERATOR(QUANTIZED "LeakyRelu", import_quantized, 1),
     OPERATOR(QUANTIZED "Mul", import_quantized, 2),
     OPERATOR(QUANTIZED "Sigmoid", import_quantized, 1),
-    OPERATOR(QUANTIZED "Softmax", import_quantized, 1),
+    OPERATOR(QUANTIZED "Softmax", import_softmax, 1),
     OPERATOR(QUANTIZED "Where", import_where, 0),
     OPERATOR(MICROSOFT "QuantizeLinear", import_alias, 0),
     {0},
