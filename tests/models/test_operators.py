@@ -78,6 +78,22 @@ def case(name, body, opset=21, **initializers):
             'y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, "", s)',
             s=floats(1, 1, 0.6, 1.3),
         ),
+        *(
+            case(
+                f"crop by the scale {scale}",
+                """a = Flatten(x) y = Resize<mode="linear", extrapolation_value=9.0,
+                    coordinate_transformation_mode="tf_crop_and_resize">(a, region, s)""",
+                region=floats(0, 0, 1, 1),
+                s=floats(1, scale),
+            )
+            for scale in (0.7, 0.11)
+        ),
+        case(
+            "nearest about the centre",
+            """a = Flatten(x)
+            y = Resize<coordinate_transformation_mode="half_pixel_symmetric">(a, "", s)""",
+            s=floats(1, 1 / 6),
+        ),
         case(
             "unpool into a shape of its own",
             """a, i = MaxPool<kernel_shape=[2,2], strides=[2,2]>(x) s = Shape(x)

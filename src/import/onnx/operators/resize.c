@@ -58,8 +58,6 @@ static void allow_for_rounded_scales(FritResizeOptions *options) {
   enum { EXACT_FRACTION_BITS = 12 };
   /* Positions on the two halves of an axis would move in opposite directions. */
   if (options->coordinates == FRIT_COORDINATES_HALF_PIXEL_SYMMETRIC) return;
-  /* The last position of a crop could move off the axis. */
-  if (options->coordinates == FRIT_COORDINATES_CROP) return;
   const bool boundary_goes_up =
       options->rounding == FRIT_ROUND_DOWN || options->rounding == FRIT_ROUND_HALF_UP;
   for (int axis = 0; axis < FRIT_MAX_RANK; axis++) {
@@ -83,13 +81,18 @@ static int axis_at(const Resize *resize, size_t index) {
   return resolve_axis(resize->node, resize->axes.items[index], rank_of(resize->node, resize->x));
 }
 
-static void set_axis(Resize *resize, int axis, double scale, double extent) {
+/* The first and last elements of the result then have places that no scale changes. */
+static bool aligns_corners(const Resize *resize) {
+  return resize->options.coordinates == FRIT_COORDINATES_ALIGN_CORNERS ||
+         resize->options.coordinates == FRIT_COORDINATES_CROP;
+}
+
+/* `is_whole` says that the extent was not rounded, so that it gives the scale exactly. */
+static void set_axis(Resize *resize, int axis, double scale, double extent, bool is_whole) {
   static const double MOST_EXTENT = 0x1p53;
   if (!(scale > 0 && extent <= MOST_EXTENT))
     NODE_INVALID(resize->node, "it has the scale %g", scale);
-  if (resize->options.coordinates != FRIT_COORDINATES_ALIGN_CORNERS) {
-    resize->options.scales[axis] = scale;
-  }
+  if (!is_whole && !aligns_corners(resize)) resize->options.scales[axis] = scale;
   resize->extents[axis] = (int64_t)extent;
 }
 
@@ -101,11 +104,12 @@ static void apply_scales(Resize *resize, Reals scales) {
     const double scale = scales.items[i];
     const double exact = (double)extent_of(resize->node, resize->x, axis) * scale;
     const double extent = exact == floor(exact) ? exact : (float)exact;
+    const bool is_whole = extent == floor(extent);
     /* ONNX 1.21 aligns the corner with the extent before it is rounded, and runtimes after. */
-    if (extent != floor(extent) && resize->options.coordinates == FRIT_COORDINATES_ALIGN_CORNERS) {
-      node_dispute(resize->node, SCALES, "align_corners with a scale that gives no whole extent");
+    if (!is_whole && aligns_corners(resize)) {
+      node_dispute(resize->node, SCALES, "aligned corners with a scale that gives no whole extent");
     }
-    set_axis(resize, axis, scale, floor(extent));
+    set_axis(resize, axis, scale, floor(extent), is_whole);
   }
 }
 
@@ -125,7 +129,8 @@ static void apply_sizes(Resize *resize, FritInts sizes) {
   }
   for (size_t i = 0; policy != STRETCH && i < sizes.count; i++) {
     const int axis = axis_at(resize, i);
-    set_axis(resize, axis, scale, round(scale * (double)extent_of(node, resize->x, axis)));
+    const double extent = scale * (double)extent_of(node, resize->x, axis);
+    set_axis(resize, axis, scale, round(extent), extent == round(extent));
   }
 }
 
