@@ -68,13 +68,14 @@ static Stencil describe_stencil(const Group *group) {
                      .lines = axes_among(&group->order, group->summed),
                      .width = 1};
   const int tap = fastest_of(&stencil.lines);
+  if (tap < 0) return stencil;
   if (group->domain.extents[tap] <= MAX_LINE_TAPS) {
     stencil.lines.count--;
     stencil.taps = (AxisList){1, {tap}};
   }
   const int count = stencil.results.count;
   const int lanes = fastest_of(&stencil.results);
-  if (count == 0 || slide_together(group, lanes, tap)) return stencil;
+  if (lanes < 0 || slide_together(group, lanes, tap)) return stencil;
   stencil.width = chunk_width(group->domain.extents[lanes]);
   stencil.overlaps = count > 1 && slide_together(group, pixel_axis(&stencil), tap);
   return stencil;

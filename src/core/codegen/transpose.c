@@ -55,6 +55,7 @@ static Planes find_planes(Emitter *emitter) {
     if (!may_cross(emitter, term)) continue;
     const AxisList order = order_of_access(emitter->plan, group, term->tensor, &term->point);
     const int fastest = fastest_of(&order);
+    if (fastest < 0) continue;
     if (found.count == 0) {
       const Axes columns = fastest_until(&group->order, one_axis(fastest));
       const Axes rows = fastest_until(&order, columns);
