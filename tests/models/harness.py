@@ -124,6 +124,11 @@ def parse(text, opset=21, **initializers):
     return model
 
 
+def kind_of(array):
+    """The name of its type in ONNX's text form."""
+    return onnx.TensorProto.DataType.Name(onnx.helper.np_dtype_to_tensor_dtype(array.dtype)).lower()
+
+
 def function(name, body):
     return f'<domain: "local", opset_import: ["": 21, "local": 1]> {name} (p) => (q) {{ {body} }}'
 

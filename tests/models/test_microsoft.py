@@ -10,6 +10,7 @@ from harness import (
     assert_close,
     assert_refused,
     explain,
+    kind_of,
     noise,
     parse,
     reference,
@@ -30,9 +31,7 @@ def case(name, node, x, outputs="float[] y", **initializers):
     """One node, which has x among its inputs."""
     names = ", ".join(port.split()[-1] if port else '""' for port in outputs.split(","))
     ports = ", ".join(filter(None, outputs.split(",")))
-    element = onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
-    kind = onnx.TensorProto.DataType.Name(element).lower()
-    text = f"({kind}[] x) => ({ports}) {{ {names} = com.microsoft.{node} }}"
+    text = f"({kind_of(x)}[] x) => ({ports}) {{ {names} = com.microsoft.{node} }}"
     return pytest.param(text, x, initializers, id=name)
 
 
@@ -170,12 +169,42 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("text", "x", "initializers"), CASES)
-def test_operator(tmp_path, text, x, initializers):
+def run_both(folder, text, x, **initializers):
+    """Frit's outputs, and onnxruntime's."""
     model = parse(text, **initializers)
     model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
-    path = save(model, tmp_path)
-    assert_close(run(path, {"x": x}, *VULKAN), reference(path, {"x": x}), 1e-5)
+    path = save(model, folder)
+    return run(path, {"x": x}, *VULKAN), reference(path, {"x": x})
+
+
+@pytest.mark.parametrize(("text", "x", "initializers"), CASES)
+def test_operator(tmp_path, text, x, initializers):
+    assert_close(*run_both(tmp_path, text, x, **initializers), 1e-5)
+
+
+def test_a_padded_prompt_differs_only_at_its_padding(tmp_path):
+    text = f"""(float[] x) => ({CACHED}) {{
+        y, keys, values = com.microsoft.GroupQueryAttention<num_heads=2, kv_num_heads=1,
+            do_rotary=1>(x, "", "", "", "", last, total, cosines, sines)
+    }}"""
+    last = ints(3, 1)
+    both = run_both(tmp_path, text, noise(2, 4, 64), last=last, total=np.int32(4), **ANGLES)
+    is_token = np.arange(4) <= last[:, None]
+    assert_close(*([y[is_token], *caches] for y, *caches in both), 1e-5)
+
+
+def test_a_quantised_average_is_that_of_the_floats(tmp_path):
+    """The last window hangs over the end, and onnxruntime's quantised pool counts that part."""
+    pool = (
+        "AveragePool<kernel_shape=[3], strides=[2], pads=[1,0], ceil_mode=1, count_include_pad=1>"
+    )
+    text = f"""(uint8[] x) => (uint8[] y, uint8[] plain) {{
+        y = com.microsoft.QLinear{pool}(x, scale, zero, scale, zero)
+        a = DequantizeLinear(x, scale, zero) b = {pool}(a) plain = QuantizeLinear(b, scale, zero)
+    }}"""
+    x = np.uint8([[[30, 60, 90, 120, 160]]])
+    (y, _), (_, plain) = run_both(tmp_path, text, x, scale=np.float32(1), zero=np.uint8(0))
+    assert_close([y], [plain], 0)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,21 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from harness import VULKAN, assert_close, floats, noise, parse, reference, run, save
+from harness import (
+    UNSUPPORTED,
+    VULKAN,
+    assert_close,
+    assert_refused,
+    explain,
+    floats,
+    kernels,
+    kind_of,
+    noise,
+    parse,
+    reference,
+    run,
+    save,
+)
 
 X = {"x": noise(2, 3, 4, 5)}
 BOXES = np.array([[0.2, 0.4, 3.7, 2.9], [-2, -1.6, 6, 5], [1.2, 1, 1.4, 3]], np.float32)
@@ -251,3 +265,108 @@ def test_the_first_upsample(tmp_path):
     )
     actual = run(save(parse(text, 6), tmp_path), X, *VULKAN)
     assert_close(actual, [X["x"].repeat(2, 2).repeat(3, 3)], 0)
+
+
+def powers(folder, x, exponents, *options, stored=False):
+    """Each of x, down a column, to each of the exponents."""
+    inputs = {"x": x[:, None]} if stored else {"x": x[:, None], "e": exponents}
+    ports = ", ".join(f"{kind_of(array)}[] {name}" for name, array in inputs.items())
+    text = f"({ports}) => ({kind_of(x)}[] y) {{ y = Pow(x, e) }}"
+    model = parse(text, e=exponents) if stored else parse(text)
+    (y,) = run(save(model, folder), inputs, *options)
+    return y
+
+
+@pytest.mark.parametrize(
+    ("base", "exponent", "odd"),
+    [
+        ("f4", "i4", 2**24 + 1),
+        ("f2", "u4", 2**32 - 1),
+        ("f4", "i8", -(2**53) - 1),
+        ("f4", "u8", 2**64 - 1),
+    ],
+)
+@pytest.mark.parametrize("stored", [False, True], ids=["given", "stored"])
+def test_a_large_odd_power_keeps_the_sign(tmp_path, device, base, exponent, odd, stored):
+    x = np.array([-1, -2, -0.5, -0.0, -np.inf, 0, 1, 2, np.nan], base)
+    exponents = np.array([odd] if stored else [odd, odd - 1, 3, 0], exponent)
+    with np.errstate(all="ignore"):
+        sizes = np.abs(x[:, None].astype("f8")) ** exponents.astype("f8")
+    expected = np.where(exponents % 2, np.copysign(sizes, x[:, None]), sizes).astype(base)
+    actual = powers(tmp_path, x, exponents, *device, stored=stored)
+    assert_close([actual], [expected], 0)
+    assert (np.signbit(actual) == np.signbit(expected))[:-1].all()
+
+
+@pytest.mark.parametrize("stored", [False, True], ids=["given", "stored"])
+@pytest.mark.parametrize(
+    ("x", "exponent", "expected"),
+    [
+        (floats(-1, -2), 2.0**24 + 1, [-1, -np.inf]),
+        (floats(-2, 1), 2 + 1e-10, [np.nan, 1]),
+        (np.int32([0, -1]), 2**32, [0, 1]),
+        (np.int32([2, -1]), 1 - 2**32, [0, -1]),
+    ],
+)
+def test_an_exponent_is_not_narrowed_to_its_base(tmp_path, x, exponent, expected, stored):
+    actual = powers(tmp_path, x, np.array([exponent]), "--device", "opencl", stored=stored)
+    assert_close([actual[:, 0]], [np.array(expected, x.dtype)], 0)
+
+
+@pytest.mark.parametrize(("kind", "exponent"), [("float", 2), ("float", 0.3), ("int32", 3)])
+def test_a_small_stored_exponent_needs_no_64_bit_type(tmp_path, kind, exponent):
+    path = save(parse(f"({kind}[4] x) => ({kind}[] y) {{ y = Pow(x, e) }}", e=exponent), tmp_path)
+    assert len(kernels(path, target="vulkan-minimum")) == 1
+
+
+@pytest.mark.parametrize("attributes", ["", "<is_test=0>", "<is_test=1>"])
+def test_the_first_batch_norm_trains_unless_it_is_a_test(tmp_path, attributes):
+    node = f"BatchNormalization{attributes}(x, m, v, m, v)"
+    text = f"(float[2,3,4,5] x) => (float[] y) {{ y = {node} }}"
+    model = parse(text, 6, m=floats(1, -2, 3), v=floats(4, 0.5, 9))
+    actual = run(save(model, tmp_path), X, *VULKAN)
+    x, m, v = X["x"], floats(1, -2, 3)[:, None, None], floats(4, 0.5, 9)[:, None, None]
+    mean, variance = (m, v) if "1" in attributes else (x.mean((0, 2, 3)), x.var((0, 2, 3)))
+    centred = x - mean.reshape(m.shape)
+    assert_close(actual, [centred / np.sqrt(variance.reshape(m.shape) + 1e-5) * m + v], 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("node", "opset", "cause"),
+    [
+        ("Dropout(x)", 6, "training"),
+        ("Dropout<is_test=0, ratio=0.1>(x)", 6, "training"),
+        ("BatchNormalization<spatial=0>(x, v, v, v, v)", 6, "training"),
+        ("Dropout<is_test=1>(x)", 6, None),
+        ("Dropout<ratio=0.0>(x)", 6, None),
+        ("Dropout<ratio=0.1>(x)", 7, None),
+    ],
+)
+def test_training_in_the_first_opset(tmp_path, node, opset, cause):
+    text = f"(float[2,3,4,5] x) => (float[] y) {{ y = {node} }}"
+    path = save(parse(text, opset, v=floats(1, 2, 3)), tmp_path)
+    if cause:
+        assert_refused(explain(path), UNSUPPORTED, cause)
+    else:
+        assert_close(run(path, X, *VULKAN), [X["x"]], 0)
+
+
+@pytest.mark.parametrize(
+    ("node", "expected"),
+    [
+        ('Conv<auto_pad="SAME_UPPER", strides=[1,6]>(x, w)', floats([[[0, 6]]])),
+        ('Conv<auto_pad="SAME_LOWER", strides=[1,6]>(x, w)', floats([[[0, 6]]])),
+        ("AffineGrid<align_corners=1>(theta, size)", floats([[[-1, -1], [1, -1]]])),
+        ("NonZero(scalar)", np.zeros((0, 1), np.int64)),
+    ],
+)
+def test_where_onnxruntime_leaves_the_specification(tmp_path, node, expected):
+    model = parse(
+        f"(float[1,1,1,12] x) => ({kind_of(expected)}[] y) {{ y = {node} }}",
+        w=floats([[[1]]]),
+        theta=floats(np.eye(2, 3)),
+        size=[1, 1, 1, 2],
+        scalar=np.float32(2),
+    )
+    actual = run(save(model, tmp_path), {"x": floats([[range(12)]])}, *VULKAN)
+    assert_close(actual, [expected], 0)

@@ -5,7 +5,12 @@
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 
-enum { NUMPY_BROADCAST_OPSET = 7, BOOL_MASK_OPSET = 10, CLIP_INPUTS_OPSET = 11 };
+enum {
+  NUMPY_BROADCAST_OPSET = 7,
+  NO_IS_TEST_OPSET = 7,
+  BOOL_MASK_OPSET = 10,
+  CLIP_INPUTS_OPSET = 11
+};
 
 static FritValue import_unary(Node *node) {
   return frit_unary(node->graph, node->variant, node_input(node, 0));
@@ -46,20 +51,55 @@ static FritValue import_mean(Node *node) {
   return as_type(node, mean, type_of(node, node_input(node, 0)));
 }
 
+/* Whether it is a known number that stays odd, even or a fraction as an f32 or an i32. */
+static bool is_plain_exponent(Node *node, FritValue exponent) {
+  const bool is_lone = span_of(node, exponent, 0, rank_of(node, exponent)) == 1;
+  if (!is_lone || !frit_value_is_known(node->graph, exponent)) return false;
+  const double number = node_real(node, 1);
+  if (!(fabs(number) <= 1 << FLT_MANT_DIG)) return false;
+  const float rounded = (float)number;
+  return rounded == number || rounded != truncf(rounded);
+}
+
+static FritValue power_in(Node *node, FritType type, FritValue base, FritValue exponent) {
+  base = as_type(node, base, type);
+  return frit_binary(node->graph, FRIT_OP_POW, base, as_type(node, exponent, type));
+}
+
+/* A large integer rounds to an even float, so the sign comes from the integer itself. */
+static FritValue power_of_integer(Node *node, FritValue base, FritValue exponent) {
+  FritOperatorGraph *graph = node->graph;
+  const FritValue size =
+      power_in(node, type_of(node, base), frit_unary(graph, FRIT_OP_ABS, base), exponent);
+  const FritValue is_odd =
+      as_type(node, frit_elementwise_with(graph, FRIT_OP_AND, exponent, 1, 0), FRIT_BOOL);
+  /* The reciprocal tells -0 from 0. */
+  const FritValue side = frit_add(graph, base, frit_unary(graph, FRIT_OP_RECIPROCAL, base));
+  const FritValue is_negative = frit_elementwise_with(graph, FRIT_OP_LESS, side, 0, 0);
+  const FritValue flips = frit_binary(graph, FRIT_OP_AND, is_odd, is_negative);
+  return frit_select(graph, flips, frit_unary(graph, FRIT_OP_NEG, size), size);
+}
+
 /* The exponent may have another type. The work is then in one that holds both. */
+static FritValue mixed_power(Node *node, FritValue base, FritValue exponent) {
+  const FritType type = type_of(node, base);
+  const FritType other = type_of(node, exponent);
+  if (type == other) return power_in(node, type, base, exponent);
+  const bool is_plain = is_plain_exponent(node, exponent);
+  if (!frit_type_is_float(type)) {
+    if (frit_type_is_float(other)) return power_in(node, FRIT_F64, base, exponent);
+    const bool is_longer = frit_type_size(other) > frit_type_size(type);
+    return power_in(node, is_longer && !is_plain ? FRIT_I64 : type, base, exponent);
+  }
+  const FritValue wide = as_wide(node, base);
+  if (!is_plain && !frit_type_is_float(other)) return power_of_integer(node, wide, exponent);
+  const bool needs_f64 = !is_plain && other == FRIT_F64;
+  return power_in(node, needs_f64 ? FRIT_F64 : type_of(node, wide), wide, exponent);
+}
+
 static FritValue import_pow(Node *node) {
   const FritValue base = node_input(node, 0);
-  const FritValue exponent = second_operand(node);
-  const FritType type = type_of(node, base);
-  FritType common = type;
-  if (frit_type_is_float(type) && type != type_of(node, exponent)) {
-    common = type_of(node, as_wide(node, base));
-  } else if (!frit_type_is_float(type) && frit_type_is_float(type_of(node, exponent))) {
-    common = FRIT_F64;
-  }
-  const FritValue power = frit_binary(node->graph, FRIT_OP_POW, as_type(node, base, common),
-                                      as_type(node, exponent, common));
-  return as_type(node, power, type);
+  return as_type(node, mixed_power(node, base, second_operand(node)), type_of(node, base));
 }
 
 static FritValue import_mod(Node *node) {
@@ -167,17 +207,22 @@ static FritValue import_where(Node *node) {
 
 static FritValue import_identity(Node *node) { return node_return_item(node, node_item(node, 0)); }
 
-static FritValue import_dropout(Node *node) {
+/* In the first opset it trains unless told otherwise, and in the latest only if told to. */
+static bool drops_elements(Node *node) {
+  static const double USUAL_RATIO = 0.5;
   enum { RATIO = 1, TRAINING = 2 };
-  const FritValue x = node_input(node, 0);
-  attribute_find(node, "is_test");
-  attribute_find(node, "ratio");
-  attribute_find(node, "seed");
+  const double ratio = attribute_real(node, "ratio", USUAL_RATIO);
   const bool has_ratio = node_optional(node, RATIO);
-  const bool is_training = node_has(node, TRAINING) && node_int(node, TRAINING);
-  if (is_training && (!has_ratio || node_real(node, RATIO) != 0)) {
-    NODE_UNSUPPORTED(node, "random numbers");
-  }
+  const bool is_training = node_has(node, TRAINING)
+                               ? node_int(node, TRAINING) != 0
+                               : !attribute_flag(node, "is_test", node->opset >= NO_IS_TEST_OPSET);
+  return is_training && (has_ratio ? node_real(node, RATIO) : ratio) != 0;
+}
+
+static FritValue import_dropout(Node *node) {
+  const FritValue x = node_input(node, 0);
+  attribute_find(node, "seed");
+  if (drops_elements(node)) NODE_UNSUPPORTED(node, "random numbers, since it is training");
   const FritType mask_type = node->opset < BOOL_MASK_OPSET ? type_of(node, x) : FRIT_BOOL;
   node_set(node, 1, frit_fill(node->graph, mask_type, extents_of(node, x), 1));
   return x;

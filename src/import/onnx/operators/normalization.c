@@ -3,7 +3,7 @@
 #include "import/onnx/operators/shape.h"
 
 enum { X, SCALE, BIAS, MEAN, VARIANCE };
-enum { CHANNEL_SCALE_OPSET = 21 };
+enum { NO_IS_TEST_OPSET = 7, CHANNEL_SCALE_OPSET = 21 };
 
 static double epsilon_of(Node *node) {
   static const float DEFAULT_EPSILON = 1e-5F;
@@ -53,13 +53,15 @@ static FritValue normalize_each_element(Node *node, FritValue x) {
 }
 
 static FritValue normalize_batch(Node *node, FritValue x) {
-  attribute_find(node, "is_test");
+  const bool is_test = attribute_flag(node, "is_test", node->opset >= NO_IS_TEST_OPSET);
+  const bool is_training = attribute_flag(node, "training_mode", !is_test);
   attribute_find(node, "momentum");
-  if (!attribute_flag(node, "spatial", true) && rank_of(node, node_input(node, SCALE)) > 1) {
-    return normalize_each_element(node, x);
+  if (!attribute_flag(node, "spatial", true)) {
+    if (is_training) NODE_UNSUPPORTED(node, "training with spatial = 0");
+    if (rank_of(node, node_input(node, SCALE)) > 1) return normalize_each_element(node, x);
   }
   Moments moments = {node_input(node, MEAN), node_input(node, VARIANCE)};
-  if (attribute_flag(node, "training_mode", false)) {
+  if (is_training) {
     const FritInts later = axis_range(node, 1, rank_of(node, x));
     int64_t *axes = copy_ints(node, later);
     if (later.count > 0) axes[0] = 0;
