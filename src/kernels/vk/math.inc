@@ -24,9 +24,18 @@ float with_sign_of(float x, float magnitude) {
     }                                                                 \
     return a < 0 ? -rest : rest;                                      \
   }
+
+#define DEFINE_ROOTS(Real)                                                                 \
+  Real guarded_sqrt(Real x) { return x > 0 ? sqrt(x) : x == 0 ? x : Real(NAN); }           \
+  Real rsqrt(Real x) {                                                                     \
+    return x > 0 ? inversesqrt(x) : Real(x == 0 ? with_sign_of(float(x), INFINITY) : NAN); \
+  }
+
 DEFINE_FMOD(float)
+DEFINE_ROOTS(float)
 #if HAS_FLOAT64
 DEFINE_FMOD(double)
+DEFINE_ROOTS(double)
 
 // Mesa 22's lavapipe rounds and truncates a double only below 2^24. Its floor is right.
 float whole_part(float x) { return trunc(x); }
@@ -198,6 +207,7 @@ float accurate_atanh(float x) {
   return with_sign_of(x, 0.5f * log1p(2.0f * abs(x) / (1.0f - abs(x))));
 }
 
+#define sqrt guarded_sqrt
 #define log accurate_log
 #define pow accurate_pow
 #define sin accurate_sin

@@ -71,14 +71,18 @@ spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [
 #define fabs abs
 #define fmax max
 #define rint roundEven
-#define rsqrt inversesqrt
 #define INFINITY uintBitsToFloat(0x7f800000u)
 #define NAN uintBitsToFloat(0x7fc00000u)
 #define fast_exp exp
 #define fast_divide(a, b) ((a) / (b))
 #define shuffle_xor subgroupShuffleXor
 
+// Vulkan does not promise that a subgroup's threads have neighbouring local ids.
+#if HAS_SUBGROUPS
+#define THREAD (gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID)
+#else
 #define THREAD gl_LocalInvocationID.x
+#endif
 #define GROUP min(gl_WorkGroupID.y *gl_NumWorkGroups.x + gl_WorkGroupID.x, uint(GROUPS - 1))
 #define sync_group() barrier()
 
