@@ -108,8 +108,9 @@ FRIT_API FritValue frit_elementwise(FritOperatorGraph *graph, FritOp op, FritVal
 FRIT_API FritValue frit_elementwise_with(FritOperatorGraph *graph, FritOp op, FritValue a, double b,
                                          double c);
 
-/* To a float it rounds to nearest even, always. A float goes to an integer towards zero, and must
- * be in its range. An integer wraps into a narrower one. Whatever is not zero is a true bool. */
+/* To a float it rounds to nearest even, always; to f16 or bf16 that may be by way of f32. A float
+ * goes to an integer towards zero, and must be in its range. An integer wraps into a narrower one.
+ * Whatever is not zero is a true bool. */
 FRIT_API FritValue frit_cast(FritOperatorGraph *graph, FritValue x, FritType type);
 
 /* Short forms. */

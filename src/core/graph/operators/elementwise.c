@@ -43,6 +43,16 @@ static Value lower_map(Graph *graph, FritOp op, Value a, Value b, Value c) {
   return map3(graph, op, a, b, c);
 }
 
+/* An f16 or bf16 rounds only if it is stored, so a number could differ from a copy of itself, such
+ * as the maximum that another kernel found. A constant is no copy of what a run computes. */
+static Value lower_comparison(Graph *graph, FritOp op, Value a, Value b) {
+  if (a->type != type_widened(a->type) && a->is_constant == b->is_constant) {
+    a = ir_cast(&graph->program, a, a->type);
+    b = ir_cast(&graph->program, b, b->type);
+  }
+  return map2(graph, op, a, b);
+}
+
 FritValue frit_elementwise(Graph *graph, FritOp op, FritValue a_id, FritValue b_id,
                            FritValue c_id) {
   BEGIN_CALL(graph);
@@ -54,6 +64,7 @@ FritValue frit_elementwise(Graph *graph, FritOp op, FritValue a_id, FritValue b_
   const FritType type = selects ? operand(graph, b_id, "operand b", row->domain)->type : a->type;
   const Value b = row->arity > 1 ? operand_of(graph, b_id, "operand b", type) : NULL;
   const Value c = row->arity > 2 ? operand_of(graph, c_id, "operand c", type) : NULL;
+  if (row->is_test && b) return finish(graph, lower_comparison(graph, op, a, b), FRIT_BOOL);
   return finish(graph, lower_map(graph, op, a, b, c), row->is_test ? FRIT_BOOL : type);
 }
 
