@@ -26,6 +26,7 @@ UNIFORM_CONSTANT = BF16_ENCODING = 0
 
 
 class Op(IntEnum):
+    UNDEFINED = 1
     EXTENSION = 10
     IMPORT = 11
     EXT_INST = 12

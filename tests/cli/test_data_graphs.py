@@ -11,12 +11,16 @@ import pytest
 from spirv_module import MAGIC, TOSA, VERSION_1_6, Module, Op, Value, instruction
 from support import BAD_INPUT, FRIT, SPIRV_TOOLS, UNSUPPORTED, frit, needs_spirv_tools
 from tosa_cases import (
+    BILINEAR,
     CASES,
     DOUBLE_ROUND,
     PROPAGATE,
+    f16,
     f32,
     i8,
+    i16,
     i32,
+    i64,
     numbers,
     one,
     rescale,
@@ -104,6 +108,10 @@ def test_rounding_mode_zero_rounds_once_and_gives_an_unsigned_file(tmp_path):
     m.expect(
         *rescale(m, m.input(i8([-128, -3, 0, 127])), np.uint8, 0, i32([2**30]), i8([32]), (0, 200))
     )
+    y = m.outputs[0]
+    moved = m.tosa("REVERSE", y.data, 0, y)
+    m.expect("PAD", np.zeros(5, i8), moved, [1, 0], one(i8, -1))
+    m.expect("BITWISE_NOT", y.data, y)
     folder = m.save(tmp_path)
     given = f"--input=input_0={folder}/test_data_set_0/input_0.pb"
     frit(
@@ -116,6 +124,8 @@ def test_rounding_mode_zero_rounds_once_and_gives_an_unsigned_file(tmp_path):
         folder,
     )
     assert np.load(folder / "output_0.npy").tolist() == [168, 199, 200, 232]
+    assert np.load(folder / "output_1.npy").tolist() == [255, 232, 200, 199, 168]
+    assert np.load(folder / "output_2.npy").dtype == i8
 
 
 def test_a_pool_has_a_last_window_over_the_end_if_its_result_declares_one(tmp_path):
@@ -190,6 +200,14 @@ def test_entry_points_and_arrays_of_tensors(tmp_path):
         assert [np.load(f).tolist() for f in sorted(tmp_path.glob("output_*"))] == expected
     spirv_tool("spirv-as", "-o", path, "-", text=TWO_GRAPHS.replace("%pair 1", "%pair 2"))
     assert "2 tensors has no element 2" in frit("run", path, *flags, status=BAD_INPUT).stderr
+    spirv_tool("spirv-as", "-o", path, "-", text=TWO_GRAPHS.replace("%pair 1", "%pair 1 0"))
+    assert "from a tensor" in frit("run", path, *flags, status=UNSUPPORTED).stderr
+    foreign = TWO_GRAPHS.replace(
+        "OpGraphInputARM %any %zero %zero", "OpCompositeExtract %any %pair 0"
+    )
+    spirv_tool("spirv-as", "-o", path, "-", text=foreign)
+    error = frit("run", path, "--entry-point=parts", *flags, status=BAD_INPUT).stderr
+    assert "not a value of this graph" in error
 
 
 @needs_spirv_tools
@@ -232,6 +250,60 @@ def test_a_wrong_instruction_is_located(tmp_path, module, message):
     assert f"instruction at word {data.index(module.body[0]) // 4}:" in error
 
 
+def ones(dtype, *shape):
+    return np.ones(shape, dtype)
+
+
+def zeros(dtype):
+    return one(dtype, 0), one(dtype, 0)
+
+
+IMAGE, BYTES, WORDS = ones(f32, 1, 2, 2, 1), ones(i8, 1, 2, 2, 1), ones(i32, 4)
+PLAIN = [0, 0, 0, 0], [1, 1], [1, 1], 1, False
+POOL = [1, 1], [1, 1], [0, 0, 0, 0], 1
+SIGNED = True, 1, False, False, False
+DOUBLED = [2, 1, 2, 1], [0, 0]
+
+# The message, the result's type, the operator and its operands.
+MEANINGLESS = [
+    ("1 of ADD has rank 1, but must have 4", f32, "ADD", IMAGE, f32([1, 2])),
+    ("0 of SELECT has rank 1", f32, "SELECT", ones(bool, 2), IMAGE, IMAGE),
+    ("1 of MUL is of f32, but must be of i32", i32, "MUL", WORDS, ones(f32, 4), one(i8, 0)),
+    ("1 of TABLE is of f32", i32, "TABLE", ones(i16, 4), ones(f32, 513)),
+    ("LOGICAL_AND does not take i32", i32, "LOGICAL_AND", WORDS, WORDS),
+    ("REDUCE_ANY does not take i32", i32, "REDUCE_ANY", 0, WORDS),
+    ("INTDIV does not take f32", f32, "INTDIV", IMAGE, IMAGE),
+    ("widen i8 to i8", i8, "CONV2D", *PLAIN, BYTES, BYTES, one(i8, 0), *zeros(i8)),
+    ("widen f32 to f16", f16, "MATMUL", IMAGE[..., 0], IMAGE[..., 0], *zeros(f32)),
+    ("widen i8 to i8", i8, "RESIZE", BILINEAR, BYTES, *DOUBLED, [0, 0]),
+    ("widen i64 to i32", i64, "AVG_POOL2D", *POOL, i64(BYTES), *zeros(i64)),
+    ("widen f32 to i32", i8, "NEGATE", BYTES, one(f32, 0.5), one(i8, 0)),
+    ("widen f32 to i32", i8, "RESCALE", *SIGNED, BYTES, f32([1.5]), i8([9]), *zeros(i8)),
+    ("16-bit multipliers", i64, "RESCALE", *SIGNED, i64(WORDS), [1], i8([9]), *zeros(i64)),
+    ("shifts by 64", i8, "RESCALE", *SIGNED, BYTES, [1], i8([64]), *zeros(i8)),
+    ("holds -1, but the least is 0", i32, "MUL", WORDS, WORDS, i8([-1])),
+    ("2 of MUL must be 0", f32, "MUL", IMAGE, IMAGE, i8([1])),
+    ("1 of NEGATE must be 0", f32, "NEGATE", IMAGE, f32([1]), f32([0])),
+    ("2 of NEGATE must be 0", f32, "NEGATE", IMAGE, f32([0]), f32([1])),
+    ("6 of AVG_POOL2D must be 0", f32, "AVG_POOL2D", *POOL, IMAGE, f32([0]), f32([1])),
+    ("bounds of CLAMP", i8, "CLAMP", i8(3), i8(-3), PROPAGATE, BYTES),
+    ("bounds of CLAMP", f32, "CLAMP", f32(0), f32(np.nan), PROPAGATE, IMAGE),
+    ("4 biases for 1 channels", i32, "CONV2D", *PLAIN, BYTES, BYTES, WORDS, *zeros(i8)),
+    ("for 1 of 2 samples", f32, "SCATTER", ones(f32, 2, 2, 1), i32([[0, 1]]), ones(f32, 1, 2, 1)),
+    ("differ in shape", f32, "FFT2D", False, False, ones(f32, 2, 2, 2), ones(f32, 1, 2, 2)),
+    ("border", f32, "RESIZE", BILINEAR, IMAGE, *DOUBLED, [2, 0]),
+]
+
+
+@pytest.mark.parametrize("row", MEANINGLESS, ids=lambda row: row[2])
+def test_what_tosa_gives_no_meaning_is_refused(tmp_path, row):
+    """The result's shape is open, so that it gives no reason to refuse."""
+    message, result, name, *operands = row
+    m = Module(open_shapes=True)
+    m.expect(name, ones(result, *[1] * max(map(np.ndim, operands))), *operands)
+    assert message in explain(tmp_path, m)
+
+
 def test_a_module_that_is_cut_short_anywhere(tmp_path):
     data = vector_module("EXP", 4).finish()
     for length in [*range(12, len(data), 12), len(data) - 4, len(data) - 1]:
@@ -267,6 +339,15 @@ def test_a_type_that_the_target_lacks_is_unsupported(tmp_path):
     assert "the target lacks int64" in result.stderr
 
 
+def test_an_undefined_element_is_zero(tmp_path):
+    m = Module()
+    data = f32([3, 0])
+    undefined = m.declare(Op.UNDEFINED, type_id=m.scalar_type(data.dtype))
+    pair = m.declare(Op.COMPOSITE, m.literal(data[0]), undefined, type_id=m.tensor_type(data))
+    m.expect("ADD", data + 1, m.input(ones(f32, 2)), Value(pair, data))
+    assert "1 passed" in frit("check", m.save(tmp_path), "--device=vulkan").stdout
+
+
 def test_the_other_byte_order(tmp_path):
     swapped = np.frombuffer(vector_module("EXP", 4).finish(), "<u4").byteswap().tobytes()
     explain(tmp_path, swapped, "--entry-point=main", status=0)
@@ -283,3 +364,9 @@ def test_what_frit_lacks_is_unsupported(tmp_path):
         instruction(Op.FLOAT, float_type, 32), instruction(Op.FLOAT, float_type, 8, 4214)
     )
     assert "8-bit floats" in explain(tmp_path, narrow, status=UNSUPPORTED)
+
+    m = Module()
+    rows = ones(f32, 1, 4)
+    stack = m.declare(Op.COMPOSITE, m.constant(rows[0]).id, type_id=m.tensor_type(rows))
+    m.expect("EXP", rows, Value(stack, rows))
+    assert "composites of graph constants" in explain(tmp_path, m, status=UNSUPPORTED)

@@ -199,6 +199,7 @@ def reductions(m):
     m.expect("REDUCE_ANY", bits.data.any(1, keepdims=True), 1, bits)
     m.expect("REDUCE_MIN", small.data.min(3, keepdims=True), 3, PROPAGATE, small)
     m.expect("ARGMAX", small.data.argmax(1).astype(i32), 1, PROPAGATE, small)
+    m.expect("ARGMAX", i32([2]), 0, IGNORE, m.input(f32([1, np.nan, 5, 5])))
     y = windows(small.data, [2, 3], [1, 0, 1, 1], [1, 2], [1, 1], -128).max((-1, -2))
     m.expect("MAX_POOL2D", y, [2, 3], [1, 2], [1, 0, 1, 1], PROPAGATE, small)
 
@@ -306,6 +307,18 @@ def narrow_floats(m):
 
 
 @case
+def narrow_peaks(m):
+    """The products are inexact, and the first maximum of them is stored."""
+    for dtype in f16, bfloat16:
+        x, factor = m.input(numbers(f32, 8, 8, 4).astype(dtype)), np.full((1, 1, 1), 0.7, dtype)
+        top = y = m.tosa("MUL", x.data * factor, x, m.input(factor), one(i8, 0))
+        for axis in 0, 1:
+            top = m.tosa("REDUCE_MAX", top.data.max(axis, keepdims=True), axis, PROPAGATE, top)
+        for name in "EQUAL", "GREATER", "GREATER_EQUAL":
+            m.expect(name, getattr(np, name.lower())(y.data, top.data), y, top)
+
+
+@case
 def logic(m):
     a, b = m.input(numbers(i32, 5, 7, low=-2, high=2)), m.input(numbers(i32, 5, 1, low=-2, high=2))
     p, q = m.input(a.data > 0), m.input(b.data < 0)
@@ -374,6 +387,11 @@ def casts(m):
     words = m.input(numbers(i16, 20) * i16([0, 1] * 10))
     for dtype in i8, i32, f16, bool:
         m.expect("CAST", words.data.astype(dtype), words)
+    # Ties of bf16, and their neighbours, which f32 does not tell from them.
+    ties = (i32([257, 259, -257, -511])[:, None] << i32([1, 15, 16, 22]))[..., None]
+    step, near = wide(ties & -ties) * 2, m.input(ties + i32([-1, 0, 1]))
+    y = m.tosa("CAST", (np.rint(near.data / step) * step).astype(bfloat16), near)
+    m.expect("EQUAL", np.ones(y.data.shape, bool), y, m.input(y.data))
 
 
 def rescale(m, x, result, mode, multiplier, shift, zeros):

@@ -5,7 +5,7 @@
 #include "tap/tap.h"
 
 enum { SET = 1, UINT, BF16, ZERO, ONE, TWO, HALF, EXTENT, ARRAY, SHAPE, TENSOR, POINTER };
-enum { WEIGHTS = POINTER + 1, VARIABLE, SIGNATURE, GRAPH, SUM, BOUND };
+enum { WEIGHTS = POINTER + 1, VARIABLE, SIGNATURE, GRAPH, SUM, GROUP, BOUND };
 enum { SPEC_ID = 7, CONSTANT_ID = 40 };
 
 #define OP(opcode, ...) (sizeof((uint32_t[]){0, __VA_ARGS__}) / 4) << 16 | (opcode), __VA_ARGS__
@@ -16,8 +16,10 @@ static const uint32_t MODULE[] = {
     0x07230203, 0x10600, 0, BOUND, 0,
     OP(11, SET, 0x41534f54, 0x3130302e, 0x2e303030, 0x31), /* OpExtInstImport "TOSA.001000.1" */
     OP(71, HALF, 1, SPEC_ID),                              /* OpDecorate SpecId */
-    OP(71, VARIABLE, 34, 2),                               /* OpDecorate DescriptorSet */
+    OP(71, GROUP, 34, 2),                                  /* OpDecorate DescriptorSet */
     OP(71, VARIABLE, 33, 5),                               /* OpDecorate Binding */
+    OP(73, GROUP),                                         /* OpDecorationGroup */
+    OP(74, GROUP, VARIABLE),                               /* OpGroupDecorate */
     OP(21, UINT, 32, 0),                                   /* OpTypeInt */
     OP(22, BF16, 16, 0),                                   /* OpTypeFloat BFloat16KHR */
     OP(43, UINT, ZERO, 0),                                 /* OpConstant */

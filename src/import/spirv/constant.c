@@ -15,8 +15,10 @@ FritTensorDesc spirv_declared_desc(const Cursor *cursor, const SpirvType *type, 
   return desc;
 }
 
+/* What is undefined may as well be zero. */
 static bool is_null(const Definition *constant) {
-  return constant->instruction->opcode == SpvOpConstantNull;
+  const uint32_t opcode = constant->instruction->opcode;
+  return opcode == SpvOpConstantNull || opcode == SpvOpUndef;
 }
 
 static const Definition *constituent(const Cursor *cursor, const Definition *composite,
@@ -27,6 +29,8 @@ static const Definition *constituent(const Cursor *cursor, const Definition *com
   SPIRV_REQUIRE(cursor, whole->rank > 0 && own.at->count - FIRST_ARGUMENT == expected,
                 "the constant at word %zu has the wrong number of constituents", own.at->position);
   const Definition *part = cursor_definition(&own, FIRST_ARGUMENT + index);
+  if (part->kind == DEFINES_GRAPH_CONSTANT)
+    SPIRV_UNSUPPORTED(cursor, "Frit has no composites of graph constants");
   const bool is_slice =
       part->type && part->type->rank == whole->rank - 1 &&
       !memcmp(part->type->extents, whole->extents + 1, (size_t)part->type->rank * sizeof(int64_t));

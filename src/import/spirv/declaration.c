@@ -43,6 +43,17 @@ static void decorate(FritSpirvModule *module, const Cursor *cursor,
   }
 }
 
+/* A group's decorations come before it is applied. */
+static void decorate_as_group(FritSpirvModule *module, const Cursor *cursor) {
+  const Definition *group = entry_of(module, cursor, 0);
+  for (size_t i = 1; i < cursor->at->count; i++) {
+    Definition *target = entry_of(module, cursor, i);
+    if (group->set) target->set = group->set;
+    if (group->binding) target->binding = group->binding;
+    if (group->specialization) target->specialization = group->specialization;
+  }
+}
+
 static bool is_scalar(const SpirvType *type) {
   const uint32_t opcode = type->instruction->opcode;
   return opcode == SpvOpTypeBool || opcode == SpvOpTypeInt || opcode == SpvOpTypeFloat;
@@ -159,6 +170,8 @@ static uint64_t scalar_bits(const Cursor *cursor, size_t width) {
 
 static void declare_scalar(FritSpirvModule *module, const Cursor *cursor) {
   Definition *scalar = define_value(module, cursor, DEFINES_SCALAR);
+  if (cursor->at->opcode == SpvOpSpecConstantOp && !is_scalar(scalar->type))
+    SPIRV_UNSUPPORTED(cursor, "OpSpecConstantOp of composites");
   SPIRV_REQUIRE(cursor, is_scalar(scalar->type), "the constant's type is not a scalar");
   const size_t width = frit_type_size(scalar->type->element) * CHAR_BIT;
   const uint64_t bits =
@@ -178,7 +191,9 @@ void spirv_declare(FritSpirvModule *module, const Cursor *cursor, const FritSpir
   if (is_type(cursor->at->opcode)) declare_type(module, cursor);
   switch (cursor->at->opcode) {
     case SpvOpDecorate: decorate(module, cursor, options); break;
+    case SpvOpGroupDecorate: decorate_as_group(module, cursor); break;
     case SpvOpExtInstImport: define(module, cursor, 0, DEFINES_INSTRUCTION_SET); break;
+    case SpvOpUndef:
     case SpvOpConstantNull:
       if (is_scalar(cursor_type(cursor, RESULT_TYPE))) {
         declare_scalar(module, cursor);

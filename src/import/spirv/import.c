@@ -162,14 +162,15 @@ static void read_extract(const GraphReader *reader) {
   const Cursor *cursor = &reader->cursor;
   Cursor source = *cursor;
   source.at = cursor_definition(cursor, FIRST_ARGUMENT)->instruction;
-  const PortRange *array = whole_array(&source);
+  if (cursor->at->count > FIRST_ARGUMENT + 2)
+    SPIRV_UNSUPPORTED(cursor, "OpCompositeExtract from a tensor");
+  const PortRange *array = source.at > cursor->module->graph ? whole_array(&source) : NULL;
   if (array) {
     take_input(reader, port_in(cursor, array, cursor_word(cursor, FIRST_ARGUMENT + 1)));
     return;
   }
   const TosaResult *pair = result_operand(reader, FIRST_ARGUMENT);
-  if (!pair->values[1] || cursor->at->count > FIRST_ARGUMENT + 2)
-    SPIRV_UNSUPPORTED(cursor, "OpCompositeExtract from a tensor");
+  if (!pair->values[1]) SPIRV_UNSUPPORTED(cursor, "OpCompositeExtract from a tensor");
   const uint32_t member = cursor_word(cursor, FIRST_ARGUMENT + 1);
   SPIRV_REQUIRE(cursor, member < COUNT_OF(pair->values), "a pair has no member %" PRIu32, member);
   set_result(reader, (TosaResult){{pair->values[member]}});
@@ -190,9 +191,9 @@ static void read_operator(const GraphReader *reader) {
   const TosaOperator *row = tosa_operator(number);
   SPIRV_REQUIRE(cursor, row, "%s has no instruction %" PRIu32, tosa_set, number);
   const size_t count = cursor->at->count - FIRST_TOSA_OPERAND;
-  SPIRV_REQUIRE(cursor,
-                count == row->operand_count || (row->takes_more && count > row->operand_count),
-                "%s has %zu operands, but takes %zu", row->name, count, row->operand_count);
+  const size_t takes = strlen(row->roles);
+  SPIRV_REQUIRE(cursor, count == takes || (row->takes_more && count > takes),
+                "%s has %zu operands, but takes %zu", row->name, count, takes);
   const char *name =
       arena_format(cursor->arena, "%s_%" PRIu32, row->name, cursor_word(cursor, RESULT_ID));
   frit_graph_name_operators(reader->graph, name);
@@ -201,7 +202,11 @@ static void read_operator(const GraphReader *reader) {
   for (size_t i = 0; i < count; i++) operands[i] = value_operand(reader, FIRST_TOSA_OPERAND + i);
   const SpirvType *declared = result_type(cursor, 0);
   Tosa tosa = {cursor, reader->graph, row, operands, count, declared->element, declared};
-  tosa.result.values[0] = row->lower(&tosa);
+  for (size_t i = 0; i < count; i++) {
+    if (tosa_role(row, i) == TOSA_MOVED)
+      tosa.result.is_unsigned |= result_operand(reader, FIRST_TOSA_OPERAND + i)->is_unsigned;
+  }
+  tosa_lower(&tosa);
   set_result(reader, tosa.result);
 }
 

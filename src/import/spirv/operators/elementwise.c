@@ -1,10 +1,11 @@
 /* TOSA's elementwise operators and conversions. Each enum lists an instruction's operands. */
+#include <float.h>
 #include <limits.h>
 #include <math.h>
 
 #include "import/spirv/operators/tosa.h"
 
-enum { WORD_BITS = 32 };
+enum { WORD_BITS = 32, MAX_SHIFT = 63 };
 
 FritValue tosa_plain(Tosa *tosa) {
   const FritValue *x = tosa->operands;
@@ -30,9 +31,13 @@ FritValue tosa_extremum(Tosa *tosa) {
 FritValue tosa_clamp(Tosa *tosa) {
   enum { LEAST, MOST, NAN_MODE, INPUT };
   const FritValue least = tosa_scalar(tosa, LEAST);
+  const FritValue most = tosa_scalar(tosa, MOST);
+  const FritValue is_in_order = frit_binary(tosa->graph, FRIT_OP_LESS_EQUAL, least, most);
+  SPIRV_REQUIRE(tosa->cursor, !tosa_is_zero(tosa, is_in_order),
+                "the bounds of CLAMP are NaN, or not in order");
   FritValue x = tosa->operands[INPUT];
   if (tosa_ignores_nan(tosa, NAN_MODE, x)) x = unless_nan(tosa, x, least);
-  return frit_elementwise(tosa->graph, FRIT_OP_CLAMP, x, least, tosa_scalar(tosa, MOST));
+  return frit_elementwise(tosa->graph, FRIT_OP_CLAMP, x, least, most);
 }
 
 FritValue tosa_arithmetic_shift(Tosa *tosa) {
@@ -77,27 +82,43 @@ FritValue tosa_scale(const Tosa *tosa, FritValue x, FritValue multiplier, FritVa
   return frit_binary(graph, FRIT_OP_SHIFT_RIGHT, frit_add(graph, product, half), wide_shift);
 }
 
+/* Of a 64-bit product. Those that only come at `prepare` cannot be checked. */
+static void check_shifts(const Tosa *tosa, size_t operand) {
+  const FritValue shifts = tosa->operands[operand];
+  if (!frit_value_is_known(tosa->graph, shifts)) return;
+  const size_t count = (size_t)frit_desc_elements(tosa_desc(tosa, shifts));
+  const int64_t *items = tosa_integers(tosa, operand, count, 0).items;
+  for (size_t i = 0; i < count; i++) {
+    SPIRV_REQUIRE(tosa->cursor, items[i] <= MAX_SHIFT,
+                  "%s shifts by %" PRId64 ", but the most is %d", tosa->row->name, items[i],
+                  MAX_SHIFT);
+  }
+}
+
 FritValue tosa_multiply(Tosa *tosa) {
   enum { FIRST, SECOND, SHIFT };
   const FritValue a = tosa->operands[FIRST];
   const FritValue b = tosa->operands[SECOND];
-  if (frit_type_is_float(tosa_desc(tosa, a)->type)) return frit_mul(tosa->graph, a, b);
-  if (tosa_is_zero(tosa, SHIFT))
-    return frit_mul(tosa->graph, tosa_as(tosa, a, FRIT_I32), tosa_as(tosa, b, FRIT_I32));
-  return tosa_as(tosa, tosa_scale(tosa, a, b, tosa_scalar(tosa, SHIFT), false), FRIT_I32);
+  if (frit_type_is_float(tosa_desc(tosa, a)->type)) {
+    tosa_require_zero(tosa, SHIFT);
+    return frit_mul(tosa->graph, a, b);
+  }
+  check_shifts(tosa, SHIFT);
+  const FritValue shift = tosa_scalar(tosa, SHIFT);
+  const FritValue wide_a = tosa_widened(tosa, a, FRIT_I32);
+  const FritValue wide_b = tosa_widened(tosa, b, FRIT_I32);
+  if (tosa_is_zero(tosa, shift)) return frit_mul(tosa->graph, wide_a, wide_b);
+  return tosa_as(tosa, tosa_scale(tosa, wide_a, wide_b, shift, false), FRIT_I32);
 }
 
 FritValue tosa_centre(const Tosa *tosa, FritValue x, size_t zero_point, FritType type) {
   if (frit_type_is_float(tosa_desc(tosa, x)->type)) {
-    const bool is_known = frit_value_is_known(tosa->graph, tosa->operands[zero_point]);
-    SPIRV_REQUIRE(tosa->cursor, !is_known || tosa_is_zero(tosa, zero_point),
-                  "floats have no zero point but 0");
+    tosa_require_zero(tosa, zero_point);
     return x;
   }
-  x = tosa_as(tosa, x, type);
-  return tosa_is_zero(tosa, zero_point)
-             ? x
-             : frit_sub(tosa->graph, x, tosa_as(tosa, tosa_scalar(tosa, zero_point), type));
+  const FritValue zero = tosa_scalar(tosa, zero_point);
+  x = tosa_widened(tosa, x, type);
+  return tosa_is_zero(tosa, zero) ? x : frit_sub(tosa->graph, x, tosa_widened(tosa, zero, type));
 }
 
 /* One more than the greatest value of an integer type. */
@@ -108,7 +129,7 @@ static double limit_of(FritType type) {
 FritValue tosa_saturate(const Tosa *tosa, FritValue x, FritValue zero_point, FritType type) {
   const double limit = limit_of(type);
   const FritValue sum =
-      frit_add(tosa->graph, x, tosa_as(tosa, zero_point, tosa_desc(tosa, x)->type));
+      frit_add(tosa->graph, x, tosa_widened(tosa, zero_point, tosa_desc(tosa, x)->type));
   const double least = type == tosa_unsigned(type) ? 0 : -limit;
   return tosa_as(tosa, frit_elementwise_with(tosa->graph, FRIT_OP_CLAMP, sum, least, limit - 1),
                  type);
@@ -120,9 +141,10 @@ FritValue tosa_negate(Tosa *tosa) {
   const FritType wide = type == FRIT_I64 ? type : FRIT_I32;
   const FritValue negated = frit_unary(tosa->graph, FRIT_OP_NEG,
                                        tosa_centre(tosa, tosa->operands[INPUT], INPUT_ZERO, wide));
-  return frit_type_is_float(type)
-             ? negated
-             : tosa_saturate(tosa, negated, tosa_scalar(tosa, OUTPUT_ZERO), type);
+  if (!frit_type_is_float(type))
+    return tosa_saturate(tosa, negated, tosa_scalar(tosa, OUTPUT_ZERO), type);
+  tosa_require_zero(tosa, OUTPUT_ZERO);
+  return negated;
 }
 
 /* An i16 has a table entry every 2^7 values, and is interpolated between them. */
@@ -132,6 +154,7 @@ FritValue tosa_table(Tosa *tosa) {
   FritOperatorGraph *graph = tosa->graph;
   const FritType type = tosa_desc(tosa, tosa->operands[INPUT])->type;
   const FritValue table = tosa_tensor(tosa, TABLE, 1);
+  tosa_require_type(tosa, TABLE, type);
   const int64_t entries = tosa_desc(tosa, table)->extents[0];
   SPIRV_REQUIRE(
       tosa->cursor,
@@ -174,10 +197,26 @@ FritValue tosa_count_zeros(Tosa *tosa) {
   return tosa_leading_zeros(tosa, tosa->operands[0]);
 }
 
+/* A cast to bf16 goes by way of f32, where a large i32 could round onto a tie. So the bits that f32
+ * may lack are folded into the lowest that it always has. */
+static FritValue exact_in_f32(const Tosa *tosa, FritValue x) {
+  enum { EXACT_LIMIT = 1 << FLT_MANT_DIG, LOW_BITS = (1 << (WORD_BITS - 1 - FLT_MANT_DIG)) - 1 };
+  FritOperatorGraph *graph = tosa->graph;
+  const FritValue carry =
+      tosa_with(tosa, FRIT_OP_ADD, tosa_with(tosa, FRIT_OP_AND, x, LOW_BITS), LOW_BITS);
+  const FritValue folded =
+      tosa_with(tosa, FRIT_OP_AND, frit_binary(graph, FRIT_OP_OR, x, carry), -1 - LOW_BITS);
+  const FritValue bounded =
+      frit_elementwise_with(graph, FRIT_OP_CLAMP, x, -EXACT_LIMIT, EXACT_LIMIT);
+  return frit_select(graph, frit_binary(graph, FRIT_OP_EQUAL, x, bounded), x, folded);
+}
+
 /* Floats round to nearest and saturate. The greatest i32 is no f32, so it is chosen apart. */
 FritValue tosa_cast(Tosa *tosa) {
   FritOperatorGraph *graph = tosa->graph;
   const FritType from = tosa_desc(tosa, tosa->operands[0])->type;
+  if (from == FRIT_I32 && tosa->type == FRIT_BF16)
+    return frit_cast(graph, exact_in_f32(tosa, tosa->operands[0]), FRIT_BF16);
   if (!frit_type_is_float(from) || frit_type_is_float(tosa->type) || tosa->type == FRIT_BOOL) {
     return frit_cast(graph, tosa->operands[0], tosa->type);
   }
@@ -232,16 +271,21 @@ FritValue tosa_rescale(Tosa *tosa) {
   };
   enum { ROUND_TWICE = 3 };
   const bool rounds_twice = tosa_integer(tosa, ROUNDING, 0, ROUND_TWICE) == ROUND_TWICE;
-  SPIRV_REQUIRE(tosa->cursor, tosa_integer(tosa, SCALE_32, 0, 1) || !rounds_twice,
+  const bool is_scale_32 = tosa_integer(tosa, SCALE_32, 0, 1);
+  SPIRV_REQUIRE(tosa->cursor, is_scale_32 || !rounds_twice,
                 "double rounding needs 32-bit multipliers");
   SPIRV_REQUIRE(tosa->cursor, tosa->type != tosa_unsigned(tosa->type), "RESCALE gives integers");
   const bool from_unsigned = tosa_integer(tosa, INPUT_UNSIGNED, 0, 1);
   const bool to_unsigned = tosa->result.is_unsigned = tosa_integer(tosa, OUTPUT_UNSIGNED, 0, 1);
 
   const FritTensorDesc *desc = tosa_desc(tosa, tosa->operands[INPUT]);
+  SPIRV_REQUIRE(tosa->cursor, !is_scale_32 || desc->type != FRIT_I64,
+                "48-bit integers need 16-bit multipliers");
+  check_shifts(tosa, SHIFT);
   const bool per_channel = tosa_integer(tosa, PER_CHANNEL, 0, desc->rank > 0);
   const FritInts channels = {per_channel ? &desc->extents[desc->rank - 1] : NULL, per_channel};
-  const FritValue multiplier = frit_reshape(tosa->graph, tosa->operands[MULTIPLIER], channels);
+  const FritValue multiplier =
+      frit_reshape(tosa->graph, tosa_widened(tosa, tosa->operands[MULTIPLIER], FRIT_I32), channels);
   const FritValue shift = frit_reshape(tosa->graph, tosa->operands[SHIFT], channels);
 
   const FritValue x = read_as(tosa, tosa->operands[INPUT], from_unsigned);

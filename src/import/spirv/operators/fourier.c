@@ -1,5 +1,6 @@
 /* TOSA's Fourier transforms, as matrix products. */
 #include <math.h>
+#include <string.h>
 
 #include "import/spirv/operators/tosa.h"
 
@@ -55,6 +56,11 @@ static FritValue transform(Tosa *tosa, Complex x, double sign) {
 FritValue tosa_fourier(Tosa *tosa) {
   enum { INVERSE, REAL = 2, IMAGINARY };
   const Complex x = {tosa_tensor(tosa, REAL, 3), tosa_tensor(tosa, IMAGINARY, 3)};
+  const FritTensorDesc *real = tosa_desc(tosa, x.real);
+  SPIRV_REQUIRE(tosa->cursor,
+                !memcmp(real->extents, tosa_desc(tosa, x.imaginary)->extents,
+                        (size_t)real->rank * sizeof(int64_t)),
+                "the real and imaginary parts of FFT2D differ in shape");
   return transform(tosa, x, tosa_integer(tosa, INVERSE, 0, 1) ? 1 : -1);
 }
 

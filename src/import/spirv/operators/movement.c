@@ -78,11 +78,15 @@ FritValue tosa_scatter(Tosa *tosa) {
   FritOperatorGraph *graph = tosa->graph;
   const FritValue rows = row_indices(tosa);
   const FritTensorDesc *desc = tosa_desc(tosa, rows);
+  const int64_t batch = tosa_desc(tosa, tosa_tensor(tosa, VALUES, 3))->extents[0];
+  SPIRV_REQUIRE(tosa->cursor, desc->extents[0] == batch,
+                "SCATTER has indices for %" PRId64 " of %" PRId64 " samples", desc->extents[0],
+                batch);
   const FritValue samples =
-      frit_unsqueeze(graph, frit_iota(graph, desc->type, desc->extents[0]), FRIT_INTS(1, 2));
+      frit_unsqueeze(graph, frit_iota(graph, desc->type, batch), FRIT_INTS(1, 2));
   const FritValue places[] = {frit_broadcast(graph, samples, (FritInts){desc->extents, 3}), rows};
   const FritValue indices = frit_concat(graph, places, COUNT_OF(places), 2);
-  return frit_scatter_nd(graph, FRIT_OP_IDENTITY, tosa_tensor(tosa, VALUES, 3), indices,
+  return frit_scatter_nd(graph, FRIT_OP_IDENTITY, tosa->operands[VALUES], indices,
                          tosa->operands[UPDATES]);
 }
 
@@ -141,13 +145,14 @@ static Stretch read_stretch(const Tosa *tosa, size_t plane_axis) {
   Stretch stretch = {1 + (int)plane_axis, scale[0], scale[1]};
   stretch.offset = tosa_integers(tosa, RESIZE_OFFSETS, 2, INT32_MIN).items[plane_axis];
   stretch.extent = tosa_desc(tosa, tosa->operands[RESIZE_INPUT])->extents[stretch.axis];
+  const int64_t border = tosa_integers(tosa, RESIZE_BORDERS, 2, INT32_MIN).items[plane_axis];
   const int64_t reach = MAX_SHRINK * stretch.unit;
   SPIRV_REQUIRE(tosa->cursor,
                 stretch.unit <= MAX_UNIT && stretch.step < reach &&
-                    stretch.offset >= -stretch.unit && stretch.offset < reach &&
-                    stretch.extent < MAX_EXTENT,
-                "the scale, offset or extent of RESIZE is out of range on axis %d", stretch.axis);
-  const int64_t border = tosa_integers(tosa, RESIZE_BORDERS, 2, INT32_MIN).items[plane_axis];
+                    stretch.offset >= -stretch.unit && stretch.offset < reach && border >= -reach &&
+                    border < stretch.unit && stretch.extent < MAX_EXTENT,
+                "the scale, offset, border or extent of RESIZE is out of range on axis %d",
+                stretch.axis);
   const int64_t span = (stretch.extent - 1) * stretch.unit - stretch.offset + border;
   stretch.count = span / stretch.step + 1;
   SPIRV_REQUIRE(tosa->cursor, span >= 0 && span % stretch.step == 0 && stretch.count < MAX_EXTENT,
@@ -159,7 +164,10 @@ FritValue tosa_resize(Tosa *tosa) {
   enum { NEAREST = 1, BILINEAR };
   const bool is_nearest = tosa_integer(tosa, RESIZE_MODE, NEAREST, BILINEAR) == NEAREST;
   FritValue x = tosa_tensor(tosa, RESIZE_INPUT, 4);
-  if (!is_nearest) x = tosa_as(tosa, x, frit_type_is_float(tosa->type) ? FRIT_F32 : tosa->type);
+  if (!is_nearest) {
+    x = tosa_widened(tosa, x, tosa->type);
+    x = tosa_as(tosa, x, frit_type_size(tosa->type) < sizeof(float) ? FRIT_F32 : tosa->type);
+  }
   for (size_t plane_axis = 0; plane_axis < 2; plane_axis++) {
     const Stretch stretch = read_stretch(tosa, plane_axis);
     x = is_nearest ? read_before(tosa, x, &stretch, stretch.unit / 2)

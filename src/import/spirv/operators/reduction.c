@@ -39,5 +39,8 @@ FritValue tosa_argmax(Tosa *tosa) {
   if (tosa_ignores_nan(tosa, REDUCED_NAN_MODE, x))
     x = frit_binary(tosa->graph, FRIT_OP_EQUAL, x, best_number(tosa, FRIT_REDUCE_MAX, x));
   const int64_t axis = tosa_integer(tosa, REDUCED_AXIS, 0, FRIT_MAX_RANK);
-  return frit_arg_reduce(tosa->graph, FRIT_REDUCE_MAX, x, axis, FRIT_I32, NULL);
+  /* SPIR-V has no tensors of rank 0, so converters declare a vector's result as [1]. */
+  const bool keeps_axis = tosa_desc(tosa, x)->rank == 1 && tosa->declared->rank != 0;
+  return frit_arg_reduce(tosa->graph, FRIT_REDUCE_MAX, x, axis, FRIT_I32,
+                         FRIT_ARG_OPTIONS(.keep_axis = keeps_axis));
 }

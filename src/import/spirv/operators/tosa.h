@@ -24,16 +24,39 @@ typedef struct Tosa {
 
 typedef FritValue TosaLowering(Tosa *tosa);
 
+typedef enum TosaKinds {
+  TOSA_BOOLS = 1,
+  TOSA_INTEGERS = 2,
+  TOSA_FLOATS = 4,
+  TOSA_NUMBERS = TOSA_INTEGERS | TOSA_FLOATS,
+  TOSA_ANY = TOSA_BOOLS | TOSA_NUMBERS,
+} TosaKinds;
+
+/* What an operand is to its operator. The lowering checks those of the first two roles. */
+typedef enum TosaRole {
+  TOSA_ATTRIBUTE = 'a',
+  TOSA_OTHER = 'o',
+  TOSA_DATA = 'x',      /* An operator's data have one type and one rank. */
+  TOSA_MOVED = 'm',     /* Data whose elements reach the result as they are. */
+  TOSA_CONDITION = 'c', /* It has the data's rank. */
+} TosaRole;
+
 typedef struct TosaOperator {
   const char *name;
-  size_t operand_count;
+  const char *roles; /* One for each operand. */
+  TosaKinds kinds;   /* Of its data. */
   TosaLowering *lower;
-  int variant; /* For a lowering that several share: a FritOp, a FritReduction or a rank. */
-  bool takes_more;
+  int variant;     /* For a lowering that several share: a FritOp, a FritReduction or a rank. */
+  bool takes_more; /* Of its last role. */
 } TosaOperator;
 
 /* NULL past the last instruction of the set. */
 const TosaOperator *tosa_operator(uint32_t number);
+
+TosaRole tosa_role(const TosaOperator *row, size_t operand);
+
+/* Checks the operands against their roles, and fills in `tosa->result`. */
+void tosa_lower(Tosa *tosa);
 
 TosaLowering tosa_plain, tosa_extremum, tosa_clamp, tosa_arithmetic_shift, tosa_logical_shift,
     tosa_multiply, tosa_negate, tosa_table, tosa_count_zeros, tosa_cast, tosa_rescale;
@@ -51,6 +74,8 @@ const FritTensorDesc *tosa_desc(const Tosa *tosa, FritValue value);
 /* An operand that must have this rank. */
 FritValue tosa_tensor(const Tosa *tosa, size_t operand, int rank);
 
+void tosa_require_type(const Tosa *tosa, size_t operand, FritType type);
+
 /* An attribute of `count` integers, each `least` or more. They live in the arena. */
 FritInts tosa_integers(const Tosa *tosa, size_t operand, size_t count, int64_t least);
 
@@ -63,11 +88,18 @@ bool tosa_ignores_nan(const Tosa *tosa, size_t operand, FritValue x);
 /* An operand of one element, with rank 0. */
 FritValue tosa_scalar(const Tosa *tosa, size_t operand);
 
-/* Whether that is known to be zero. */
-bool tosa_is_zero(const Tosa *tosa, size_t operand);
+/* Whether a value of rank 0 is known to be zero or false. */
+bool tosa_is_zero(const Tosa *tosa, FritValue x);
+
+/* For a zero point or a shift, which floats may not have. */
+void tosa_require_zero(const Tosa *tosa, size_t operand);
 
 /* x in `type`, cast only if need be. */
 FritValue tosa_as(const Tosa *tosa, FritValue x, FritType type);
+
+/* The same for sums and products: `type` has 32 bits or more, or is x's own float type, and holds
+ * every value of x. */
+FritValue tosa_widened(const Tosa *tosa, FritValue x, FritType type);
 
 /* An operation with a number for its second operand. */
 FritValue tosa_with(const Tosa *tosa, FritOp op, FritValue x, double number);

@@ -56,12 +56,22 @@ static FritConvOptions read_convolution(const Tosa *tosa, size_t rank) {
   return options;
 }
 
+/* y is channels-first, and the result channels-last. */
+static FritValue add_bias(const Tosa *tosa, FritValue y, FritValue bias) {
+  const int64_t channels = tosa_desc(tosa, y)->extents[1];
+  const int64_t count = tosa_desc(tosa, bias)->extents[0];
+  SPIRV_REQUIRE(tosa->cursor, count == channels || count == 1,
+                "%s has %" PRId64 " biases for %" PRId64 " channels", tosa->row->name, count,
+                channels);
+  return frit_add(tosa->graph, channels_last(tosa, y), bias);
+}
+
 FritValue tosa_convolution(Tosa *tosa) {
   const FritConvOptions options = read_convolution(tosa, (size_t)tosa->row->variant);
   const Filtering parts = read_filtering(tosa, CONV_INPUT, tosa->row->variant + 2);
   const FritValue y =
       frit_conv(tosa->graph, parts.x, channels_first(tosa, parts.weights), FRIT_NONE, &options);
-  return frit_add(tosa->graph, channels_last(tosa, y), parts.bias);
+  return add_bias(tosa, y, parts.bias);
 }
 
 /* Weights are [height, width, channel, multiple]. */
@@ -73,10 +83,7 @@ FritValue tosa_depthwise(Tosa *tosa) {
   const FritValue merged =
       frit_reshape(tosa->graph, parts.weights, FRIT_INTS(extents[0], extents[1], 1, -1));
   const FritValue weights = frit_transpose(tosa->graph, merged, FRIT_INTS(3, 2, 0, 1));
-  return frit_add(
-      tosa->graph,
-      channels_last(tosa, frit_conv(tosa->graph, parts.x, weights, FRIT_NONE, &options)),
-      parts.bias);
+  return add_bias(tosa, frit_conv(tosa->graph, parts.x, weights, FRIT_NONE, &options), parts.bias);
 }
 
 FritValue tosa_transposed(Tosa *tosa) {
@@ -87,7 +94,7 @@ FritValue tosa_transposed(Tosa *tosa) {
   const Filtering parts = read_filtering(tosa, INPUT, IMAGE_RANK);
   const FritValue weights = frit_transpose(tosa->graph, parts.weights, FRIT_INTS(3, 0, 1, 2));
   const FritValue y = frit_conv_transpose(tosa->graph, parts.x, weights, FRIT_NONE, &options);
-  return frit_add(tosa->graph, channels_last(tosa, y), parts.bias);
+  return add_bias(tosa, y, parts.bias);
 }
 
 /* f16 and bf16 may be multiplied into f32, and must then not be rounded on the way. */
@@ -95,7 +102,8 @@ FritValue tosa_matmul(Tosa *tosa) {
   enum { LEFT, RIGHT, LEFT_ZERO, RIGHT_ZERO };
   const FritValue a = tosa_centre(tosa, tosa_tensor(tosa, LEFT, 3), LEFT_ZERO, tosa->type);
   const FritValue b = tosa_centre(tosa, tosa_tensor(tosa, RIGHT, 3), RIGHT_ZERO, tosa->type);
-  return frit_matmul(tosa->graph, tosa_as(tosa, a, tosa->type), tosa_as(tosa, b, tosa->type));
+  return frit_matmul(tosa->graph, tosa_widened(tosa, a, tosa->type),
+                     tosa_widened(tosa, b, tosa->type));
 }
 
 /* TOSA rules out a stride that leaves a remainder. Some modules have one all the same, and declare
@@ -153,8 +161,10 @@ FritValue tosa_average_pool(Tosa *tosa) {
   const FritTensorDesc *desc = tosa_desc(tosa, tosa_tensor(tosa, INPUT, IMAGE_RANK));
   const FritValue x =
       channels_first(tosa, tosa_centre(tosa, tosa->operands[INPUT], INPUT_ZERO, FRIT_I32));
-  if (frit_type_is_float(desc->type))
+  if (frit_type_is_float(desc->type)) {
+    tosa_require_zero(tosa, OUTPUT_ZERO);
     return channels_last(tosa, frit_pool(tosa->graph, FRIT_POOL_AVERAGE, x, &options));
+  }
   const FritValue ones =
       frit_fill(tosa->graph, FRIT_I32, FRIT_INTS(1, 1, desc->extents[1], desc->extents[2]), 1);
   const FritValue total = sum_windows(tosa, x, &options);
