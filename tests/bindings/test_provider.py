@@ -231,6 +231,7 @@ def test_no_driver_is_no_device(tmp_path):
         print(*[device.ep_name for device in ort.get_ep_devices()])
         ort.unregister_execution_provider_library("frit")"""
     hidden = {
+        "VK_DRIVER_FILES": "none.json",
         "VK_ICD_FILENAMES": "none.json",
         "OCL_ICD_VENDORS": str(tmp_path),
         "OCL_ICD_FILENAMES": "",

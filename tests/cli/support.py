@@ -11,7 +11,9 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 FRIT = Path(os.environ.get("FRIT", Path(__file__).parents[2] / "build/bin/frit")).resolve()
-NO_DRIVERS = {"OCL_ICD_VENDORS": "/nonexistent/", "VK_ICD_FILENAMES": "/nonexistent.json"}
+NO_OPENCL = {"OCL_ICD_VENDORS": "/nonexistent/", "OCL_ICD_FILENAMES": ""}
+NO_VULKAN = dict.fromkeys(("VK_DRIVER_FILES", "VK_ICD_FILENAMES"), "/nonexistent.json")
+NO_DRIVERS = NO_OPENCL | NO_VULKAN
 DIFFERS, BAD_INPUT, UNSUPPORTED, NO_DEVICE = 1, 2, 3, 4
 
 SPIRV_TOOLS = Path(__file__).parents[2] / ".deps/vulkan/bin"

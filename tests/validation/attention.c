@@ -27,6 +27,9 @@ static const Attention ATTENTIONS[] = {
     {SIZES(1, 2, 19, 530), SIZES(1, 1, 70, 300), RISING_MASK, {0}},
     {SIZES(1, 4, 100, 16), SIZES(1, 2, 260, 16), NO_MASK, {.causal = true, .causal_offset = 30}},
     {SIZES(1, 1, 17, 24), SIZES(1, 1, 21, 1100), BOOL_MASK, {0}},
+    {SIZES(1, 2, 1, 70), SIZES(1, 2, 4, 70), NO_MASK, {.causal = true, .causal_offset = -1}},
+    {SIZES(1, 1, 20, 2), SIZES(1, 1, 12, 2), RISING_MASK, {0}},
+    {SIZES(1, 1, 20, 24), SIZES(1, 1, 12, 24), RISING_MASK, {0}},
 };
 
 /* Each block of keys raises a row's maximum, so earlier sums must be rescaled. Odd rows see none of

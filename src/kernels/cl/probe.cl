@@ -4,6 +4,7 @@
 #define WORDS (SHARED_BYTES / 4)
 #define TWO_F16_ONES 0x3c003c00u
 #define DEPTH 16
+#define ROLLED _Pragma("unroll 1")
 
 // These lines are PTX comments until the host has retargeted the program.
 #define HOPPER(text) "//HOPPER " text
@@ -12,7 +13,7 @@
 // 128 bytes apart along the depth and 256 along the rows.
 bool product_is_right(local uint *memory) {
 #if WGMMA
-  for (uint i = get_local_id(0); i < WORDS; i += THREADS) memory[i] = TWO_F16_ONES;
+  ROLLED for (uint i = get_local_id(0); i < WORDS; i += THREADS) memory[i] = TWO_F16_ONES;
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
   barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -38,10 +39,11 @@ __attribute__((reqd_work_group_size(THREADS, 1, 1))) kernel void entry(global ui
                                                                        ulong offset) {
   local uint memory[WORDS] __attribute__((aligned(1024)));
   const uint thread = get_local_id(0);
-  for (uint i = thread; i < WORDS; i += THREADS) memory[i] = i;
+  ROLLED for (uint i = thread; i < WORDS; i += THREADS) memory[i] = i;
   barrier(CLK_LOCAL_MEM_FENCE);
   bool is_right = true;
-  for (uint i = thread; i < WORDS; i += THREADS) is_right &= memory[WORDS - 1 - i] == WORDS - 1 - i;
+  ROLLED for (uint i = thread; i < WORDS; i += THREADS) is_right &=
+      memory[WORDS - 1 - i] == WORDS - 1 - i;
   barrier(CLK_LOCAL_MEM_FENCE);
   is_right &= product_is_right(memory);
   verdicts[offset / 4 + thread] = is_right;

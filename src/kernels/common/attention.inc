@@ -25,8 +25,15 @@ INLINE uint keys_seen(Io io, uint batch, uint row);
 #define value_tile(block) \
   staged(SIDE_VALUES, KEY_START + (block) % STAGES * STAGE_CHUNKS + KEY_CHUNKS)
 
-// The best score starts finite, so that a block of masked keys weighs 0 and not NaN.
-#define LOWEST (-3.40282347e38f)
+// The best score starts finite, so that a block of masked keys weighs 0 and not NaN. NVIDIA's
+// Vulkan compiler makes NaN all the same if it knows both this and that every key is masked.
+#define LOWEST (unfoldable(-1.0f) * 3.40282347e38f)
+
+// If a compiler scaled the two apart, LOWEST would no longer cancel itself.
+INLINE float score_gap(float score, float best) {
+  PRECISE float gap = score - best;
+  return gap;
+}
 
 // The last queries go first, since under a causal mask they take longest.
 INLINE Tile own_tile() {

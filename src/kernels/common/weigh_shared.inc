@@ -39,10 +39,10 @@ INLINE Running weigh_row(Io io, Tile tile, uint block, uint row, Running before)
       after.best = fmax(after.best, scores[i]);
     }
   }
-  const float factor = fast_exp((before.best - after.best) * SCORE_SCALE);
+  const float factor = fast_exp(score_gap(before.best, after.best) * SCORE_SCALE);
   float total = 0.0f;
   UNROLL for (uint key = 0; key < BLOCK_KEYS; key++) {
-    weights[key] = fast_exp((weights[key] - after.best) * SCORE_SCALE);
+    weights[key] = fast_exp(score_gap(weights[key], after.best) * SCORE_SCALE);
     total += weights[key];
   }
   after.total = before.total * factor + total;

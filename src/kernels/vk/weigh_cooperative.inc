@@ -19,7 +19,7 @@ float each_higher(const uint row, const uint column, const float a, const float 
 }
 
 float each_weight(const uint row, const uint column, const float score, const float best) {
-  return exp2((score - best) * (SCORE_SCALE * LOG2_OF_E));
+  return exp2(score_gap(score, best) * (SCORE_SCALE * LOG2_OF_E));
 }
 
 float each_outcome(const uint row, const uint column, const float sum, const float best,

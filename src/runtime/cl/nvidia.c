@@ -150,23 +150,25 @@ static bool probe_passes(Device *device, uint32_t shared_bytes, uint32_t feature
 }
 
 /* The driver may take some of the memory for itself. */
-static void probe_shared_memory(Device *device, uint32_t limit, FritTarget *target) {
-  if (probe_passes(device, limit, 0)) {
-    target->max_shared_bytes = limit;
-  } else if (probe_passes(device, limit - KIB, 0)) {
-    target->max_shared_bytes = limit - KIB;
+static bool try_adding(Device *device, uint32_t limit, uint32_t features, FritTarget *target) {
+  for (uint32_t bytes = limit; bytes + KIB >= limit; bytes -= KIB) {
+    if (!probe_passes(device, bytes, features)) continue;
+    target->max_shared_bytes = bytes;
+    target->features |= features;
+    return true;
   }
+  return false;
 }
 
+/* Each probe takes a compilation, so the first tries everything at once. */
 bool nvidia_probe(Device *device, FritTarget *target) {
   const uint32_t capability = compute_capability(device->cl, device->id);
   for (size_t i = 0; i < COUNT_OF(shared_limits); i++) {
     if (shared_limits[i].capability != capability) continue;
-    probe_shared_memory(device, shared_limits[i].kibibytes * KIB, target);
-  }
-  if (capability == ONLY_WITH_WGMMA &&
-      probe_passes(device, target->max_shared_bytes, FRIT_FEATURE_PTX_WGMMA)) {
-    target->features |= FRIT_FEATURE_PTX_WGMMA;
+    const uint32_t limit = shared_limits[i].kibibytes * KIB;
+    const bool has_wgmma =
+        capability == ONLY_WITH_WGMMA && try_adding(device, limit, FRIT_FEATURE_PTX_WGMMA, target);
+    if (!has_wgmma) (void)try_adding(device, limit, 0, target);
   }
   return opencl_queue_finish(device) == FRIT_OK;
 }
