@@ -83,19 +83,25 @@ static Case *kernel_case(int row, bool is_small) {
   return test;
 }
 
-/* Zero if the target is too small for the component. */
-static int count_candidates(Case *test, int row, const FritTarget *target) {
-  FritWorkload *workload = case_plan(test, target, (Run){0});
-  uint32_t count = 0;
-  for (size_t i = 0; !count && i < frit_workload_kernel_count(workload, FRIT_STAGE_RUN); i++) {
+/* NULL if the target is too small for the component. */
+static const FritKernelInfo *kernel_in(const FritWorkload *workload, int row) {
+  for (size_t i = 0; i < frit_workload_kernel_count(workload, FRIT_STAGE_RUN); i++) {
     const FritKernelInfo *kernel = frit_workload_kernel(workload, FRIT_STAGE_RUN, i);
-    if (strcmp(kernel->component, KERNELS[row].component) == 0) count = kernel->candidate_count;
+    if (strcmp(kernel->component, KERNELS[row].component) == 0) return kernel;
   }
-  frit_workload_destroy(workload);
-  return (int)count;
+  return NULL;
 }
 
-TEST_LOOP(each_fits_its_target, ON_HOST, LENGTH(KERNELS)) {
+static int count_candidates(Case *test, int row, const FritTarget *target) {
+  FritWorkload *workload = case_plan(test, target, (Run){0});
+  const FritKernelInfo *kernel = kernel_in(workload, row);
+  const int count = kernel ? (int)kernel->candidate_count : 0;
+  frit_workload_destroy(workload);
+  return count;
+}
+
+/* The tuner would time a repeated tile twice, and knows a winner by its description. */
+TEST_LOOP(each_fits_its_target_and_is_listed_once, ON_HOST, LENGTH(KERNELS)) {
   static const char *const PRESETS[] = {"vulkan-minimum", "opencl-h100", "vulkan-h100"};
   Case *test = kernel_case(_i, false);
   ck_assert_int_gt(count_candidates(test, _i, frit_target_preset("vulkan")), 1);
@@ -103,8 +109,15 @@ TEST_LOOP(each_fits_its_target, ON_HOST, LENGTH(KERNELS)) {
     const FritTarget *target = frit_target_preset(PRESETS[i]);
     const int count = count_candidates(test, _i, target);
     ck_assert(count > 0 || target == frit_target_preset("vulkan-minimum"));
-    for (int tile = 1; tile < count; tile++) {
-      frit_workload_destroy(case_plan(test, target, (Run){.tile = tile}));
+    const char **tiles = case_allocate(test, count, sizeof *tiles);
+    for (int tile = 0; tile < count; tile++) {
+      FritWorkload *workload = case_plan(test, target, (Run){.tile = tile});
+      tiles[tile] = case_format(test, "%s", kernel_in(workload, _i)->tile);
+      frit_workload_destroy(workload);
+      for (int earlier = 0; earlier < tile; earlier++) {
+        if (strcmp(tiles[earlier], tiles[tile]) != 0) continue;
+        ck_abort_msg("%s lists twice: %s", PRESETS[i], tiles[tile]);
+      }
     }
   }
   case_close(test);

@@ -125,7 +125,7 @@ static void add_tiles(Search *search, int rows, int keys, Teams teams) {
                 [SIDE_WEIGHTS] = {rows, keys, teams.rows},
                 [SIDE_VALUES] = {values, keys, values / teams.across}},
       .threads = rows / teams.rows * teams.across * team_threads(target, product)};
-  if (tile.threads < rows || tile.threads > smaller(target->max_group_size, MAX_THREADS)) return;
+  if (tile.threads < rows || tile.threads > fit_threads(search->emitter, MAX_THREADS)) return;
 
   const Choices *own = choices_of(attention);
   const int most = (int)smaller(ceil_divide(attention->size.depth, keys), own->most_stages);

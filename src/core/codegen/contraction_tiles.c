@@ -100,7 +100,7 @@ static void add_team(Search *search, ContractionTile tile, int rows, int columns
   tile.sides[0].team_side = rows;
   tile.sides[1].team_side = columns;
   tile.threads = tile.sides[0].side / rows * (tile.sides[1].side / columns) * team;
-  if (tile.threads > smaller(target->max_group_size, MAX_THREADS)) return;
+  if (tile.threads > fit_threads(search->emitter, MAX_THREADS)) return;
   if (rows * columns > MAX_SUMS_PER_THREAD * team) return;
 
   const int *list = search->choices->depths;

@@ -51,6 +51,11 @@ const void *choose_candidate(Emitter *emitter, const void *candidates, size_t co
   (*(const __typeof__((tiles).items[0]) *)choose_candidate(emitter, (tiles).items, (tiles).count, \
                                                            sizeof((tiles).items[0])))
 
+/* So many threads, or the most that the target has in a group. */
+static inline int fit_threads(const Emitter *emitter, int threads) {
+  return (int)smaller(threads, emitter->target->max_group_size);
+}
+
 /* "1 stage", "2 stages": for a tile's description. */
 const char *count_words(const Emitter *emitter, int count, const char *noun);
 

@@ -19,12 +19,12 @@ typedef struct Tile {
 
 static Tile choose_tile(Emitter *emitter, int width) {
   const int wanted_chunks = width < AMPLE_WIDTH && !emitter->target->is_cpu ? MAX_CHUNKS : 1;
+  const int most = fit_threads(emitter, MAX_THREADS);
   VECTOR(Tile) tiles = {0};
-  for (int threads = MIN_THREADS; threads <= MAX_THREADS; threads *= 2) {
+  for (int threads = fit_threads(emitter, MIN_THREADS); threads <= most; threads *= 2) {
     for (int chunks = 1; chunks <= MAX_CHUNKS; chunks *= 2) {
-      const int fitting = (int)smaller(threads, emitter->target->max_group_size);
       const double cost = doublings(chunks, wanted_chunks) + doublings(threads, WANTED_THREADS);
-      VECTOR_PUSH(emitter->arena, &tiles, {cost, fitting, chunks});
+      VECTOR_PUSH(emitter->arena, &tiles, {cost, threads, chunks});
     }
   }
   return CHOOSE_TILE(emitter, tiles);

@@ -88,12 +88,13 @@ static Tile choose_tile(Emitter *emitter, const Stencil *stencil) {
   const int64_t wanted = target->is_cpu ? 1 : smaller(larger(spare, 1), WANTED_PIXELS);
   const int64_t extent =
       stencil->overlaps ? emitter->group->domain.extents[pixel_axis(stencil)] : 1;
+  const int most = fit_threads(emitter, MAX_THREADS);
   VECTOR(Tile) tiles = {0};
   for (int pixels = 1; pixels <= MAX_PIXELS; pixels++) {
-    for (int threads = MIN_THREADS; extent % pixels == 0 && threads <= MAX_THREADS; threads *= 2) {
+    if (extent % pixels != 0) continue;
+    for (int threads = fit_threads(emitter, MIN_THREADS); threads <= most; threads *= 2) {
       const double cost = doublings(pixels, wanted) + doublings(threads, WANTED_THREADS) / 2;
-      VECTOR_PUSH(emitter->arena, &tiles,
-                  {cost, (int)smaller(threads, target->max_group_size), pixels});
+      VECTOR_PUSH(emitter->arena, &tiles, {cost, threads, pixels});
     }
   }
   return CHOOSE_TILE(emitter, tiles);

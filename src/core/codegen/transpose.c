@@ -94,14 +94,14 @@ static Tile choose_tile(Emitter *emitter, const Planes *planes) {
       TILES_AT_ONCE * tile_bytes(emitter, planes, MAX_SIDE) > target->max_shared_bytes;
   const int most = is_tight ? MAX_SIDE / 2 : MAX_SIDE;
   const int64_t wanted = target->is_cpu ? MIN_SIDE : smaller(power_of_two_above(shorter), most);
+  const int most_threads = fit_threads(emitter, MAX_THREADS);
   VECTOR(Tile) tiles = {0};
   for (int side = MIN_SIDE; side <= MAX_SIDE; side *= 2) {
     if (tile_bytes(emitter, planes, side) > target->max_shared_bytes) break;
-    for (int threads = MIN_THREADS; threads <= MAX_THREADS; threads *= 2) {
-      const double cost =
-          2 * doublings(side, wanted) + doublings(threads, side * side / WANTED_ELEMENTS);
-      VECTOR_PUSH(emitter->arena, &tiles,
-                  {cost, side, (int)smaller(threads, target->max_group_size)});
+    const int wanted_threads = fit_threads(emitter, side * side / WANTED_ELEMENTS);
+    for (int threads = fit_threads(emitter, MIN_THREADS); threads <= most_threads; threads *= 2) {
+      const double cost = 2 * doublings(side, wanted) + doublings(threads, wanted_threads);
+      VECTOR_PUSH(emitter->arena, &tiles, {cost, side, threads});
     }
   }
   return CHOOSE_TILE(emitter, tiles);
