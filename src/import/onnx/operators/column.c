@@ -46,8 +46,8 @@ static void add_axis(Node *node, Blocks *blocks, int axis) {
 
   const FritValue pixel = count_along(node, blocks, blocks->rank + axis, extent);
   const FritValue element = count_along(node, blocks, axis, window);
-  const FritValue start = frit_sub(graph, apply(node, FRIT_OP_ADD, pixel, before),
-                                   apply(node, FRIT_OP_MUL, element, dilation));
+  const FritValue reach = apply(node, FRIT_OP_MUL, element, dilation);
+  const FritValue start = frit_sub(graph, apply(node, FRIT_OP_ADD, pixel, before), reach);
   const FritValue block = frit_elementwise_with(
       graph, FRIT_OP_CLAMP, apply(node, FRIT_OP_DIV, start, stride), 0, (double)last);
   const FritValue lands =
@@ -86,9 +86,9 @@ static FritValue import_col2im(Node *node) {
       frit_add(graph, apply(node, FRIT_OP_MUL, row, blocks.count), blocks.block);
   const FritValue channels =
       frit_reshape(graph, x, FRIT_INTS(extent_of(node, x, 0), -1, elements * blocks.count));
+  const FritValue zero = frit_scalar(graph, type_of(node, x), 0);
   const FritValue parts =
-      frit_select(graph, blocks.lands, frit_gather(graph, channels, position, 2),
-                  frit_scalar(graph, type_of(node, x), 0));
+      frit_select(graph, blocks.lands, frit_gather(graph, channels, position, 2), zero);
   return frit_reduce(graph, FRIT_REDUCE_SUM, parts, axis_range(node, 2, 2 + blocks.rank), false);
 }
 

@@ -97,8 +97,8 @@ static FritValue import_range(Node *node) {
 static FritValue import_eye_like(Node *node) {
   const FritValue x = node_input(node, 0);
   expect_rank(node, x, "the input", 2);
-  const FritValue diagonal = frit_sub(node->graph, positions_along(node, x, 1, FRIT_I32),
-                                      positions_along(node, x, 0, FRIT_I32));
+  const FritValue rows = positions_along(node, x, 0, FRIT_I32);
+  const FritValue diagonal = frit_sub(node->graph, positions_along(node, x, 1, FRIT_I32), rows);
   const int64_t wanted = smaller(larger(attribute_int(node, "k", 0), INT32_MIN), INT32_MAX);
   const FritValue ones =
       frit_elementwise_with(node->graph, FRIT_OP_EQUAL, diagonal, (double)wanted, 0);

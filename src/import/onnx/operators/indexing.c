@@ -77,8 +77,8 @@ static FritValue import_tensor_scatter(Node *node) {
   }
   if (steps == 0) return cache;
   const FritValue nearest = frit_elementwise_with(graph, FRIT_OP_CLAMP, step, 0, steps - 1);
-  return frit_select(graph, frit_binary(graph, FRIT_OP_EQUAL, step, nearest),
-                     gather_broadcast(node, update, nearest, extents_of(node, cache), axis), cache);
+  const FritValue fresh = gather_broadcast(node, update, nearest, extents_of(node, cache), axis);
+  return frit_select(graph, frit_binary(graph, FRIT_OP_EQUAL, step, nearest), fresh, cache);
 }
 
 static FritValue import_reverse_sequence(Node *node) {
@@ -91,8 +91,9 @@ static FritValue import_reverse_sequence(Node *node) {
       align_to_axis(node, as_type(node, node_input(node, 1), FRIT_I32), batch_axis, rank);
   const FritValue step = positions_along(node, x, time_axis, FRIT_I32);
   const FritValue last = frit_elementwise_with(graph, FRIT_OP_SUB, lengths, 1, 0);
-  const FritValue source = frit_select(graph, frit_binary(graph, FRIT_OP_LESS, step, lengths),
-                                       frit_sub(graph, last, step), step);
+  const FritValue mirrored = frit_sub(graph, last, step);
+  const FritValue source =
+      frit_select(graph, frit_binary(graph, FRIT_OP_LESS, step, lengths), mirrored, step);
   return gather_broadcast(node, x, source, extents_of(node, x), time_axis);
 }
 

@@ -32,16 +32,19 @@ static FritValue import_quantize(Node *node) {
   options.bits = type->bits;
   const FritValue scale = read_scale(node);
   const FritType precision = attribute_type(node, "precision", type_of(node, scale));
-  const FritValue levels = frit_quantize(node->graph, as_type(node, node_input(node, 0), precision),
-                                         as_type(node, scale, precision), read_zero_point(node),
-                                         type->is_small_float ? FRIT_F32 : type->type, &options);
+  const FritValue zero_point = read_zero_point(node);
+  const FritValue step = as_type(node, scale, precision);
+  const FritValue levels =
+      frit_quantize(node->graph, as_type(node, node_input(node, 0), precision), step, zero_point,
+                    type->is_small_float ? FRIT_F32 : type->type, &options);
   return node_set_numbers(node, levels, type);
 }
 
 static FritValue import_dequantize(Node *node) {
   const FritQuantizeOptions options = read_layout(node);
   const FritValue scale = read_scale(node);
-  return frit_dequantize(node->graph, node_numbers(node, INTEGERS), scale, read_zero_point(node),
+  const FritValue zero_point = read_zero_point(node);
+  return frit_dequantize(node->graph, node_numbers(node, INTEGERS), scale, zero_point,
                          attribute_type(node, "output_dtype", type_of(node, scale)), &options);
 }
 
@@ -57,10 +60,10 @@ static FritValue import_dynamic_quantize(Node *node) {
   const FritValue x = node_input(node, 0);
   const FritValue low = range_bound(node, x, FRIT_REDUCE_MIN, FRIT_OP_MIN);
   const FritValue range = frit_sub(graph, range_bound(node, x, FRIT_REDUCE_MAX, FRIT_OP_MAX), low);
+  const FritValue step = frit_elementwise_with(graph, FRIT_OP_DIV, range, UINT8_MAX, 0);
+  const FritValue one = frit_scalar(graph, type_of(node, x), 1);
   const FritValue scale =
-      frit_select(graph, frit_elementwise_with(graph, FRIT_OP_EQUAL, range, 0, 0),
-                  frit_scalar(graph, type_of(node, x), 1),
-                  frit_elementwise_with(graph, FRIT_OP_DIV, range, UINT8_MAX, 0));
+      frit_select(graph, frit_elementwise_with(graph, FRIT_OP_EQUAL, range, 0, 0), one, step);
   const FritValue zero_point =
       frit_quantize(graph, frit_unary(graph, FRIT_OP_NEG, low), scale, FRIT_NONE, FRIT_U8, NULL);
   node_set(node, SCALE, scale);
@@ -111,16 +114,16 @@ static FritValue import_linear_product(Node *node) {
   const FritValue left_scale = along(node, as_wide(node, node_input(node, SCALE)), sums, -2);
   const FritValue right_scale =
       along(node, as_wide(node, node_input(node, RIGHT + SCALE)), sums, is_convolution ? 1 : -1);
-  const FritValue scale =
-      frit_div(graph, frit_mul(graph, left_scale, right_scale),
-               along(node, as_wide(node, node_input(node, RESULT_SCALE)), sums, -2));
+  const FritValue result_scale =
+      along(node, as_wide(node, node_input(node, RESULT_SCALE)), sums, -2);
+  const FritValue scale = frit_div(graph, frit_mul(graph, left_scale, right_scale), result_scale);
   const FritValue zero_point = node_input(node, RESULT_ZERO);
   if (!is_convolution && type_of(node, zero_point) == FRIT_I8) {
     node_dispute(node, RESULT_SCALE, "the overflow of an int8 result");
   }
-  return frit_quantize(graph, frit_mul(graph, frit_cast(graph, sums, FRIT_F32), scale),
-                       frit_scalar(graph, FRIT_F32, 1), zero_point, type_of(node, zero_point),
-                       NULL);
+  const FritValue one = frit_scalar(graph, FRIT_F32, 1);
+  return frit_quantize(graph, frit_mul(graph, frit_cast(graph, sums, FRIT_F32), scale), one,
+                       zero_point, type_of(node, zero_point), NULL);
 }
 
 const Operator QUANTIZATION_OPERATORS[] = {

@@ -80,10 +80,10 @@ static FritValue import_roi_align(Node *node) {
 static FritValue import_max_roi_pool(Node *node) {
   FritOperatorGraph *graph = node->graph;
   const FritValue boxes = node_input(node, 1);
-  const FritValue images = take_at(node, boxes, 1, 0);
+  const FritValue images = frit_cast(graph, take_at(node, boxes, 1, 0), FRIT_I32);
   return frit_region_pool(graph, FRIT_REGION_POOL_MAX, node_input(node, 0),
-                          frit_slice(graph, boxes, 1, 1, INT64_MAX, 1),
-                          frit_cast(graph, images, FRIT_I32), attribute_ints(node, "pooled_shape"),
+                          frit_slice(graph, boxes, 1, 1, INT64_MAX, 1), images,
+                          attribute_ints(node, "pooled_shape"),
                           FRIT_REGION_POOL_OPTIONS(.scale = read_spatial_scale(node)));
 }
 

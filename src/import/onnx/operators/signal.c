@@ -155,8 +155,8 @@ static FritValue import_stft(Node *node) {
   const FritValue starts = frit_elementwise_with(
       graph, FRIT_OP_MUL, frit_iota(graph, FRIT_I32, (samples - length) / step + 1), (double)step,
       0);
-  const FritValue positions =
-      frit_add(graph, align_to_axis(node, starts, 0, 2), frit_iota(graph, FRIT_I32, length));
+  const FritValue offsets = frit_iota(graph, FRIT_I32, length);
+  const FritValue positions = frit_add(graph, align_to_axis(node, starts, 0, 2), offsets);
   FritValue frames = frit_gather(graph, signal, positions, 1);
   if (window) frames = frit_mul(graph, frames, align_to_axis(node, window, 0, 2));
   return transform_rows(

@@ -136,9 +136,9 @@ static FritValue to_column_major(Node *node, FritValue x, FritValue positions) {
     order[axis] = rank - 1 + FIRST_SPATIAL_AXIS - axis;
   }
   const FritInts reversal = {order, (size_t)rank};
-  const FritValue numbers =
-      frit_reshape(graph, frit_iota(graph, FRIT_I64, span_of(node, x, 0, rank)),
-                   extents_of(node, frit_transpose(graph, x, reversal)));
+  const FritValue reversed = frit_transpose(graph, x, reversal);
+  const FritValue numbers = frit_reshape(
+      graph, frit_iota(graph, FRIT_I64, span_of(node, x, 0, rank)), extents_of(node, reversed));
   return frit_gather(graph, flatten(node, frit_transpose(graph, numbers, reversal)), positions, 0);
 }
 
@@ -180,8 +180,9 @@ static FritValue import_max_unpool(Node *node) {
     node_dispute(node, 2, "an output_shape of its own");
   }
   const FritValue zeros = flatten(node, frit_fill(graph, type_of(node, x), given, 0));
-  const FritValue spread = frit_scatter_elements(
-      graph, FRIT_OP_IDENTITY, zeros, flatten(node, node_input(node, 1)), flatten(node, x), 0);
+  const FritValue updates = flatten(node, x);
+  const FritValue spread = frit_scatter_elements(graph, FRIT_OP_IDENTITY, zeros,
+                                                 flatten(node, node_input(node, 1)), updates, 0);
   return frit_reshape(graph, spread, given);
 }
 

@@ -25,8 +25,8 @@ static FritValue padding_bias(Node *node, FritValue mask, FritValue key) {
     mask = frit_unsqueeze(graph, frit_elementwise_with(graph, FRIT_OP_GREATER, mask, 0, 0),
                           axis_range(node, 1, 1 + HEADED_RANK - rank));
   }
-  return frit_select(graph, mask, frit_scalar(graph, FRIT_F32, 0),
-                     frit_scalar(graph, FRIT_F32, penalty));
+  const FritValue unseen = frit_scalar(graph, FRIT_F32, penalty);
+  return frit_select(graph, mask, frit_scalar(graph, FRIT_F32, 0), unseen);
 }
 
 /* The last keys are those of the queries. */
@@ -182,13 +182,13 @@ static FritValue write_cache(Node *node, FritValue x, size_t past, FritValue cac
 static FritValue visible_keys(Node *node, FritValue positions, int64_t keys) {
   FritOperatorGraph *graph = node->graph;
   const int64_t window = attribute_int(node, "local_window_size", -1);
+  const FritValue places = frit_iota(graph, FRIT_I32, keys);
   const FritValue ages =
-      frit_sub(graph, frit_unsqueeze(graph, positions, FRIT_INTS(HEAD_AXIS, DEPTH_AXIS)),
-               frit_iota(graph, FRIT_I32, keys));
+      frit_sub(graph, frit_unsqueeze(graph, positions, FRIT_INTS(HEAD_AXIS, DEPTH_AXIS)), places);
   const double oldest = (double)(window < 0 ? keys : smaller(window, keys)) - 1;
+  const FritValue is_recent = frit_elementwise_with(graph, FRIT_OP_LESS_EQUAL, ages, oldest, 0);
   return frit_binary(graph, FRIT_OP_AND,
-                     frit_elementwise_with(graph, FRIT_OP_GREATER_EQUAL, ages, 0, 0),
-                     frit_elementwise_with(graph, FRIT_OP_LESS_EQUAL, ages, oldest, 0));
+                     frit_elementwise_with(graph, FRIT_OP_GREATER_EQUAL, ages, 0, 0), is_recent);
 }
 
 static FritValue import_group_query(Node *node) {

@@ -48,8 +48,9 @@ static FritValue import_embedding(Node *node) {
   const FritValue positions = node_has(node, POSITIONS)
                                   ? node_input(node, POSITIONS)
                                   : frit_iota(graph, FRIT_I32, extent_of(node, words, 1));
-  FritValue sum = frit_add(graph, frit_gather(graph, node_input(node, WORD_TABLE), words, 0),
-                           frit_gather(graph, node_input(node, POSITION_TABLE), positions, 0));
+  const FritValue places = frit_gather(graph, node_input(node, POSITION_TABLE), positions, 0);
+  FritValue sum =
+      frit_add(graph, frit_gather(graph, node_input(node, WORD_TABLE), words, 0), places);
   if (node_has(node, SEGMENTS)) {
     sum = frit_add(
         graph, sum,

@@ -69,8 +69,9 @@ static FritValue import_where(Node *node) {
     IF_FALSE = IF_TRUE + OPERAND_INPUTS,
     RESULT_SCALE = IF_FALSE + OPERAND_INPUTS
   };
-  const FritValue y = frit_select(node->graph, node_input(node, 0), dequantize(node, IF_TRUE, 0),
-                                  dequantize(node, IF_FALSE, 0));
+  const FritValue if_false = dequantize(node, IF_FALSE, 0);
+  const FritValue y =
+      frit_select(node->graph, node_input(node, 0), dequantize(node, IF_TRUE, 0), if_false);
   return quantize(node, y, RESULT_SCALE, IF_TRUE);
 }
 
@@ -79,8 +80,8 @@ static FritValue dequantize_gates(Node *node, size_t weights, size_t scale) {
   FritOperatorGraph *graph = node->graph;
   const FritValue levels = swap_axes(node, node_input(node, weights), 1, 2);
   const FritValue zero = align_to_axis(node, node_input(node, scale + 1), 0, rank_of(node, levels));
-  const FritValue steps =
-      frit_sub(graph, frit_cast(graph, levels, FRIT_F32), frit_cast(graph, zero, FRIT_F32));
+  const FritValue origin = frit_cast(graph, zero, FRIT_F32);
+  const FritValue steps = frit_sub(graph, frit_cast(graph, levels, FRIT_F32), origin);
   return frit_mul(graph, steps,
                   align_to_axis(node, node_input(node, scale), 0, rank_of(node, levels)));
 }

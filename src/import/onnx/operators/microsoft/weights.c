@@ -68,8 +68,8 @@ static FritValue gather_or_zero(Node *node, FritValue table, FritValue indices,
   const FritValue nearest =
       frit_elementwise_with(graph, FRIT_OP_CLAMP, indices, -extent, extent - 1);
   const FritValue is_inside = frit_binary(graph, FRIT_OP_EQUAL, indices, nearest);
-  return frit_select(graph, align_to_axis(node, is_inside, axis, rank_of(node, y)), y,
-                     frit_scalar(graph, type_of(node, y), 0));
+  const FritValue zero = frit_scalar(graph, type_of(node, y), 0);
+  return frit_select(graph, align_to_axis(node, is_inside, axis, rank_of(node, y)), y, zero);
 }
 
 /* The table has a narrow type, or else is bytes with its numbers packed along the last axis. */
