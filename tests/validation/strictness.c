@@ -70,6 +70,22 @@ TEST(one_gelu_does_not_pass_for_the_other, ON_HOST) {
   case_close(test);
 }
 
+static void plan_without_int64(void *test) {
+  FritTarget target = *frit_target_preset("vulkan-h100");
+  target.features &= ~FRIT_FEATURE_INT64;
+  ck_assert_ptr_null(case_plan(test, &target, (Run){0}));
+}
+
+/* The target has f64, but no exponential for it. */
+TEST_LOOP(a_missing_type_excuses_no_other_refusal, ON_HOST, 2) {
+  Case *test = case_open((Setup){.is_planned = true});
+  case_output(twin_unary(FRIT_OP_EXP, INPUT(test, _i ? FRIT_F64 : FRIT_F32, SIZES(4))));
+  case_output(twin_relu(INPUT(test, FRIT_I64, SIZES(5))));
+  const char *failure = case_failure(plan_without_int64, test);
+  ck_assert(_i ? failure && strstr(failure, "no exp for f64") : !failure);
+  case_close(test);
+}
+
 TEST(a_missing_dependency_is_noticed, ON_HOST) {
   Case *test = case_open((Setup){.is_planned = true});
   case_output(twin_relu(twin_plus(F32(test, SIZES(16)), 1)));

@@ -132,12 +132,13 @@ typedef struct Run {
 /* The device's target, as the run's variant has it. */
 FritTarget case_target(const Case *test, Run run);
 
-/* Builds the graph and checks its plan. NULL if it is refused for a type that the target lacks. */
+/* Builds the graph and checks its plan. NULL if it is refused with a message that names a 64-bit
+ * type which the case has and the target lacks. Any other refusal is a failure. */
 FritWorkload *case_plan(Case *test, const FritTarget *target, Run run);
 
 /* On the host, evaluates the outputs. On a device, builds the graph and checks its plan, runs it
  * three times between guard bytes, and demands right outputs, the same bits each time, and every
- * other byte untouched. */
+ * other byte untouched. If `case_plan` gives NULL, it prints that the case was skipped. */
 void case_run(Case *test, Run run);
 
 /* Runs and closes. The second also runs without fusion, and the third on every variant. */

@@ -70,7 +70,9 @@ FritTarget case_target(const Case *test, Run run) {
   target.features &= ~(variant == WITHOUT_MATRICES ? MATRIX_FEATURES : feature_left_out(variant));
   target.features &= ~lacked;
   if (lacked == UINT32_MAX) run.kept_features |= FRIT_FEATURE_FLOAT_CONTROLS; /* Tests use NaN. */
-  target.features |= own->features & (test->needed_features | run.kept_features);
+  /* A case keeps its 64-bit types, unless they were taken away by name. */
+  run.kept_features |= test->needed_features & (lacked == UINT32_MAX ? lacked : ~lacked);
+  target.features |= own->features & run.kept_features;
   return target;
 }
 
@@ -110,6 +112,15 @@ static void choose_tiles(Case *test, const FritWorkload *plain, int tile,
   options->candidates = ranks;
 }
 
+/* Whether the last error blames one of these features. */
+static bool blames_one_of(uint32_t features) {
+  const char *message = frit_last_error();
+  for (FritFeature feature = 1; frit_feature_name(feature); feature <<= 1) {
+    if (features & feature && strstr(message, frit_feature_name(feature))) return true;
+  }
+  return false;
+}
+
 FritWorkload *case_plan(Case *test, const FritTarget *target, Run run) {
   FritBuildOptions *options =
       FRIT_BUILD_OPTIONS(.precision =
@@ -120,7 +131,8 @@ FritWorkload *case_plan(Case *test, const FritTarget *target, Run run) {
            target->features, target->unit_count, target->max_bindings);
   FritWorkload *workload = NULL;
   const FritStatus status = frit_workload_build(test->graph, target, options, &workload);
-  if (status == FRIT_ERROR_UNSUPPORTED && (test->needed_features & ~target->features)) return NULL;
+  const uint32_t missing = test->needed_features & ~target->features;
+  if (status == FRIT_ERROR_UNSUPPORTED && blames_one_of(missing)) return NULL;
   REQUIRE(test, status);
   if (run.tile) {
     choose_tiles(test, workload, run.tile, options);
@@ -210,7 +222,11 @@ void case_run(Case *test, Run run) {
   }
   const FritTarget target = case_target(test, run);
   FritWorkload *workload = case_plan(test, &target, run);
-  if (!workload) return;
+  if (!workload) {
+    printf("%s: skipped a case of %s: %s\n", test_settings()->device, tcase_name(),
+           frit_last_error());
+    return;
+  }
   FritCompositeOperator *op = NULL;
   REQUIRE(test, frit_operator_create(test_context(), workload, &op));
   frit_workload_destroy(workload);
