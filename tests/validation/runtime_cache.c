@@ -11,6 +11,7 @@
 #include "runtime/context.h"
 #include "runtime/disk_cache.h"
 #include "runtime_fixture.h"
+#include "tap/tap.h"
 
 enum { PATH_BYTES = 256, ENTRY_BYTES = 1000, OPEN_FOLDERS = 4 };
 
@@ -83,30 +84,30 @@ static void run_in_new_context(FritContextOptions *options) {
 }
 
 TEST(sound_entries_are_used_and_damaged_ones_rebuilt, ON_DEVICES) {
-  enum { KEPT, FLIPPED, TRUNCATED, KERNEL_COUNT };
+  enum { KEPT, FLIPPED, TRUNCATED };
   const Folder folder = folder_create();
   run_in_new_context(FRIT_CONTEXT_OPTIONS(.cache_dir = folder.path, .no_cache = true));
   ck_assert_uint_eq(count_files(&folder), 0);
   run_in_new_context(FRIT_CONTEXT_OPTIONS(.cache_dir = folder.path));
   glob_t files = list_files(&folder);
-  ck_assert_uint_eq(files.gl_pathc, KERNEL_COUNT);
+  ck_assert_uint_eq(files.gl_pathc, FIXTURE_KERNELS);
   ck_assert_int_eq(diary_count(&diary, "warning: "), 0);
   ck_assert_int_eq(diary_count(&diary, "info: opened "), 1);
   ck_assert_int_eq(diary_count(&diary, "info: made an operator of 3 kernels"), 1);
 
-  int held[KERNEL_COUNT]; /* A file that is replaced while open is left with no link. */
-  for (int i = 0; i < KERNEL_COUNT; i++) held[i] = open(files.gl_pathv[i], O_RDONLY);
+  int held[FIXTURE_KERNELS]; /* A file that is replaced while open is left with no link. */
+  for (int i = 0; i < FIXTURE_KERNELS; i++) held[i] = open(files.gl_pathv[i], O_RDONLY);
   flip_middle_byte(files.gl_pathv[FLIPPED]);
   const char *cut = files.gl_pathv[TRUNCATED];
   ck_assert_int_eq(truncate(cut, facts_of(cut).st_size - 1), 0);
   run_in_new_context(FRIT_CONTEXT_OPTIONS(.cache_dir = folder.path));
-  for (int i = 0; i < KERNEL_COUNT; i++) {
+  for (int i = 0; i < FIXTURE_KERNELS; i++) {
     struct stat facts;
     ck_assert_int_eq(fstat(held[i], &facts), 0);
     ck_assert_uint_eq(facts.st_nlink, i == KEPT);
     (void)close(held[i]);
   }
-  ck_assert_uint_eq(count_files(&folder), KERNEL_COUNT);
+  ck_assert_uint_eq(count_files(&folder), FIXTURE_KERNELS);
   ck_assert_int_eq(diary_count(&diary, "warning: the cache entry"), 2);
   ck_assert_int_eq(diary_count(&diary, "loaded from the cache"), 1);
 
@@ -140,6 +141,19 @@ TEST(another_device_driver_or_compiler_has_entries_of_its_own, ON_DEVICES) {
     ck_assert_uint_eq(count_files(&folder), (i + 2) * FIXTURE_KERNELS);
   }
   frit_context_destroy(context);
+  folder_destroy(&folder);
+}
+
+TEST(another_version_has_entries_of_its_own, ON_DEVICES) {
+  const Folder folder = folder_create();
+  FritContextOptions *options = FRIT_CONTEXT_OPTIONS(.cache_dir = folder.path);
+  run_in_new_context(options);
+  tap_version(FRIT_VERSION ".1");
+  run_in_new_context(options);
+  tap_version(NULL);
+  ck_assert_uint_eq(count_files(&folder), 2UL * FIXTURE_KERNELS);
+  run_in_new_context(options);
+  ck_assert_int_eq(diary_count(&diary, "loaded from the cache"), FIXTURE_KERNELS);
   folder_destroy(&folder);
 }
 

@@ -3,9 +3,11 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "core/base/arena.h"
+#include "core/base/digest.h"
 #include "tap/tap.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses) */
@@ -94,6 +96,15 @@ TAP(arena_copy, void *, (Arena * arena, const void *data, size_t items, size_t s
 TAP(vector_reserve, void *, (Arena * arena, void *items, size_t used, size_t *room, size_t size)) {
   if (used >= *room) (void)tapped(arena, "vector_reserve");
   return REAL(vector_reserve)(arena, items, used, room, size);
+}
+
+static const char *other_version;
+
+void tap_version(const char *version) { other_version = version; }
+
+TAP(digest_add_text, Digest, (Digest digest, const char *text)) {
+  const bool is_replaced = other_version && strcmp(text, FRIT_VERSION) == 0;
+  return REAL(digest_add_text)(digest, is_replaced ? other_version : text);
 }
 
 /* No test cuts the power, and some write thousands of files. */

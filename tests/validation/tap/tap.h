@@ -25,6 +25,9 @@ const char *tap_disarm(void);
  * one device. */
 void tap_drivers(bool is_on);
 
+/* Has the library hash this text where it would hash its version. NULL ends that. */
+void tap_version(const char *version);
+
 typedef struct Holdings {
   int64_t blocks; /* Of the host's memory. */
   int64_t bytes;
