@@ -355,6 +355,7 @@ TEST(no_name_reaches_kernel_source, ON_HOST) {
     FritWorkload *workload = NULL;
     const FritTarget *target = frit_target_preset(frit_target_preset_name(preset));
     ASSERT_OK(frit_workload_build(graph, target, NULL, &workload));
+    ck_assert_str_eq(frit_workload_kernel(workload, FRIT_STAGE_RUN, 0)->operators[0], NAME);
     for (FritStage stage = FRIT_STAGE_RUN; stage <= FRIT_STAGE_PREPARE; stage++) {
       ck_assert_uint_gt(frit_workload_kernel_count(workload, stage), 0);
       for (size_t i = 0; i < frit_workload_kernel_count(workload, stage); i++)

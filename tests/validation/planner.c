@@ -4,28 +4,13 @@
 
 #include "frit/frit.h"
 #include "harness/german.h"
-#include "harness/plan.h"
-#include "harness/runner.h"
+#include "harness/preset.h"
 
 static const char *const GPUS[] = {"opencl", "vulkan", "opencl-h100", "vulkan-h100"};
-
-/* Destroys the graph. */
-static FritWorkload *build(FritOperatorGraph *graph, const char *preset,
-                           const FritBuildOptions *options) {
-  FritWorkload *workload = NULL;
-  ASSERT_OK(frit_workload_build(graph, frit_target_preset(preset), options, &workload));
-  frit_graph_destroy(graph);
-  const char *fault = plan_fault(workload);
-  ck_assert_msg(!fault, "%s", fault);
-  return workload;
-}
 
 static const FritKernelInfo *kernel_at(const FritWorkload *workload, size_t index) {
   return frit_workload_kernel(workload, FRIT_STAGE_RUN, index);
 }
-
-/* Its data would come at `prepare`. */
-#define WEIGHTS(graph, ...) frit_constant(graph, NULL, &FRIT_DESC(FRIT_F32, __VA_ARGS__), NULL)
 
 static FritValue conv_with_norm(FritOperatorGraph *graph, FritValue x, int64_t filters,
                                 int64_t window, int64_t stride) {
@@ -230,17 +215,6 @@ TEST_LOOP(only_f16_goes_to_matrix_units, ON_HOST, 4) {
   FritWorkload *workload = build(graph, _i & 2 ? "vulkan-h100" : "opencl-h100",
                                  FRIT_BUILD_OPTIONS(.precision = precision));
   ck_assert_int_eq((plan_features(workload) & units) != 0, precision == FRIT_PRECISION_F16);
-  frit_workload_destroy(workload);
-}
-
-TEST(names_never_reach_source, ON_HOST) {
-  static const char NAME[] = "*/ \\\n#error marker";
-  FritOperatorGraph *graph = frit_graph_create();
-  frit_graph_name_operators(graph, NAME);
-  frit_output(graph, NAME, frit_relu(graph, frit_input(graph, NAME, &FRIT_DESC(FRIT_F32, 4))));
-  FritWorkload *workload = build(graph, "opencl", NULL);
-  ck_assert_str_eq(kernel_at(workload, 0)->operators[0], NAME);
-  ck_assert_ptr_null(strstr(kernel_at(workload, 0)->source, "marker"));
   frit_workload_destroy(workload);
 }
 

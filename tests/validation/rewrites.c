@@ -3,9 +3,8 @@
 
 #include "frit/frit.h"
 #include "harness/case.h"
-#include "harness/plan.h"
+#include "harness/preset.h"
 
-#define WEIGHTS(graph, ...) frit_constant(graph, NULL, &FRIT_DESC(FRIT_F32, __VA_ARGS__), NULL)
 #define AROUND(middle) .domain = {(middle)*0.99, (middle)*1.01}
 
 TEST(scores_that_equal_another_product_stay_apart, ON_ALL) {
@@ -62,15 +61,6 @@ TEST(attention_fits_whichever_way_its_operands_lie, ON_ALL) {
   Twin *weights = twin_softmax(twin_matmul(queries, F32(test, SIZES(64, 16))), -1);
   case_output(twin_matmul(weights, F32(test, SIZES(16, 64), .layout = COLUMN_MAJOR)));
   case_finish(test, (Run){.kernels = 1, .variant = AS_MINIMUM});
-}
-
-/* Destroys the graph. */
-static FritWorkload *build(FritOperatorGraph *graph, const char *preset,
-                           const FritBuildOptions *options) {
-  FritWorkload *workload = NULL;
-  ASSERT_OK(frit_workload_build(graph, frit_target_preset(preset), options, &workload));
-  frit_graph_destroy(graph);
-  return workload;
 }
 
 /* Whether f16 holds what the operator with this name returns. Something must hold it. */

@@ -148,16 +148,15 @@ TEST(a_run_waits_for_the_events_of_any_context, ON_DEVICES) {
 }
 
 TEST(profiling_times_every_kernel_of_a_real_run, ON_DEVICES) {
-  enum { KERNEL_COUNT = 3 };
   Fixture f = fixture_create(test_context());
   FritTensorPack *pack = fixture_pack(&f, 4);
-  uint64_t kernel_ns[KERNEL_COUNT] = {0};
-  ASSERT_REFUSED(frit_operator_profile(f.op, pack, kernel_ns, KERNEL_COUNT - 1), FRIT_ERROR_INVALID,
-                 "3 kernels");
+  uint64_t kernel_ns[FIXTURE_KERNELS] = {0};
+  ASSERT_REFUSED(frit_operator_profile(f.op, pack, kernel_ns, FIXTURE_KERNELS - 1),
+                 FRIT_ERROR_INVALID, "3 kernels");
   const uint64_t start = clock_ns();
-  ASSERT_OK(frit_operator_profile(f.op, pack, kernel_ns, KERNEL_COUNT));
+  ASSERT_OK(frit_operator_profile(f.op, pack, kernel_ns, FIXTURE_KERNELS));
   const uint64_t on_the_host = clock_ns() - start;
-  for (int i = 0; i < KERNEL_COUNT; i++) ck_assert_uint_gt(kernel_ns[i], 0);
+  for (int i = 0; i < FIXTURE_KERNELS; i++) ck_assert_uint_gt(kernel_ns[i], 0);
   ck_assert_uint_le(kernel_ns[0] + kernel_ns[1] + kernel_ns[2], on_the_host);
   ck_assert(fixture_is_right(&f, pack, 4, 0));
   frit_tensor_pack_destroy(pack);
