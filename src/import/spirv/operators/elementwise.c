@@ -74,11 +74,11 @@ FritValue tosa_scale(const Tosa *tosa, FritValue x, FritValue multiplier, FritVa
         tosa_as(tosa, tosa_with(tosa, FRIT_OP_GREATER_EQUAL, shift, WORD_BITS), FRIT_I64);
     const FritValue nudge = tosa_with(tosa, FRIT_OP_SHIFT_LEFT, applies, WORD_BITS - 2);
     const FritValue is_negative = tosa_with(tosa, FRIT_OP_LESS, x, 0);
-    half =
-        frit_select(graph, is_negative, frit_sub(graph, half, nudge), frit_add(graph, half, nudge));
+    const FritValue lowered = frit_sub(graph, half, nudge);
+    half = frit_select(graph, is_negative, lowered, frit_add(graph, half, nudge));
   }
-  const FritValue product =
-      frit_mul(graph, tosa_as(tosa, x, FRIT_I64), tosa_as(tosa, multiplier, FRIT_I64));
+  const FritValue wide = tosa_as(tosa, x, FRIT_I64);
+  const FritValue product = frit_mul(graph, wide, tosa_as(tosa, multiplier, FRIT_I64));
   return frit_binary(graph, FRIT_OP_SHIFT_RIGHT, frit_add(graph, product, half), wide_shift);
 }
 
@@ -227,8 +227,8 @@ FritValue tosa_cast(Tosa *tosa) {
   const FritValue zero = frit_scalar(graph, tosa_desc(tosa, whole)->type, 0);
   const FritValue bounded =
       frit_select(graph, fits, tosa_with(tosa, FRIT_OP_MAX, whole, -limit), zero);
-  return frit_select(graph, fits, frit_cast(graph, bounded, tosa->type),
-                     frit_scalar(graph, tosa->type, limit - 1));
+  const FritValue greatest = frit_scalar(graph, tosa->type, limit - 1);
+  return frit_select(graph, fits, frit_cast(graph, bounded, tosa->type), greatest);
 }
 
 /* With room for the difference of two. */

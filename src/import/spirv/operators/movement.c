@@ -71,7 +71,8 @@ static FritValue row_indices(const Tosa *tosa) {
 }
 
 FritValue tosa_gather(Tosa *tosa) {
-  return frit_gather_nd(tosa->graph, tosa_tensor(tosa, VALUES, 3), row_indices(tosa), 1);
+  const FritValue values = tosa_tensor(tosa, VALUES, 3);
+  return frit_gather_nd(tosa->graph, values, row_indices(tosa), 1);
 }
 
 FritValue tosa_scatter(Tosa *tosa) {

@@ -102,8 +102,8 @@ FritValue tosa_matmul(Tosa *tosa) {
   enum { LEFT, RIGHT, LEFT_ZERO, RIGHT_ZERO };
   const FritValue a = tosa_centre(tosa, tosa_tensor(tosa, LEFT, 3), LEFT_ZERO, tosa->type);
   const FritValue b = tosa_centre(tosa, tosa_tensor(tosa, RIGHT, 3), RIGHT_ZERO, tosa->type);
-  return frit_matmul(tosa->graph, tosa_widened(tosa, a, tosa->type),
-                     tosa_widened(tosa, b, tosa->type));
+  const FritValue wide_a = tosa_widened(tosa, a, tosa->type);
+  return frit_matmul(tosa->graph, wide_a, tosa_widened(tosa, b, tosa->type));
 }
 
 /* TOSA rules out a stride that leaves a remainder. Some modules have one all the same, and declare
