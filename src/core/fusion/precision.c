@@ -9,7 +9,7 @@ typedef struct Narrowing {
 } Narrowing;
 
 /* Marks what may lie far outside f16's range: the terms that are made only to be reduced, such as
- * squares, and all the work between a contraction and a maximum, such as adding a mask. */
+ * squares, and all the work between a contraction and an extremum, such as adding a mask. */
 static bool *find_spared(const Program *program) {
   const size_t count = program->primitives.count;
   const uint32_t *readers = count_readers(program->arena, program);
@@ -18,16 +18,39 @@ static bool *find_spared(const Program *program) {
   for (size_t id = count; id-- > 0;) {
     Value value = program->primitives.items[id];
     const bool reduces = value->kind == PRIMITIVE_REDUCE;
+    const bool picks = reduces && (value->op == FRIT_OP_MAX || value->op == FRIT_OP_MIN);
     const bool passes = value->kind == PRIMITIVE_MAP ||
                         (value->kind == PRIMITIVE_VIEW && value->view->is_bijective);
     spared[id] |= is_score[id];
     for (int i = 0; i < MAX_OPERANDS && value->operands[i]; i++) {
       const uint32_t operand = value->operands[i]->id;
-      is_score[operand] |= (reduces && value->op == FRIT_OP_MAX) || (passes && is_score[id]);
+      is_score[operand] |= picks || (passes && is_score[id]);
       spared[operand] |= reduces && readers[operand] == 1;
     }
   }
   return spared;
+}
+
+static bool compares_results(Value value) {
+  if (value->kind != PRIMITIVE_MAP || value->type != FRIT_BOOL) return false;
+  Value a = value->operands[0];
+  Value b = value->operands[1];
+  return b && frit_type_is_float(a->type) && !a->is_constant && !b->is_constant;
+}
+
+/* Marks all the work between a contraction and a comparison of two results. One side is often a
+ * copy of the other, such as its k-th largest, and would differ if only one were rounded. */
+static bool *find_compared(const Program *program) {
+  bool *compared = ARENA_NEW(program->arena, bool, program->primitives.count);
+  for (size_t id = program->primitives.count; id-- > 0;) {
+    Value value = program->primitives.items[id];
+    const bool passes = compared[id] && value->kind != PRIMITIVE_CONTRACT;
+    if (!passes && !compares_results(value)) continue;
+    for (int i = 0; i < MAX_OPERANDS; i++) {
+      if (value->operands[i]) compared[value->operands[i]->id] = true;
+    }
+  }
+  return compared;
 }
 
 /* A result narrows if it follows from a contraction with no reduction between. That leaves masks,
@@ -35,6 +58,7 @@ static bool *find_spared(const Program *program) {
 static bool *choose_results(const Program *program) {
   const size_t count = program->primitives.count;
   const bool *spared = find_spared(program);
+  const bool *compared = find_compared(program);
   bool *follows = ARENA_NEW(program->arena, bool, count);
   bool *narrows = ARENA_NEW(program->arena, bool, count);
   for (size_t id = 0; id < count; id++) {
@@ -43,8 +67,8 @@ static bool *choose_results(const Program *program) {
     for (int i = 0; value->kind != PRIMITIVE_REDUCE && i < MAX_OPERANDS; i++) {
       if (value->operands[i]) follows[id] |= follows[value->operands[i]->id];
     }
-    narrows[id] = follows[id] && !spared[id] && value->is_result && value->type == FRIT_F32 &&
-                  shape_elements(&value->shape) > 1;
+    narrows[id] = follows[id] && !spared[id] && !compared[id] && value->is_result &&
+                  value->type == FRIT_F32 && shape_elements(&value->shape) > 1;
   }
   return narrows;
 }
