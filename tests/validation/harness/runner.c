@@ -47,6 +47,7 @@ typedef struct Selection {
   long sample;
   long offered; /* To the sample so far, in this place. */
   bool is_listing;
+  bool wants_help;
 } Selection;
 
 static Test *tests;
@@ -116,6 +117,7 @@ static bool read_option(int option, Selection *selection) {
     case 'h': settings.is_heavy = true; return true;
     case 'v': settings.is_verbose = true; return true;
     case 'l': selection->is_listing = true; return true;
+    case 'u': selection->wants_help = true; return true;
     default: return false;
   }
 }
@@ -127,17 +129,12 @@ static long default_sample(const Selection *selection) {
 
 static bool read_command_line(int count, char **arguments, Selection *selection) {
   static const struct option OPTIONS[] = {
-      {"on", required_argument, NULL, 'o'},
-      {"shard", required_argument, NULL, 's'},
-      {"seeds", required_argument, NULL, 'r'},
-      {"steps", required_argument, NULL, 'p'},
-      {"without", required_argument, NULL, 'w'},
-      {"full", no_argument, NULL, 'f'},
-      {"heavy", no_argument, NULL, 'h'},
-      {"verbose", no_argument, NULL, 'v'},
-      {"list", no_argument, NULL, 'l'},
-      {"sample", required_argument, NULL, 'n'},
-      {0},
+      {"on", required_argument, NULL, 'o'},      {"shard", required_argument, NULL, 's'},
+      {"seeds", required_argument, NULL, 'r'},   {"steps", required_argument, NULL, 'p'},
+      {"without", required_argument, NULL, 'w'}, {"full", no_argument, NULL, 'f'},
+      {"heavy", no_argument, NULL, 'h'},         {"verbose", no_argument, NULL, 'v'},
+      {"list", no_argument, NULL, 'l'},          {"sample", required_argument, NULL, 'n'},
+      {"help", no_argument, NULL, 'u'},          {0},
   };
   for (int option = 0; (option = getopt_long(count, arguments, "", OPTIONS, NULL)) != -1;) {
     if (!read_option(option, selection)) return false;
@@ -225,6 +222,10 @@ int main(int count, char **arguments) {
   if (!read_command_line(count, arguments, &selection)) {
     (void)fprintf(stderr, USAGE, arguments[0]);
     return EXIT_USAGE;
+  }
+  if (selection.wants_help) {
+    printf(USAGE, arguments[0]);
+    return EXIT_SUCCESS;
   }
   (void)setvbuf(stdout, NULL, _IOLBF, 0);
   check_set_max_msg_size(MESSAGE_BYTES);
