@@ -41,6 +41,11 @@ bool attribute_flag(Node *node, const char *name, bool fallback) {
   return attribute_int(node, name, fallback) != 0;
 }
 
+bool attribute_is_test(Node *node) {
+  enum { NO_IS_TEST_OPSET = 7 };
+  return attribute_flag(node, "is_test", node->opset >= NO_IS_TEST_OPSET);
+}
+
 double attribute_real(Node *node, const char *name, double fallback) {
   const AttributeProto *proto = find_typed(node, name, KIND(FLOAT));
   return proto ? proto->f : fallback;

@@ -14,6 +14,9 @@ double attribute_real(Node *node, const char *name, double fallback);
 const char *attribute_string(Node *node, const char *name, const char *fallback);
 FritType attribute_type(Node *node, const char *name, FritType fallback);
 
+/* Opset 6 trains unless `is_test` is set. Later ones lack that attribute. */
+bool attribute_is_test(Node *node);
+
 /* Their `items` are NULL if the node has none. */
 FritInts attribute_ints(Node *node, const char *name);
 Reals attribute_reals(Node *node, const char *name);

@@ -5,12 +5,7 @@
 #include "import/onnx/operators/operators.h"
 #include "import/onnx/operators/shape.h"
 
-enum {
-  NUMPY_BROADCAST_OPSET = 7,
-  NO_IS_TEST_OPSET = 7,
-  BOOL_MASK_OPSET = 10,
-  CLIP_INPUTS_OPSET = 11
-};
+enum { NUMPY_BROADCAST_OPSET = 7, BOOL_MASK_OPSET = 10, CLIP_INPUTS_OPSET = 11 };
 
 static FritValue import_unary(Node *node) {
   return frit_unary(node->graph, node->variant, node_input(node, 0));
@@ -213,9 +208,8 @@ static bool drops_elements(Node *node) {
   enum { RATIO = 1, TRAINING = 2 };
   const double ratio = attribute_real(node, "ratio", USUAL_RATIO);
   const bool has_ratio = node_optional(node, RATIO);
-  const bool is_training = node_has(node, TRAINING)
-                               ? node_int(node, TRAINING) != 0
-                               : !attribute_flag(node, "is_test", node->opset >= NO_IS_TEST_OPSET);
+  const bool is_training =
+      node_has(node, TRAINING) ? node_int(node, TRAINING) != 0 : !attribute_is_test(node);
   return is_training && (has_ratio ? node_real(node, RATIO) : ratio) != 0;
 }
 

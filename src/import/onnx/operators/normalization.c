@@ -3,7 +3,7 @@
 #include "import/onnx/operators/shape.h"
 
 enum { X, SCALE, BIAS, MEAN, VARIANCE };
-enum { NO_IS_TEST_OPSET = 7, CHANNEL_SCALE_OPSET = 21 };
+enum { CHANNEL_SCALE_OPSET = 21 };
 
 static double epsilon_of(Node *node) {
   static const float DEFAULT_EPSILON = 1e-5F;
@@ -53,8 +53,7 @@ static FritValue normalize_each_element(Node *node, FritValue x) {
 }
 
 static FritValue normalize_batch(Node *node, FritValue x) {
-  const bool is_test = attribute_flag(node, "is_test", node->opset >= NO_IS_TEST_OPSET);
-  const bool is_training = attribute_flag(node, "training_mode", !is_test);
+  const bool is_training = attribute_flag(node, "training_mode", !attribute_is_test(node));
   attribute_find(node, "momentum");
   if (!attribute_flag(node, "spatial", true)) {
     if (is_training) NODE_UNSUPPORTED(node, "training with spatial = 0");
