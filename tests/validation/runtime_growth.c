@@ -83,6 +83,39 @@ TEST(runs, ON_DEVICES) {
   frit_context_destroy(journey.context);
 }
 
+static long set_up_calls(void) {
+  static const char *const KINDS[] = {"??Create*", "vkAllocate*", "vkBeginCommandBuffer",
+                                      "clBuildProgram", "clSetKernelArg"};
+  long count = 0;
+  for (int i = 0; i < LENGTH(KINDS); i++) count += tap_call_count(KINDS[i]);
+  return count;
+}
+
+static FritStatus run_and_finish(const Journey *journey) {
+  const FritStatus status = frit_operator_run(journey->op, journey->tensors, NULL, NULL);
+  return status == FRIT_OK ? frit_context_finish(journey->context) : status;
+}
+
+TEST(a_steady_run_allocates_records_and_sets_nothing, ON_DEVICES) {
+  const Encoded model = sample_scaling();
+  Journey journey = {.bytes = &model, .context = tapped_context()};
+  set_out(&journey);
+  const long at_start = set_up_calls();
+  ASSERT_OK(run_and_finish(&journey));
+  const long after_one = set_up_calls();
+  ck_assert_int_gt(after_one, at_start);
+
+  FritStatus status = FRIT_OK;
+  tap_arm(FAULT_HOST, 0); /* Check's assertions allocate, so they wait. */
+  for (int i = 0; status == FRIT_OK && i < IN_FLIGHT; i++) status = run_and_finish(&journey);
+  const char *allocation = tap_disarm();
+  ck_assert_pstr_eq(allocation, NULL);
+  ASSERT_OK(status);
+  ck_assert_int_eq(set_up_calls(), after_one);
+  journey_end(&journey);
+  frit_context_destroy(journey.context);
+}
+
 static void build_and_destroy(Journey *start, int number) {
   Journey journey = *start;
   set_out(&journey);
