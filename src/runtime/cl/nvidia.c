@@ -151,9 +151,10 @@ static bool probe_passes(Device *device, uint32_t shared_bytes, uint32_t feature
 
 /* The driver may take some of the memory for itself. */
 static bool try_adding(Device *device, uint32_t limit, uint32_t features, FritTarget *target) {
-  for (uint32_t bytes = limit; bytes + KIB >= limit; bytes -= KIB) {
-    if (!probe_passes(device, bytes, features)) continue;
-    target->max_shared_bytes = bytes;
+  const uint32_t sizes[] = {limit, limit - KIB, target->max_shared_bytes};
+  for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+    if (!probe_passes(device, sizes[i], features)) continue;
+    target->max_shared_bytes = sizes[i];
     target->features |= features;
     return true;
   }
