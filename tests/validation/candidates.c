@@ -150,6 +150,28 @@ TEST(no_attention_tile_overfills_a_thread, ON_HOST) {
   case_close(test);
 }
 
+/* Where two work-groups' operands fit in a unit, their slices do too, unless the tile is tall. */
+TEST(slices_leave_room_for_a_second_group, ON_HOST) {
+  enum { F16_PRODUCT = 7, CHUNK_BYTES = 16, TALL = 128 };
+  const FritTarget *target = frit_target_preset("vulkan-h100");
+  const long half = target->max_shared_bytes / CHUNK_BYTES / 2;
+  Case *test = kernel_case(F16_PRODUCT, false);
+  int paired = 0;
+  for (int tile = count_candidates(test, F16_PRODUCT, target); tile-- > 0;) {
+    FritWorkload *workload = case_plan(test, target, (Run){.tile = tile});
+    const char *source = kernel_in(workload, F16_PRODUCT)->source;
+    const long staged =
+        constant_in(source, "#define STAGES ") * constant_in(source, "#define STAGE_CHUNKS ");
+    if (staged <= half && constant_in(source, "#define TILE_ROWS ") <= TALL) {
+      ck_assert_int_le(constant_in(source, "#define SHARED_CHUNKS "), half);
+      paired++;
+    }
+    frit_workload_destroy(workload);
+  }
+  ck_assert_int_gt(paired, 0);
+  case_close(test);
+}
+
 /* A round takes a share of one kernel's candidates: those of a GPU, even on a CPU driver. */
 enum { SHARES = 16 };
 

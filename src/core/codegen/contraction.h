@@ -27,6 +27,9 @@ typedef struct ContractionTile {
 
 ContractionTile choose_contraction_tile(Emitter *emitter, const ContractionProblem *problem);
 
+/* How many work-groups, each with so many chunks of shared memory, fit in one unit. */
+int groups_that_share(const FritTarget *target, int chunks);
+
 /* The cycles that a tile would take, or 0 if it cannot run. */
 double estimate_contraction(const FritTarget *target, const ContractionProblem *problem,
                             const ContractionTile *tile);

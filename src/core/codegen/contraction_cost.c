@@ -1,16 +1,16 @@
 /* A model of the cycles that a contraction takes with a tile. Only the order of its answers
- * matters. The rates of wgmma and of cooperative matrices are fitted to timings on an H100, of the
+ * matters. The rates of wgmma and of cooperative matrices are fitted to timings on Hopper, of the
  * tiles of ResNet-50, MobileNetV2 and BERT; the others are estimates. */
 #include "core/codegen/contraction.h"
 
 enum {
   UNIT_THREADS = 2048,
   UNIT_GROUPS = 32,
-  UNIT_SHARED_BYTES = 100 << 10, /* Where a target's limit for one work-group is less. */
-  RESERVED_SHARED_BYTES = 1 << 10,
-  REGISTER_STEP = 8,    /* A thread is given them in multiples of this. */
+  RESERVED_SHARED_BYTES = 1 << 10, /* For each work-group, by NVIDIA's OpenCL. */
+  REGISTER_STEP = 8,               /* A thread is given them in multiples of this. */
   SPARE_REGISTERS = 24, /* For hooks. A tile that lacks them would keep its sums in memory. */
   WARP = 32,
+  EVEN_THREADS = 4 * WARP, /* A warp for each scheduler. The fullest one sets the pace. */
   FULL_DEPTH = 64,         /* Of f16, this fills a cache line. */
   COMPUTED_FETCH_COST = 4, /* Against a direct one. */
 };
@@ -29,6 +29,7 @@ typedef struct Machine {
   double step_cycles;
   double drain_cycles; /* In each step whose product must end before the next can be staged. */
   double store_cycles; /* For each chunk of a thread. */
+  double slice_cycles; /* For each slice. */
   double slice_cost;   /* Of storing through shared memory, against storing from registers. */
   double base_registers;
   double sum_registers; /* For each sum, with the operands that it needs. */
@@ -51,20 +52,21 @@ static const Machine machines[] = {
                         .base_registers = 40,
                         .sum_registers = 1.5},
     [PRODUCT_COOPERATIVE] = {.multiply_rate = 2200,
-                             .fetch_rate = 17.6,
-                             .read_rate = 140,
-                             .store_rate = 13.4,
-                             .busy_warps = 5.8,
-                             .lone_fetch_rate = 40,
-                             .waste = 0.3,
-                             .start_cycles = 770,
-                             .fetch_cycles = 790,
-                             .step_cycles = 69,
-                             .drain_cycles = 79,
-                             .store_cycles = 76,
+                             .fetch_rate = 15.6,
+                             .read_rate = 87,
+                             .store_rate = 17.8,
+                             .busy_warps = 4,
+                             .lone_fetch_rate = 48,
+                             .waste = 0.38,
+                             .start_cycles = 1040,
+                             .fetch_cycles = 756,
+                             .step_cycles = 49,
+                             .drain_cycles = 64,
+                             .store_cycles = 31,
+                             .slice_cycles = 408,
                              .slice_cost = 1,
-                             .base_registers = 16,
-                             .sum_registers = 1.25},
+                             .base_registers = 20.4,
+                             .sum_registers = 1.17},
     [PRODUCT_MMA] = {.multiply_rate = 2400,
                      .fetch_rate = 46,
                      .read_rate = 128,
@@ -101,6 +103,13 @@ static double area_of(const ContractionTile *tile) {
   return (double)tile->sides[0].side * tile->sides[1].side;
 }
 
+/* A unit has what one work-group may ask for: on Vulkan, even an H100's has only 48 KiB. */
+int groups_that_share(const FritTarget *target, int chunks) {
+  const int reserved = target->features & FRIT_FEATURE_PTX_MMA ? RESERVED_SHARED_BYTES : 0;
+  return (int)((target->max_shared_bytes + 2L * reserved) /
+               ((int64_t)chunks * VECTOR_BYTES + reserved));
+}
+
 /* The work-groups that one unit runs at once. */
 static double occupancy(const FritTarget *target, const Staging *staging,
                         const ContractionTile *tile) {
@@ -114,10 +123,7 @@ static double occupancy(const FritTarget *target, const Staging *staging,
   }
   const double least = registers + SPARE_REGISTERS;
   if (least > THREAD_REGISTERS || least * tile->threads > UNIT_REGISTERS) return 0;
-  const int64_t shared =
-      larger(target->max_shared_bytes + 2L * RESERVED_SHARED_BYTES, UNIT_SHARED_BYTES);
-  const int64_t by_shared =
-      shared / ((int64_t)tile->shared_chunks * VECTOR_BYTES + RESERVED_SHARED_BYTES);
+  const int64_t by_shared = groups_that_share(target, tile->shared_chunks);
   const int64_t by_registers =
       UNIT_REGISTERS / (round_up((int64_t)registers, REGISTER_STEP) * tile->threads);
   return (double)smaller(smaller(by_shared, by_registers),
@@ -155,8 +161,9 @@ static double busy_cycles(const Staging *staging, const ContractionTile *tile) {
 /* How long one step takes a work-group that has the unit to itself. */
 static double lone_cycles(const Staging *staging, const ContractionTile *tile, int64_t steps) {
   const Machine *machine = &machines[staging->product];
-  const double working =
-      busy_cycles(staging, tile) * fmax(1, machine->busy_warps * WARP / tile->threads);
+  const double seats =
+      fmax((double)round_up(tile->threads, EVEN_THREADS), machine->busy_warps * WARP);
+  const double working = busy_cycles(staging, tile) * (seats / tile->threads);
   if (tile->stages == steps) return working + machine->step_cycles;
   const bool drains =
       staging->product == PRODUCT_WGMMA ? tile->stages - tile->ahead == 1 : tile->stages == 1;
@@ -182,8 +189,9 @@ double estimate_contraction(const FritTarget *target, const ContractionProblem *
   const double storing =
       area_of(tile) / machine->store_rate * (tile->is_interleaved ? 1 : machine->slice_cost);
   const double chunks = area_of(tile) / tile->threads / problem->storing.width;
+  const double slices = (double)tile->sides[1].side / tile->slice_columns;
   const double alone = machine->start_cycles + (double)steps * lone_cycles(staging, tile, steps) +
-                       storing + chunks * machine->store_cycles;
+                       storing + chunks * machine->store_cycles + slices * machine->slice_cycles;
   return hypot(each_unit * ((double)steps * busy_cycles(staging, tile) + storing),
                ceil(each_unit / together) * alone);
 }

@@ -8,6 +8,7 @@ enum {
   MAX_CPU_DEPTH = 16,
   MIN_SLICE_COLUMNS = 16,
   FULL_SLICE_COLUMNS = 64, /* Of f16, these fill a cache line. */
+  ENOUGH_GROUPS = 3,       /* In a unit, to hide each other's waits. */
   INTERLEAVED_COLUMNS = 32,
   INTERLEAVED_WIDTH = 8,
   OVERLAPPING_STAGES = 4, /* From here on, one warpgroup product stays in flight in its own. */
@@ -25,7 +26,7 @@ typedef struct Choices {
 static const Choices choices[] = {
     [PRODUCT_SCALAR] = {{16, 32, 64, 128}, {4, 8}, {4, 8}, {8, 16, 32}, {1, 2}},
     [PRODUCT_COOPERATIVE] =
-        {{16, 32, 64, 128, 256}, {16, 32, 64}, {16, 32, 64}, {16, 32, 64, 128}, {1, 2}},
+        {{16, 32, 64, 96, 128, 192, 256}, {16, 32, 64}, {16, 32, 64}, {16, 32, 64, 128}, {1, 2}},
     [PRODUCT_MMA] =
         {{16, 32, 64, 128, 256}, {16, 32, 64}, {16, 32, 64}, {16, 32, 64, 128}, {2, 3, 4}},
     [PRODUCT_WGMMA] = {{16, 32, 48, 64, 96, 128, 160, 192, 256},
@@ -44,10 +45,11 @@ typedef struct Search {
 } Search;
 
 /* Takes the widest slice that needs no more memory than the stages, but a full one if the target
- * has room. */
+ * has room, or half of one if more work-groups then fit in a unit. */
 static bool plan_shared_memory(const Search *search, ContractionTile *tile) {
   const ContractionProblem *problem = search->problem;
-  const int limit = (int)(search->emitter->target->max_shared_bytes / VECTOR_BYTES);
+  const FritTarget *target = search->emitter->target;
+  const int limit = (int)(target->max_shared_bytes / VECTOR_BYTES);
   /* After each row of a slice, to spread rows over the memory banks. */
   const int spare_words = (is_ptx(search->product) ? 2 : 1) * CHUNK_WORDS;
   tile->left_chunks = staged_chunks(&problem->staging, 0, tile->sides[0]);
@@ -58,17 +60,23 @@ static bool plan_shared_memory(const Search *search, ContractionTile *tile) {
                          tile->sides[1].team_side % INTERLEAVED_COLUMNS == 0;
 
   const int staged = tile->stages * tile->stage_chunks;
-  for (int columns = tile->sides[1].side; columns > 0; columns -= MIN_SLICE_COLUMNS) {
+  if (staged > limit) return false;
+  int groups = 0;
+  for (int columns = tile->sides[1].side; columns > 0 && groups < ENOUGH_GROUPS;
+       columns -= MIN_SLICE_COLUMNS) {
     const int chunks =
         tile->is_interleaved ? 0 : tile->sides[0].side * (columns + spare_words) / CHUNK_WORDS;
     if (tile->sides[1].side % columns != 0 || chunks > limit) continue;
     if (chunks > staged && columns >= 2 * FULL_SLICE_COLUMNS) continue;
+    const int needed = (int)larger(staged, chunks);
+    if (groups && (2 * columns < FULL_SLICE_COLUMNS || groups_that_share(target, needed) == groups))
+      continue;
+    groups = groups_that_share(target, needed);
     tile->slice_columns = columns;
     tile->slice_stride = columns + spare_words;
-    tile->shared_chunks = (int)larger(staged, chunks);
-    return staged <= limit;
+    tile->shared_chunks = needed;
   }
-  return false;
+  return groups > 0;
 }
 
 /* Whether an entry of a list is within `extent`, or the first to cover it. */
@@ -125,7 +133,7 @@ static void add_teams(Search *search, int tile_rows, int tile_columns) {
   }
 }
 
-ContractionTile choose_contraction_tile(Emitter *emitter, const ContractionProblem *problem) {
+static ContractionTile search_tiles(Emitter *emitter, const ContractionProblem *problem) {
   const FritTarget *target = emitter->target;
   const Product product = problem->staging.product;
   Search search = {emitter, problem, product, &choices[product]};
@@ -141,4 +149,39 @@ ContractionTile choose_contraction_tile(Emitter *emitter, const ContractionProbl
     }
   }
   return CHOOSE_TILE(emitter, search.tiles);
+}
+
+typedef struct Chosen {
+  ContractionTile tile;
+  size_t candidate_count;
+} Chosen;
+
+/* A search weighs up to a thousand tiles, and a network's layers repeat. The key is all that a
+ * search reads of the problem. */
+ContractionTile choose_contraction_tile(Emitter *emitter, const ContractionProblem *problem) {
+  const ContractionSize size = problem->size;
+  const Side *sides = problem->staging.sides;
+  const int64_t key[] = {size.batch,
+                         size.rows,
+                         size.columns,
+                         size.depth,
+                         problem->staging.type,
+                         sides[0].along_depth,
+                         sides[0].is_direct,
+                         sides[1].along_depth,
+                         sides[1].is_direct,
+                         problem->storing.width,
+                         problem->storing.along_rows,
+                         (int64_t)emitter->candidate};
+  Plan *plan = emitter->plan;
+  const void **slot = table_slot(plan->arena, &plan->chosen_tiles, key, sizeof(key));
+  if (!*slot) {
+    Chosen *made = ARENA_NEW(plan->arena, Chosen, 1);
+    made->tile = search_tiles(emitter, problem);
+    made->candidate_count = emitter->kernel.candidate_count;
+    *slot = made;
+  }
+  const Chosen *chosen = *slot;
+  emitter->kernel.candidate_count = chosen->candidate_count;
+  return chosen->tile;
 }

@@ -6,6 +6,7 @@
 #define FRIT_CORE_FUSION_PLAN_H
 
 #include "core/base/arithmetic.h"
+#include "core/base/table.h"
 #include "core/ir/custom.h"
 #include "frit/workload.h"
 
@@ -142,6 +143,7 @@ typedef struct Plan {
   VECTOR(Tensor *) tensors;
   FritTensorId next_id;
   uint64_t region_bytes[FRIT_REGION_STAGING + 1];
+  Table chosen_tiles; /* The code generator's, for contractions that are alike. */
 } Plan;
 
 /* Runs every pass. `first_free_id` is for the tensors that the plan adds. */
