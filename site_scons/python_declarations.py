@@ -10,7 +10,7 @@ START = '''"""The C API, generated from its headers. A failed status raises an E
 import ctypes
 import enum
 
-from frit._library import Struct, declare, raise_failure
+from frit._library import Struct, declare
 '''
 
 
@@ -56,6 +56,5 @@ def lines(api: Api) -> Iterator[str]:
     yield "\n"
     for function in api.functions:
         types = [ctype(api, part) for part in (function.result, *map(decayed, function.parameters))]
+        types += ["gives_status=True"] * (function.result.base == "FritStatus")
         yield f'{function.name} = declare("{function.name}", {", ".join(types)})'
-        if function.result.base == "FritStatus":
-            yield f"{function.name}.errcheck = raise_failure"

@@ -24,20 +24,34 @@ class UnsupportedError(Error):
     """Valid, but beyond Frit or beyond this device."""
 
 
-def declare(name: str, result: Any, *parameters: Any) -> Any:
-    function = _library[name]
+def _check_text(kind: object, value: object) -> None:
+    """For every argument and field that goes to C, which takes a zero byte for a string's end."""
+    if kind is ctypes.c_char_p and isinstance(value, bytes) and b"\0" in value:
+        raise InvalidError(f"{to_text(value)!r} holds a zero byte")
+
+
+def declare(name: str, result: Any, *parameters: Any, gives_status: bool = False) -> Any:
+    function: Any = _library[name]
     function.restype = result
     function.argtypes = parameters
-    return function
+    if gives_status:
+        function.errcheck = _raise_failure
+
+    def checked(*arguments: object) -> object:
+        for kind, argument in zip(parameters, arguments, strict=False):
+            _check_text(kind, argument)
+        return function(*arguments)
+
+    return checked if ctypes.c_char_p in parameters else function
 
 
 def to_text(text: bytes | None) -> str:
     return (text or b"").decode(errors="replace")
 
 
-def raise_failure(status: int, function: object, arguments: object) -> int:
+def _raise_failure(status: Any, function: object, arguments: object) -> int:
     if not status:
-        return status
+        return 0
     from frit import c  # That module is made of this one's functions.
 
     kinds = {
@@ -51,6 +65,9 @@ class Struct(ctypes.Structure):
     """One that starts with its size has that filled in."""
 
     def __init__(self, **fields: object) -> None:
+        for name, kind, *_ in self._fields_:
+            if name in fields:
+                _check_text(kind, fields[name])
         super().__init__(**fields)
         if self._fields_[0][0] == "size":
             self.size = ctypes.sizeof(self)
