@@ -55,11 +55,22 @@ static OrtStatus *compile(OrtEp *ep, const OrtGraph **graphs, const OrtNode **fu
   return NULL;
 }
 
+static void log_warning(FritLogLevel level, const char *message, void *user_data) {
+  (void)level;
+  const Provider *provider = user_data;
+  provider->api->ReleaseStatus(provider->api->Logger_LogMessage(
+      provider->logger, ORT_LOGGING_LEVEL_WARNING, message, PROVIDER_NAME, 0, "Frit"));
+}
+
 static FritStatus start(Call *call, Provider *provider, const OrtSessionOptions *options) {
   if (setjmp(call->arena.escape)) return call->arena.status;
   ORT(call, GetSessionOptionsConfigEntries, options, &provider->entries);
   TRY(options_read(call->api, provider->entries, &provider->options));
-  TRY(frit_context_create(&provider->options.context, &provider->context));
+  FritContextOptions *context_options = &provider->options.context;
+  context_options->log = log_warning;
+  context_options->log_user_data = provider;
+  context_options->logs_only_warnings = true;
+  TRY(frit_context_create(context_options, &provider->context));
   const FritDeviceInfo *device = frit_context_device(provider->context);
   call_log(call, provider->logger, ORT_LOGGING_LEVEL_INFO,
            arena_format(&call->arena, "device %s:%u, %s", frit_api_name(device->api), device->index,

@@ -76,6 +76,7 @@ typedef struct FritContextOptions {
 
   FritLogFunction *log; /* Optional. */
   void *log_user_data;
+  bool logs_only_warnings; /* For a host in which each call of `log` is costly. */
 } FritContextOptions;
 
 #define FRIT_CONTEXT_OPTIONS(...) \
@@ -97,6 +98,9 @@ FRIT_API const FritTarget *frit_context_target(const FritContext *context);
 
 /* The folder of its kernel cache, which may not exist yet, or NULL if the cache is off. */
 FRIT_API const char *frit_context_cache_dir(const FritContext *context);
+
+/* Gives a message to its log function, if it has one. For layers that are built on this API. */
+FRIT_API void frit_context_log(const FritContext *context, FritLogLevel level, const char *message);
 
 /* Waits for all work so far, deferred runs included. */
 FRIT_API FritStatus frit_context_finish(FritContext *context);

@@ -16,7 +16,7 @@ typedef struct FritSessionOptions {
   uint32_t max_workloads; /* Beyond it, the one that was used longest ago goes. By default 8. */
 
   /* A file that `frit tune` wrote. By default `tuning.txt` in the context's cache folder, if that
-   * can be read. */
+   * can be read. Bad lines are skipped, with a warning in the context's log. */
   const char *tuning_path;
 
   /* Each array of inputs goes on with an item for each `frit_onnx_optional_input`. One that is all

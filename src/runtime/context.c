@@ -12,7 +12,7 @@ static FritStatus open_device(FritContext *context, Candidate *chosen,
   context->chosen = chosen;
   context->backend = chosen->backend;
   TRY(candidate_open(chosen, &context->device));
-  context->log = (Log){options->log, options->log_user_data};
+  context->log = log_of(options);
   programs_open(context, options);
   (void)pthread_mutex_init(&context->recorder.lock, NULL);
   (void)pthread_mutex_init(&context->lenders_lock, NULL);
@@ -104,6 +104,11 @@ const FritTarget *frit_context_target(const FritContext *context) {
 const char *frit_context_cache_dir(const FritContext *context) {
   const bool is_on = context && disk_cache_is_on(&context->programs.disk);
   return is_on ? context->programs.disk.folder : NULL;
+}
+
+void frit_context_log(const FritContext *context, FritLogLevel level, const char *message) {
+  if (!context || !message || !frit_log_level_name(level)) return;
+  log_write(context->log, level, "%s", message);
 }
 
 FritStatus frit_context_finish(FritContext *context) {

@@ -32,7 +32,7 @@ static bool is_absolute(const char *path) { return path && path[0] == '/'; }
 
 void disk_cache_open(DiskCache *cache, const FritContextOptions *options) {
   cache->max_bytes = options->cache_max_bytes ? options->cache_max_bytes : DEFAULT_MAX_BYTES;
-  cache->log = (Log){options->log, options->log_user_data};
+  cache->log = log_of(options);
   if (options->no_cache) return;
   const char *caches = getenv("XDG_CACHE_HOME");
   const char *home = getenv("HOME");

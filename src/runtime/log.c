@@ -16,7 +16,7 @@ const char *frit_log_level_name(FritLogLevel level) {
 }
 
 void log_write(Log log, FritLogLevel level, const char *format, ...) {
-  if (!log.function) return;
+  if (!log.function || (log.takes_only_warnings && level != FRIT_LOG_WARNING)) return;
   char message[MESSAGE_BYTES];
   va_list arguments;
   va_start(arguments, format);

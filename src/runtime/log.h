@@ -8,7 +8,12 @@
 typedef struct Log {
   FritLogFunction *function;
   void *user_data;
+  bool takes_only_warnings;
 } Log;
+
+static inline Log log_of(const FritContextOptions *options) {
+  return (Log){options->log, options->log_user_data, options->logs_only_warnings};
+}
 
 /* Leaves the thread's error message alone, which may be one of the arguments. */
 void log_write(Log log, FritLogLevel level, const char *format, ...)

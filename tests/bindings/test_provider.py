@@ -217,6 +217,14 @@ def test_a_bad_option_is_a_status(settings, message):
         open_session(layer(), **settings)
 
 
+def test_a_bad_tuning_line_is_a_warning(tmp_path, capfd):
+    (tmp_path / "tuning.txt").write_text("frit-tuning 1\nglaze\n")
+    open_session(layer(), tuning=str(tmp_path / "tuning.txt"))
+    [line] = [line for line in capfd.readouterr().err.splitlines() if "tuning.txt" in line]
+    assert "[W:" in line
+    assert "line 2 is skipped" in line
+
+
 def test_a_failed_run_is_a_status():
     session = open_session(model_of("(float[n] a, float[m] b) => (float[n] y) { y = Add(a, b) }"))
     with pytest.raises(Exception, match='Frit: node "y"'):

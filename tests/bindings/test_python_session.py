@@ -274,3 +274,39 @@ def test_explain(session):
     plan = session.explain(feed(3))
     assert plan.kernels[0].component == "contraction"
     assert "product y" in str(plan)
+
+
+def test_a_bad_tuning_is_a_warning(tmp_path, caplog):
+    caplog.set_level("DEBUG")
+    device, file = frit.Device("vulkan", cache_dir=tmp_path), tmp_path / "tuning.txt"
+    frit.Session(LAYER, device).run(None, feed(3))
+    file.write_text("frit-tuning 1\nglaze\nslip\n")
+    frit.Session(LAYER, device, tuning=file)
+    file.write_text("frit-tuning 99\n")
+    frit.Session(LAYER, device)
+    assert [(record.name, record.levelname) for record in caplog.records] == [
+        ("frit", "WARNING")
+    ] * 2
+    assert caplog.messages == [
+        f'"{file}": line 2 is skipped: it has too few fields (2 in all)',
+        f'going on untuned: "{file}": the tuning\'s version is not 1',
+    ]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda path: frit.Session(f"{path}\0.txt"),
+        lambda path: frit.Session(path, tuning="tuning.txt\0"),
+        lambda path: frit.Session(path, precision="f16\0"),
+        lambda path: frit.Device("vulkan\0:9"),
+        lambda path: frit.Device(cache_dir=path.parent / "cache\0more"),
+        lambda path: frit.Graph().input("x\0y", [2]),
+    ],
+    ids=["model", "tuning", "precision", "device", "cache", "name"],
+)
+def test_a_zero_byte_in_a_string_is_refused(tmp_path, call):
+    path = tmp_path / "model.onnx"
+    path.write_bytes(LAYER)
+    with pytest.raises(frit.InvalidError, match="holds a zero byte"):
+        call(path)

@@ -1,7 +1,9 @@
 """Devices, and tensors in their memory."""
 
 import atexit
+import ctypes
 import functools
+import logging
 import os
 import weakref
 from collections.abc import Sequence
@@ -43,6 +45,13 @@ def devices() -> list[DeviceInfo]:
     return [_read_info(c.frit_device_list_get(found, index).contents) for index in range(count)]
 
 
+def _log_warning(level: int, message: bytes, user_data: int | None) -> None:
+    logging.getLogger("frit").warning("%s", to_text(message))
+
+
+_LOG_FUNCTION = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)(_log_warning)
+
+
 class Device:
     """An open device with its queue. `name` is "opencl[:N]" or "vulkan[:N]", or None for the best.
 
@@ -53,6 +62,8 @@ class Device:
         self, name: str | None = None, *, cache_dir: PathLike | None = None, no_cache: bool = False
     ) -> None:
         options = c.FritContextOptions(cache_dir=to_path(cache_dir), no_cache=no_cache)
+        options.log = ctypes.cast(_LOG_FUNCTION, ctypes.c_void_p)
+        options.logs_only_warnings = True  # An interrupt that lands in a callback is lost.
         if name is not None:
             c.frit_device_parse(str(name).encode(), options)
         self.handle = Handle.create(c.frit_context_create, c.frit_context_destroy, options)

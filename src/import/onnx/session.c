@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/base/sized.h"
 #include "core/base/status.h"
@@ -104,21 +105,33 @@ static FritStatus select_instance(FritSession *session, const FritSessionInput *
   return FRIT_OK;
 }
 
-static FritStatus import_tuning(Arena *arena, FritTuning *tuning, const char *path) {
+static FritStatus import_tuning(Arena *arena, const FritSession *session, const char *path) {
   size_t size = 0;
   TRY(file_size(path, &size));
   char *text = ARENA_NEW(arena, char, size + 1);
   TRY(file_read(path, 0, size, text));
-  const FritStatus status = frit_tuning_import(tuning, text, NULL);
-  return status == FRIT_OK ? FRIT_OK : frit_fail(status, "\"%s\": %s", path, frit_last_error());
+  size_t skipped = 0;
+  const FritStatus status = frit_tuning_import(session->tuning, text, &skipped);
+  if (status != FRIT_OK) return frit_fail(status, "\"%s\": %s", path, frit_last_error());
+  if (skipped) {
+    frit_context_log(
+        session->context, FRIT_LOG_WARNING,
+        arena_format(arena, "\"%s\": %s (%zu in all)", path, frit_last_error(), skipped));
+  }
+  return FRIT_OK;
 }
 
 static FritStatus load_tuning(Arena *arena, FritSession *session, const char *path) {
   TRY(frit_tuning_create(&session->tuning));
-  if (path) return import_tuning(arena, session->tuning, path);
+  if (path) return import_tuning(arena, session, path);
   const char *folder = frit_context_cache_dir(session->context);
+  if (!folder) return FRIT_OK;
   /* A file that nobody asked for must not stop the session. */
-  if (folder) import_tuning(arena, session->tuning, arena_format(arena, "%s/tuning.txt", folder));
+  path = arena_format(arena, "%s/tuning.txt", folder);
+  if (access(path, F_OK) == 0 && import_tuning(arena, session, path) != FRIT_OK) {
+    frit_context_log(session->context, FRIT_LOG_WARNING,
+                     arena_format(arena, "going on untuned: %s", frit_last_error()));
+  }
   return FRIT_OK;
 }
 
