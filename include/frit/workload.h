@@ -30,6 +30,9 @@ typedef struct FritBuildOptions {
    * is the component's best guess, and a rank past the last means the last. */
   const uint32_t *candidates;
   size_t candidate_count;
+  /* Into how many parts long sums are cut, unless `no_splits` is set. Rank 0 is the planner's
+   * estimate, the others take more or fewer, and a rank past the last means the last. */
+  uint32_t split_rank;
 } FritBuildOptions;
 
 #define FRIT_BUILD_OPTIONS(...) (&(FritBuildOptions){.size = sizeof(FritBuildOptions), __VA_ARGS__})

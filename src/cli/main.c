@@ -14,7 +14,7 @@ static const char help[] =
     "  frit bench MODEL [--json] [--trace FILE] [--runs N] [--samples N]\n"
     "                                            the time of a run, and of each kernel\n"
     "  frit tune MODEL [--budget SECONDS] [--import FILE] [--verbose]\n"
-    "                                            searches for faster tiles, and keeps the winners\n"
+    "                                            searches splits and tiles, and keeps the winners\n"
     "  frit compile MODEL -o FILE.frit [--target PRESET]\n"
     "                                            saves the kernels, binaries and weights\n"
     "\n"

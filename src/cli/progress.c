@@ -15,7 +15,7 @@ static void draw_bar(const FritTrial *trial) {
   for (size_t i = 0; i < BAR_WIDTH; i++) {
     fputc(i < BAR_WIDTH * trial->done / trial->total ? '#' : ' ', stderr);
   }
-  fprintf(stderr, "] %zu of %zu tiles", trial->done, trial->total);
+  fprintf(stderr, "] %zu of %zu candidates\033[K", trial->done, trial->total);
 }
 
 static void erase_bar(void) {
@@ -26,13 +26,13 @@ static bool show_trial(const FritTrial *trial, void *user_data) {
   Progress *progress = user_data;
   progress->done = trial->done;
   progress->total = trial->total;
+  const char *name = trial->kernel ? trial->kernel->name : "splits";
   if (trial->rejection) {
     progress->rejected++;
     erase_bar();
-    fprintf(stderr, "frit: %s cannot use \"%s\": %s\n", trial->kernel->name, trial->tile,
-            trial->rejection);
+    fprintf(stderr, "frit: %s cannot use \"%s\": %s\n", name, trial->tile, trial->rejection);
   } else if (progress->is_verbose) {
-    printf("  %-20s rank %2u %10.1f us, default %10.1f %c %s\n", trial->kernel->name, trial->rank,
+    printf("  %-20s rank %2u %10.1f us, default %10.1f %c %s\n", name, trial->rank,
            (double)trial->ns * 1e-3, (double)trial->default_ns * 1e-3, trial->is_winner ? '*' : ' ',
            trial->tile);
   }

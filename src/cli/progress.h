@@ -1,4 +1,4 @@
-/* A search for tiles, as people watch it. */
+/* The tuner's search, as people watch it. */
 #ifndef FRIT_CLI_PROGRESS_H
 #define FRIT_CLI_PROGRESS_H
 

@@ -1,4 +1,5 @@
-/* frit tune: searches a model's tiles, merges other tunings in, and keeps the winners. */
+/* frit tune: searches a model's splits and tiles, merges other tunings in, and keeps the winners.
+ */
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,31 +14,45 @@ typedef struct Tune {
   Device device;
   Session session;
   char *path;
-  FritWorkload *untuned;
+  const char *saved;   /* What it last wrote there. */
+  FritWorkload *plain; /* With the winning splits and the default tiles. */
   FritWorkload *tuned;
 } Tune;
 
-/* Reads the file again first, since another process may have added to it. */
-static FritStatus save(const Tune *tune) {
-  if (access(tune->path, F_OK) == 0) TRY(device_import_tuning(&tune->device, tune->path));
+static bool holds_what_was_saved(const Tune *tune) {
+  char *text;
+  if (!tune->saved || file_read_text(tune->path, &text) != FRIT_OK) return false;
+  const bool is_same = strcmp(text, tune->saved) == 0;
+  free(text);
+  return is_same;
+}
+
+/* First merges what another process may have added. Its own earlier text is not merged, since a
+ * stale line in it could displace the one that the search has put in its place. */
+static FritStatus save(Tune *tune) {
+  if (access(tune->path, F_OK) == 0 && !holds_what_was_saved(tune))
+    TRY(device_import_tuning(&tune->device, tune->path));
   char *copy = text_format("%s", tune->path);
   const FritStatus made = file_make_folder(dirname(copy));
   free(copy);
   TRY(made);
-  const char *text;
-  TRY(frit_tuning_export(tune->device.tuning, &text));
-  return file_write(tune->path, &(Bytes){text, strlen(text)}, 1);
+  TRY(frit_tuning_export(tune->device.tuning, &tune->saved));
+  return file_write(tune->path, &(Bytes){tune->saved, strlen(tune->saved)}, 1);
 }
 
 static FritStatus print_winners(Tune *tune, const Options *options) {
   const FritOperatorGraph *graph = tune->model.graph;
-  const FritTarget *target = frit_context_target(tune->device.context);
-  TRY(frit_workload_build(graph, target, &options->build, &tune->untuned));
-  TRY(device_build(&tune->device, graph, &options->build, &tune->tuned));
+  const FritDeviceInfo *device = frit_context_device(tune->device.context);
+  FritBuildOptions build = options->build;
+  TRY(frit_tuning_split_rank(tune->device.tuning, device, graph, &options->build,
+                             &build.split_rank));
+  if (build.split_rank) printf("split rank %u is faster than the default\n", build.split_rank);
+  TRY(frit_workload_build(graph, device->target, &build, &tune->plain));
+  TRY(device_build(&tune->device, graph, &build, &tune->tuned));
   const size_t count = frit_workload_kernel_count(tune->tuned, FRIT_STAGE_RUN);
   size_t changed = 0;
   for (size_t i = 0; i < count; i++) {
-    const FritKernelInfo *before = frit_workload_kernel(tune->untuned, FRIT_STAGE_RUN, i);
+    const FritKernelInfo *before = frit_workload_kernel(tune->plain, FRIT_STAGE_RUN, i);
     const FritKernelInfo *after = frit_workload_kernel(tune->tuned, FRIT_STAGE_RUN, i);
     if (strcmp(before->source, after->source) == 0) continue;
     printf("%s\n  default %s\n  winner  %s\n", after->name, before->tile, after->tile);
@@ -60,7 +75,7 @@ static FritStatus search(Tune *tune, const Options *options) {
     return status;
   }
   TRY(save(tune));
-  printf("tried %zu tiles, and rejected %zu; %zu are left for another search\n", progress.done,
+  printf("tried %zu candidates, and rejected %zu; %zu are left for another search\n", progress.done,
          progress.rejected, progress.total - progress.done);
   return print_winners(tune, options);
 }
@@ -91,7 +106,7 @@ ExitStatus command_tune(const Options *options) {
   Tune tune = {0};
   const ExitStatus result = conclude(tune_model(options, &tune));
   frit_workload_destroy(tune.tuned);
-  frit_workload_destroy(tune.untuned);
+  frit_workload_destroy(tune.plain);
   free(tune.path);
   session_release(&tune.session);
   device_release(&tune.device);

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/base/digest.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/fusion/splits.h"
 #include "runtime/backend.h"
 #include "runtime/tuner.h"
 
@@ -23,11 +23,30 @@ static const char *as_field(Arena *arena, const char *text) {
   return field;
 }
 
-const char *winner_key(Arena *arena, const FritDeviceInfo *device, const FritKernelInfo *kernel) {
-  const Digest hash = digest_add_text((Digest){0}, kernel->source);
+static const char *key_of(Arena *arena, const FritDeviceInfo *device, Digest hash) {
   return arena_format(arena, "%s\t%s\t%s\t%016" PRIx64 "%016" PRIx64,
                       as_field(arena, frit_api_name(device->api)), as_field(arena, device->name),
                       as_field(arena, device->driver), hash.high, hash.low);
+}
+
+const char *winner_key(Arena *arena, const FritDeviceInfo *device, const FritKernelInfo *kernel) {
+  return key_of(arena, device, digest_add_text((Digest){0}, kernel->source));
+}
+
+Digest plan_digest(const FritWorkload *workload) {
+  Digest hash = digest_add_text((Digest){0}, "plan"); /* So that it is no kernel's. */
+  for (size_t i = 0; i < frit_workload_kernel_count(workload, FRIT_STAGE_RUN); i++) {
+    hash = digest_add_text(hash, frit_workload_kernel(workload, FRIT_STAGE_RUN, i)->source);
+  }
+  return hash;
+}
+
+const char *splits_key(Arena *arena, const FritDeviceInfo *device, const FritWorkload *untuned) {
+  return key_of(arena, device, plan_digest(untuned));
+}
+
+const char *describe_splits(Arena *arena, uint32_t rank, const FritWorkload *plan) {
+  return arena_format(arena, "%s, plan %016" PRIx64, split_rank_name(rank), plan_digest(plan).low);
 }
 
 FritStatus frit_tuning_export(FritTuning *tuning, const char **text) {

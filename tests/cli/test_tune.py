@@ -7,8 +7,9 @@ import signal
 import subprocess
 
 import pytest
+from onnx import helper
 
-from support import BAD_INPUT, FRIT, UNSUPPORTED, frit, save_layers, save_unary
+from support import BAD_INPUT, FRIT, UNSUPPORTED, frit, save_layers, save_model, save_unary
 
 SEARCHED, RANK, TIME, TILE = 4, 5, 6, 7
 
@@ -29,7 +30,7 @@ def test_a_search_is_kept_and_not_repeated(tmp_path, flags):
     assert header == "frit-tuning 1"
     assert int(line.split("\t")[SEARCHED]) == trials + 1 > 1
     assert line.split("\t")[TILE] == tile(*flags)
-    assert "tried 0 tiles" in frit("tune", *flags).stdout
+    assert "tried 0 candidates" in frit("tune", *flags).stdout
 
 
 def test_an_imported_winner_is_used(tmp_path, flags):
@@ -51,6 +52,45 @@ def test_an_imported_winner_is_used(tmp_path, flags):
     assert report["kernels"][0]["tile"] == second_tile
 
 
+def test_a_stale_line_gives_way_to_a_new_search(tmp_path, flags):
+    file = tmp_path / "cache/tuning.txt"
+    frit("tune", *flags, "--budget", 1)
+    header, line = file.read_text().splitlines()
+    stale = [*line.split("\t")[:SEARCHED], "99", "1", "1", "a tile of old"]
+    file.write_text("\n".join([header, "\t".join(stale)]))
+    frit("tune", *flags, "--budget", 1)
+    assert file.read_text().splitlines()[1].split("\t")[TILE] == tile(*flags)
+
+
+def test_splits_are_searched_and_their_winner_is_used(tmp_path):
+    """On any device, only four times the parts split a sum so short."""
+    node = helper.make_node("MatMul", ["a", "b"], ["y"])
+    model = save_model(
+        tmp_path / "model.onnx", [node], {"a": [8, 512], "b": [512, 8]}, {"y": [8, 8]}
+    )
+    file = tmp_path / "tuning.txt"
+    flags = [model, "--device", "vulkan", "--tuning", file]
+    trial = frit("tune", *flags, "--verbose", "--budget", 1).stdout.splitlines()[1]
+    assert trial.split()[:3] == ["splits", "rank", "4"]
+    header, *lines = file.read_text().splitlines()
+    [line] = [line for line in lines if ", plan " in line]
+    fields = line.split("\t")
+    fields[RANK:] = ["4", "500", trial[trial.index("four times") :]]
+    file.write_text("\n".join([header, "\t".join(fields)]))
+
+    def is_split(*more):
+        kernels = json.loads(frit("explain", *flags, *more, "--json").stdout)["kernels"]
+        return any(kernel["split"] for kernel in kernels)
+
+    assert is_split()
+    assert not is_split("--no-split")
+    assert not is_split("--no-tuning")
+    resumed = frit("tune", *flags, "--verbose", "--budget", 1).stdout
+    assert "splits" not in resumed.split()
+    assert "split rank 4 is faster" in resumed
+    assert " of 2 kernels" in resumed
+
+
 def test_a_file_that_is_no_tuning_is_left_alone(tmp_path, flags):
     file = tmp_path / "cache/tuning.txt"
     file.parent.mkdir()
@@ -70,7 +110,7 @@ def test_a_terminal_gets_a_bar_and_an_interrupt_keeps_the_work(tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, text=True) as process:
         os.close(terminal)
         shown = b""
-        while b" tiles" not in shown:
+        while b" candidates" not in shown:
             shown += os.read(screen, 1024)
         process.send_signal(signal.SIGINT)
         summary = process.communicate()[0]

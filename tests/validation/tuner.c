@@ -81,6 +81,10 @@ TEST(bad_arguments_are_named, ON_HOST) {
   ASSERT_REFUSED(frit_tuning_search(tuning, NULL, NULL, NULL, NULL), FRIT_ERROR_INVALID, "context");
   ASSERT_REFUSED(frit_tuning_build(tuning, NULL, NULL, NULL, &workload), FRIT_ERROR_INVALID,
                  "device");
+  ASSERT_REFUSED(frit_tuning_split_rank(tuning, &device, NULL, NULL, NULL), FRIT_ERROR_INVALID,
+                 "`rank`");
+  ASSERT_REFUSED(frit_tuning_split_rank(tuning, NULL, NULL, NULL, &(uint32_t){0}),
+                 FRIT_ERROR_INVALID, "`device`");
   ASSERT_REFUSED(
       frit_tuning_build(tuning, &device, NULL, FRIT_BUILD_OPTIONS(.candidate_count = 1), &workload),
       FRIT_ERROR_INVALID, "candidates");
@@ -133,6 +137,69 @@ TEST_LOOP(a_winner_holds_for_its_driver_and_its_tile, ON_HOST, CHANGE_COUNT) {
   frit_graph_destroy(graph);
 }
 
+/* A product of x, whose depth any device splits under rank 4 and under no other. */
+static FritOperatorGraph *new_sum(void) {
+  enum { DEPTH = 512, SPLIT_COLUMNS = COLUMNS / DEPTH };
+  FritOperatorGraph *graph = frit_graph_create();
+  const FritValue x = frit_input(graph, "x", &FRIT_DESC(FRIT_F32, SPLIT_COLUMNS, DEPTH));
+  frit_output(graph, "y", frit_matmul(graph, x, frit_transpose(graph, x, FRIT_INTS(1, 0))));
+  return graph;
+}
+
+enum { SPLITTING_RANK = 4 };
+
+typedef enum Staleness {
+  FRESH,
+  OTHER_DRIVER,
+  OTHER_PLAN,
+  NO_SUCH_RANK,
+  FORBIDDEN,
+  STALENESS_COUNT
+} Staleness;
+
+TEST_LOOP(winning_splits_hold_for_their_driver_and_their_plan, ON_HOST, STALENESS_COUNT) {
+  FritOperatorGraph *graph = new_sum();
+  FritDeviceInfo device = {FRIT_VULKAN, .name = "Card", .driver = "Driver 1",
+                           .target = frit_target_preset("vulkan-h100")};
+  const FritBuildOptions *splitting = FRIT_BUILD_OPTIONS(.split_rank = SPLITTING_RANK);
+  FritWorkload *plain = NULL;
+  FritWorkload *split = NULL;
+  FritWorkload *retiled = NULL;
+  ASSERT_OK(frit_workload_build(graph, device.target, NULL, &plain));
+  ASSERT_OK(frit_workload_build(graph, device.target, splitting, &split));
+  ASSERT_OK(build_with_ranks(graph, device.target, splitting, (uint32_t[]){1}, 1, &retiled));
+  ck_assert(!frit_workload_equal(plain, split) && !frit_workload_equal(split, retiled));
+
+  Arena arena = {0};
+  FritTuning *original = new_tuning(HEADER);
+  const Winner splits = {
+      splits_key(&arena, &device, plain), .searched = SPLITTING_RANK + 2,
+      .rank = SPLITTING_RANK + (_i == NO_SUCH_RANK),
+      .tile = describe_splits(&arena, SPLITTING_RANK, _i == OTHER_PLAN ? retiled : split)};
+  const Winner tile = {winner_key(&arena, &device, kernel_of(split, 0)), .searched = 2, .rank = 1,
+                       .tile = kernel_of(retiled, 0)->tile};
+  ASSERT_OK(tuning_put(original, splits));
+  ASSERT_OK(tuning_put(original, tile));
+  FritTuning *copy = new_tuning(exported(original));
+  if (_i == OTHER_DRIVER) device.driver = "Driver 2";
+
+  const FritBuildOptions *options = FRIT_BUILD_OPTIONS(.no_splits = _i == FORBIDDEN);
+  FritWorkload *tuned = NULL;
+  uint32_t rank = 1;
+  ASSERT_OK(frit_tuning_build(copy, &device, graph, options, &tuned));
+  ASSERT_OK(frit_tuning_split_rank(copy, &device, graph, options, &rank));
+  ck_assert(frit_workload_equal(tuned, _i == FRESH ? retiled : plain));
+  ck_assert_uint_eq(rank, _i == FRESH ? SPLITTING_RANK : 0);
+  frit_workload_destroy(tuned);
+  frit_tuning_destroy(copy);
+  frit_tuning_destroy(original);
+  arena_release(&arena);
+  frit_workload_destroy(retiled);
+  frit_workload_destroy(split);
+  frit_workload_destroy(plain);
+  frit_graph_destroy(graph);
+}
+
 typedef struct Bench {
   FritOperatorGraph *graph;
   FritTensorPack *tensors;
@@ -151,8 +218,8 @@ static void fill_input(const Bench *bench, float scale) {
   ASSERT_OK(frit_tensor_write(frit_tensor_pack_get(bench->tensors, x), data, sizeof(data)));
 }
 
-static Bench bench_create(void) {
-  Bench bench = {.graph = new_graph(), .tuning = new_tuning(HEADER)};
+static Bench bench_create(FritOperatorGraph *graph) {
+  Bench bench = {.graph = graph, .tuning = new_tuning(HEADER)};
   FritWorkload *workload = NULL;
   ASSERT_OK(frit_workload_build(bench.graph, frit_context_target(test_context()), NULL, &workload));
   ASSERT_OK(
@@ -168,7 +235,7 @@ static void bench_destroy(Bench *bench) {
   frit_graph_destroy(bench->graph);
 }
 
-static bool record_trial(const FritTrial *trial, void *user_data) {
+static bool note_trial(const FritTrial *trial, void *user_data) {
   Bench *bench = user_data;
   ck_assert_uint_lt(bench->trials, MAX_TRIALS);
   bench->ranks[bench->trials++] = trial->rank;
@@ -188,11 +255,11 @@ static void search(Bench *bench, uint64_t budget_ms) {
   ASSERT_OK(frit_tuning_search(
       bench->tuning, test_context(), bench->graph, bench->tensors,
       FRIT_SEARCH_OPTIONS(.build = UNFUSED, .budget_ms = budget_ms, .max_candidates = 3,
-                          .on_trial = record_trial, .user_data = bench)));
+                          .on_trial = note_trial, .user_data = bench)));
 }
 
 TEST_LOOP(a_search_that_was_cut_short_goes_on, ON_DEVICES, 2) {
-  Bench bench = bench_create();
+  Bench bench = bench_create(new_graph());
   bench.stops = _i == 0;
   search(&bench, bench.stops ? 0 : 1);
   ck_assert_uint_eq(bench.trials, 2);
@@ -205,12 +272,45 @@ TEST_LOOP(a_search_that_was_cut_short_goes_on, ON_DEVICES, 2) {
 }
 
 TEST(a_candidate_with_other_results_is_rejected, ON_DEVICES) {
-  Bench bench = bench_create();
+  Bench bench = bench_create(new_graph());
   bench.spoils_input = true;
   search(&bench, 0);
   ck_assert_uint_eq(bench.trials, 4);
   ck_assert_uint_eq(bench.rejections, 2);
   ASSERT_STATUS(frit_tuning_search(bench.tuning, test_context(), bench.graph, NULL, NULL),
                 FRIT_ERROR_INVALID);
+  bench_destroy(&bench);
+}
+
+static bool keep_and_stop(const FritTrial *trial, void *kept) {
+  *(FritTrial *)kept = *trial;
+  return false;
+}
+
+/* The first trial of a search that stops there. Its pointers only say what was NULL. */
+static FritTrial next_trial(const Bench *bench, const FritBuildOptions *build) {
+  FritTrial trial = {0};
+  ASSERT_OK(frit_tuning_search(
+      bench->tuning, test_context(), bench->graph, bench->tensors,
+      FRIT_SEARCH_OPTIONS(.build = build, .on_trial = keep_and_stop, .user_data = &trial)));
+  ck_assert(trial.done > 0 && trial.done < trial.total && !trial.rejection);
+  return trial;
+}
+
+TEST(splits_are_tried_first_and_once, ON_DEVICES) {
+  Bench bench = bench_create(new_sum());
+  ck_assert_ptr_nonnull(next_trial(&bench, FRIT_BUILD_OPTIONS(.no_splits = true)).kernel);
+  const FritTrial splits = next_trial(&bench, NULL);
+  ck_assert_ptr_null(splits.kernel);
+  ck_assert_uint_eq(splits.rank, SPLITTING_RANK);
+  ck_assert(splits.ns > 0 && (!splits.is_winner || splits.ns < splits.default_ns));
+
+  uint32_t rank = 1;
+  ASSERT_OK(frit_tuning_split_rank(bench.tuning, frit_context_device(test_context()), bench.graph,
+                                   NULL, &rank));
+  ck_assert_uint_eq(rank, splits.is_winner ? SPLITTING_RANK : 0);
+  const FritTrial tile = next_trial(&bench, NULL);
+  ck_assert_ptr_nonnull(tile.kernel);
+  ck_assert_uint_eq(tile.total, splits.total - 1);
   bench_destroy(&bench);
 }

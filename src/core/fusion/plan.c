@@ -32,7 +32,7 @@ Plan *plan_create(Arena *arena, const Program *program, FritTensorId first_free_
     merge_siblings(&plan->program, target);
   }
   shape_products(&plan->program, target);
-  if (!options->no_splits) split_sums(&plan->program, target);
+  if (!options->no_splits) split_sums(&plan->program, target, options->split_rank);
   simplify(&plan->program, &plan->program); /* A weight that is used twice is packed once. */
   separate_outputs(&plan->program);
 

@@ -36,6 +36,6 @@ void merge_siblings(Program *program, const FritTarget *target);
 void shape_products(Program *program, const FritTarget *target);
 
 /* Rewrites long sums with few results into many partial sums and a reduction of those. */
-void split_sums(Program *program, const FritTarget *target);
+void split_sums(Program *program, const FritTarget *target, uint32_t rank);
 
 #endif

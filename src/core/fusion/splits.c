@@ -1,5 +1,7 @@
 /* Splits a long sum with few results among more work-groups. A second kernel adds the parts in a
  * fixed order, so every run gives the same bits. */
+#include "core/fusion/splits.h"
+
 #include <math.h>
 
 #include "core/base/arithmetic.h"
@@ -29,6 +31,35 @@ enum {
   STATE_COLUMNS = 2, /* After a part's sums: its best score, and the total of its weights. */
   PADDED_COLUMNS = 8,
 };
+
+typedef struct Policy {
+  const char *name;
+  int64_t halves; /* The parts that it takes for every two of the estimate. */
+} Policy;
+
+static const Policy POLICIES[SPLIT_RANK_COUNT] = {{"as estimated", 2},
+                                                  {"twice the parts", 4},
+                                                  {"only where needed", 0},
+                                                  {"half the parts", 1},
+                                                  {"four times the parts", 8}};
+
+typedef struct Splitter {
+  const FritTarget *target;
+  const Policy *policy;
+} Splitter;
+
+static const Policy *policy_of(uint32_t rank) {
+  return &POLICIES[smaller(rank, SPLIT_RANK_COUNT - 1)];
+}
+
+const char *split_rank_name(uint32_t rank) { return policy_of(rank)->name; }
+
+/* The parts that a sum gets for speed's sake, or 1. Either the estimate or the policy's multiple
+ * of it must reach `fewest`, so a policy with more parts also splits more sums. */
+static int64_t parts_for_speed(const Splitter *splitter, int64_t estimate, int64_t fewest) {
+  const int64_t parts = estimate * splitter->policy->halves / 2;
+  return larger(estimate, parts) < fewest ? 1 : larger(parts, 1);
+}
 
 /* Turns the last `rank` axes into the two axes [parts, length], filling the end. */
 static Value cut_tail(Program *program, Value value, int rank, int64_t parts, int64_t length,
@@ -71,13 +102,14 @@ static Value finish(Program *program, const Primitive *whole, FritOp op, Value p
   return ir_reshape(program, total, &whole->shape);
 }
 
-static Value split_reduction(Program *program, const Primitive *whole, const FritTarget *target) {
+static Value split_reduction(Program *program, const Primitive *whole, const Splitter *splitter) {
   Value source = whole->operands[0];
   const int64_t length = shape_product_of(&source->shape, whole->axes);
   const int64_t wanted =
-      (int64_t)target->unit_count * GROUPS_PER_UNIT / shape_elements(&whole->shape);
-  const int64_t most = smaller(wanted, length / MIN_PART_LENGTH);
-  if (most < MIN_LENGTH_PARTS || source->shape.rank == MAX_AXES) return program_add(program, whole);
+      (int64_t)splitter->target->unit_count * GROUPS_PER_UNIT / shape_elements(&whole->shape);
+  const int64_t most =
+      parts_for_speed(splitter, smaller(wanted, length / MIN_PART_LENGTH), MIN_LENGTH_PARTS);
+  if (most == 1 || source->shape.rank == MAX_AXES) return program_add(program, whole);
 
   const int64_t part = round_up(ceil_divide(length, most), DEPTH_STEP);
   Value cut =
@@ -97,15 +129,16 @@ static Value cut_depth(Program *program, Value operand, int depth_rank, int64_t 
   return move_last(program, cut, ~one_axis(cut->shape.rank - 2));
 }
 
-static Value split_contraction(Program *program, const Primitive *whole, const FritTarget *target) {
+static Value split_contraction(Program *program, const Primitive *whole, const Splitter *splitter) {
   Contraction parts = whole->contraction;
   const ContractionSize size = product_size(whole);
   const int64_t tiles =
       size.batch * ceil_divide(size.rows, SMALL_TILE) * ceil_divide(size.columns, SMALL_TILE);
-  const int64_t most = larger(smaller(target->unit_count / tiles, size.depth / MIN_PART_DEPTH),
-                              size.depth / MAX_PART_DEPTH);
-  if (most < MIN_DEPTH_PARTS || whole->shape.rank + 2 > MAX_AXES)
-    return program_add(program, whole);
+  const int64_t wanted = smaller(splitter->target->unit_count / tiles, size.depth / MIN_PART_DEPTH);
+  const int64_t needed = size.depth / MAX_PART_DEPTH;
+  const int64_t most = larger(parts_for_speed(splitter, wanted, MIN_DEPTH_PARTS),
+                              needed >= MIN_DEPTH_PARTS ? needed : 1);
+  if (most == 1 || whole->shape.rank + 2 > MAX_AXES) return program_add(program, whole);
 
   const int64_t part = round_up(ceil_divide(size.depth, most), DEPTH_STEP);
   Value operands[2];
@@ -151,21 +184,22 @@ static int64_t head_size(Value scores) {
 }
 
 /* How many parts the keys are worth, or 1. */
-static int64_t key_parts(const Primitive *whole, ContractionSize size, const FritTarget *target) {
+static int64_t key_parts(const Primitive *whole, ContractionSize size, const Splitter *splitter) {
+  const FritTarget *target = splitter->target;
   const int64_t teams = size.batch * ceil_divide(size.rows, TEAM_QUERIES);
   const int64_t wanted =
       smaller((int64_t)target->unit_count * TEAMS_PER_UNIT / teams, size.depth / MIN_PART_KEYS);
   const int64_t head = head_size(whole->operands[0]);
   const int64_t needed =
       target->is_cpu ? ceil_divide(size.depth * larger(head, MIN_HEAD), MAX_CPU_KEY_NUMBERS) : 1;
-  return larger(wanted >= MIN_DEPTH_PARTS ? wanted : 1, needed);
+  return larger(parts_for_speed(splitter, wanted, MIN_DEPTH_PARTS), needed);
 }
 
-static Value split_attention(Program *program, const Primitive *whole, const FritTarget *target) {
+static Value split_attention(Program *program, const Primitive *whole, const Splitter *splitter) {
   Contraction parts = whole->contraction;
   const ContractionSize size = product_size(whole);
   const int64_t part =
-      round_up(ceil_divide(size.depth, key_parts(whole, size, target)), DEPTH_STEP);
+      round_up(ceil_divide(size.depth, key_parts(whole, size, splitter)), DEPTH_STEP);
   if (part >= size.depth) return program_add(program, whole);
 
   const size_t first_view = program->primitives.count;
@@ -189,15 +223,15 @@ static Value split_attention(Program *program, const Primitive *whole, const Fri
                     &whole->shape);
 }
 
-static Value split_primitive(Program *program, Value old, Primitive *draft, void *target) {
+static Value split_primitive(Program *program, Value old, Primitive *draft, void *splitter) {
   (void)old;
-  if (draft->kind == PRIMITIVE_REDUCE) return split_reduction(program, draft, target);
-  if (is_plain_contraction(draft)) return split_contraction(program, draft, target);
+  if (draft->kind == PRIMITIVE_REDUCE) return split_reduction(program, draft, splitter);
+  if (is_plain_contraction(draft)) return split_contraction(program, draft, splitter);
   if (draft->kind == PRIMITIVE_CONTRACT && draft->contraction.softmax)
-    return split_attention(program, draft, target);
+    return split_attention(program, draft, splitter);
   return program_add(program, draft);
 }
 
-void split_sums(Program *program, const FritTarget *target) {
-  rewrite(program, program, split_primitive, (void *)target);
+void split_sums(Program *program, const FritTarget *target, uint32_t rank) {
+  rewrite(program, program, split_primitive, &(Splitter){target, policy_of(rank)});
 }

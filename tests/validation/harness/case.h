@@ -126,6 +126,7 @@ typedef struct Run {
   bool is_split;          /* The planner must split a sum. */
   uint32_t features;      /* Some kernel must use each of these that the target has. */
   uint32_t kept_features; /* The variant leaves these alone. */
+  uint32_t split_rank;
   int tile; /* The rank of each kernel's candidate, counting on from the first after the last. */
 } Run;
 

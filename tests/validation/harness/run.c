@@ -125,7 +125,7 @@ FritWorkload *case_plan(Case *test, const FritTarget *target, Run run) {
   FritBuildOptions *options =
       FRIT_BUILD_OPTIONS(.precision =
                              test->setup.narrows ? FRIT_PRECISION_F16 : FRIT_PRECISION_EXACT,
-                         .no_fusion = run.no_fusion);
+                         .no_fusion = run.no_fusion, .split_rank = run.split_rank);
   case_log(test, "%s%s, for features %#x, %u units and %u bindings:\n",
            run.no_fusion ? "unfused" : "fused", test->setup.narrows ? " in precision f16" : "",
            target->features, target->unit_count, target->max_bindings);
