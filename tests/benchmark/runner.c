@@ -22,7 +22,7 @@ static const char help[] =
     "  --kernels                   prints each kernel's time, GB/s and TFLOP/s\n"
     "  --json FILE                 writes everything, after each workload\n"
     "  --runs N, --samples N       runs in a sample (20), and samples (9)\n"
-    "  --tune SECONDS              first searches each for faster tiles; --kernels shows the "
+    "  --tune SECONDS              first searches splits and tiles; --kernels shows the "
     "trials\n"
     "  --small                     sizes that suit a CPU driver\n"
     "  --list                      prints the names, and runs nothing\n";
