@@ -103,7 +103,7 @@ static double area_of(const ContractionTile *tile) {
   return (double)tile->sides[0].side * tile->sides[1].side;
 }
 
-/* A unit has what one work-group may ask for: on Vulkan, even an H100's has only 48 KiB. */
+/* A unit has what one work-group may ask for. On a graphics queue, even Hopper's has 48 KiB. */
 int groups_that_share(const FritTarget *target, int chunks) {
   const int reserved = target->features & FRIT_FEATURE_PTX_MMA ? RESERVED_SHARED_BYTES : 0;
   return (int)((target->max_shared_bytes + 2L * reserved) /
