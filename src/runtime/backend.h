@@ -31,6 +31,7 @@ typedef struct Description {
   char compiler[DESCRIPTION_TEXT_BYTES]; /* Whatever else decides what a source compiles to. */
   FritTarget target;
   uint64_t binding_alignment;
+  uint32_t max_compilers; /* Threads that should compile at once, or 0 for any number. */
 } Description;
 
 /* Part of a buffer. It has no padding, so that `memcmp` compares two. */

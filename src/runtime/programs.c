@@ -172,9 +172,8 @@ static void take_job(void *context, size_t index) {
 }
 
 static FritStatus do_in_parallel(Batch *batch) {
-  /* Oclgrind crashes if it compiles two programs at once. */
-  const bool is_serial = strstr(frit_context_device(batch->context)->name, "Oclgrind");
-  parallel_for(batch->jobs.count, is_serial ? 1 : SIZE_MAX, take_job, batch);
+  const uint32_t most = batch->context->chosen->description.max_compilers;
+  parallel_for(batch->jobs.count, most ? most : SIZE_MAX, take_job, batch);
 
   /* A job that failed fails again here, so the first of them leaves this thread's message. */
   for (size_t i = 0; i < batch->jobs.count; i++) {

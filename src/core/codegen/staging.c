@@ -184,6 +184,7 @@ static bool emit_fetch(Emitter *emitter, const Staging *staging, const Side *sid
 static void emit_by_side(Emitter *emitter, const char *name, const int *values, int count) {
   text_append(&emitter->constants, "#define %s(side) (", name);
   for (int side = 0; side + 1 < count; side++) {
+    if (values[side] == values[count - 1]) continue;
     text_append(&emitter->constants, "(side) == %d ? %d : ", side, values[side]);
   }
   text_append(&emitter->constants, "%d)\n", values[count - 1]);

@@ -32,7 +32,19 @@
 
 // A grid may have a few more work-groups than GROUPS. They repeat the last one's work: leaving
 // early would make every barrier conditional, which PoCL compiles wrongly.
-#define GROUP min(uint(get_group_id(1) * get_num_groups(0) + get_group_id(0)), uint(GROUPS - 1))
+#define GROUP group_within(GROUPS - 1)
+
+// NVIDIA's built-in functions are slow to compile, and add offsets that these launches never have.
+INLINE uint group_within(uint last) {
+#if HAS_PTX
+  uint x, y, width;
+  asm("mov.u32 %0, %%ctaid.x; mov.u32 %1, %%ctaid.y; mov.u32 %2, %%nctaid.x;"
+      : "=r"(x), "=r"(y), "=r"(width));
+  return y * width + x < last ? y * width + x : last;
+#else
+  return min(uint(get_group_id(1) * get_num_groups(0) + get_group_id(0)), last);
+#endif
+}
 
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
 
@@ -98,7 +110,13 @@
 
 INLINE float decode_f16(uint bits) {
   const ushort low = (ushort)bits;
+#if HAS_PTX
+  float number;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(number) : "h"(low));  // It compiles sooner.
+  return number;
+#else
   return vload_half(0, (const half *)&low);
+#endif
 }
 
 INLINE uint encode_f16(float low, float high) {

@@ -18,13 +18,17 @@
 #define SUM "+f"
 #endif
 
-// Starts a copy of chunk `at` of a buffer, or of zeros, to chunk `to` of shared memory. `cache` is
-// "ca" to keep the chunk in the unit's own cache, or else "cg".
-#define copy_16(cache, to, buffer, at, valid)                                                    \
-  asm volatile("cp.async." cache ".shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), \
-               "l"((global const uint4 *)io.buffer + ((valid) ? int(at) : 0)),                   \
-               "r"((valid) ? 16 : 0)                                                             \
-               : "memory")
+// Starts a copy of chunk `at` of a buffer to chunk `to` of shared memory. Unless `valid`, it writes
+// zeros and reads nothing. `cache` is "ca" to keep the chunk in the unit's own cache, or else "cg".
+// The addresses are left to the assembler: the compiler takes longer over them, and does worse.
+#define copy_16(cache, to, buffer, at, valid)                                                \
+  asm volatile(                                                                              \
+      "{ .reg .b32 to; .reg .b64 from; .reg .pred skip;"                                     \
+      "mad.lo.u32 to, %1, 16, %0; mad.wide.s32 from, %3, 16, %2;"                            \
+      "setp.eq.u32 skip, %4, 0;"                                                             \
+      "cp.async." cache ".shared.global [to], [from], 16, skip; }" ::"r"(shared_address(0)), \
+      "r"(to), "l"(io.buffer), "r"(at), "r"(uint(valid))                                     \
+      : "memory")
 
 // Closes a batch of copies, and waits until at most `pending` batches are unfinished.
 #define commit_copies() asm volatile("cp.async.commit_group;" ::: "memory")

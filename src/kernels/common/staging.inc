@@ -92,8 +92,9 @@ INLINE void start_tile(Io io, Staged tile, uint batch, uint first, uint step_at,
 }
 
 INLINE void deposit_tile(Io io, Staged tile, INOUT uint4 held[MAX_FETCHES]) {
+  if (COPIED(tile.side) != 0) return;
   UNROLL for (uint i = 0; i < MAX_FETCHES; i++) {
-    if (COPIED(tile.side) != 0 || !has_fetch(tile.side, i)) continue;
+    if (!has_fetch(tile.side, i)) continue;
     SHARED.chunks[place(tile, fetch_line(tile.side, i), fetch_chunk(tile.side, i))] = held[i];
   }
 }

@@ -110,7 +110,8 @@ bool opencl_driver_describe(const Driver *driver, size_t index, Description *des
   description->kind = kind_of(query);
   description->target = target_of(query);
   description->binding_alignment = 1; /* A kernel takes a buffer and an offset. */
-  nvidia_describe(query.cl, query.id, &description->target);
+  if (strstr(name, "Oclgrind")) description->max_compilers = 1; /* It crashes with more. */
+  nvidia_describe(query.cl, query.id, description);
   /* OpenCL allows limits that no workload can be planned within. */
   return target_read(&description->target, &(FritTarget){0}) == FRIT_OK;
 }

@@ -13,6 +13,7 @@ enum {
   NVIDIA_VENDOR = 0x10de,
   WARP_SIZE = 32,
   KIB = 1024,
+  COMPILERS = 4, /* One has the driver's compiler, while the others assemble. More are slower. */
 
   /* Compute capabilities, as ten times the major number plus the minor. */
   MINORS_PER_MAJOR = 10,
@@ -47,9 +48,11 @@ bool nvidia_is_maker(const Functions *cl, cl_device_id id) {
   return compute_capability(cl, id) > 0;
 }
 
-void nvidia_describe(const Functions *cl, cl_device_id id, FritTarget *target) {
+void nvidia_describe(const Functions *cl, cl_device_id id, Description *description) {
   const uint32_t capability = compute_capability(cl, id);
   if (capability < FIRST_WITH_SHUFFLES) return;
+  description->max_compilers = COMPILERS;
+  FritTarget *target = &description->target;
   target->features |= FRIT_FEATURE_SUBGROUPS;
   target->subgroup_size = WARP_SIZE;
   if (capability >= FIRST_WITH_MMA) target->features |= FRIT_FEATURE_PTX_MMA;

@@ -7,7 +7,7 @@
 bool nvidia_is_maker(const Functions *cl, cl_device_id id);
 
 /* Adds what follows from the compute capability. Other makers' devices are left alone. */
-void nvidia_describe(const Functions *cl, cl_device_id id, FritTarget *target);
+void nvidia_describe(const Functions *cl, cl_device_id id, Description *description);
 
 /* Adds what the driver does not document, where a trial kernel shows that it works. False if a
  * trial faulted, which leaves the OpenCL context unusable. */
