@@ -80,7 +80,33 @@ TEST(repeated_blocks_share_their_source, ON_HOST) {
     while (strcmp(kernel_at(workload, first)->source, kernel_at(workload, i)->source) != 0) first++;
     distinct += first == i;
   }
-  ck_assert_int_le(distinct, 32);
+  ck_assert_int_le(distinct, 28);
+  frit_workload_destroy(workload);
+}
+
+TEST(a_shortcut_goes_before_the_end_of_its_branch, ON_HOST) {
+  FritOperatorGraph *graph = frit_graph_create();
+  const FritValue x = frit_input(graph, "x", &FRIT_DESC(FRIT_F32, 1, 32, 8, 8));
+  frit_output(graph, "y", bottleneck(graph, x, 16, 1));
+  FritWorkload *workload = build(graph, "vulkan", NULL);
+  ck_assert_int_eq(plan_kernels(workload, FRIT_STAGE_RUN), 4);
+  const FritTensorId id = frit_desc_pack_id(frit_workload_interface(workload), FRIT_SOURCE, 0);
+  ck_assert_ptr_nonnull(frit_desc_pack_get(kernel_at(workload, 2)->bindings, id));
+  ck_assert_ptr_null(frit_desc_pack_get(kernel_at(workload, 3)->bindings, id));
+  frit_workload_destroy(workload);
+}
+
+/* The image's fetches alone would not repay a kernel. */
+TEST_LOOP(a_depth_is_padded_if_both_operands_fetch_enough, ON_HOST, 2) {
+  FritOperatorGraph *graph = frit_graph_create();
+  const int64_t side = _i ? 224 : 112;
+  const FritValue x = frit_input(graph, "x", &FRIT_DESC(FRIT_F32, 1, 3, side, side));
+  frit_output(graph, "y", conv_with_norm(graph, x, 64, 7, 2));
+  FritWorkload *workload =
+      build(graph, "vulkan-h100", FRIT_BUILD_OPTIONS(.precision = FRIT_PRECISION_F16));
+  ck_assert_int_eq(plan_kernels(workload, FRIT_STAGE_RUN), 1 + _i);
+  ck_assert_ptr_nonnull(strstr(kernel_at(workload, (size_t)_i)->tile,
+                               _i ? "direct and direct" : "computed and computed"));
   frit_workload_destroy(workload);
 }
 

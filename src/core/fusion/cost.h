@@ -39,13 +39,11 @@ static inline FritType product_type(const FritTarget *target, Value product) {
   return type_is_signed(a->type) ? FRIT_I32 : FRIT_U32;
 }
 
-/* Whether a contraction fetches an operand so often that it pays to store it ready for copying.
- * `across` is the other operand's rows or columns, and `distinct` counts the elements beneath the
- * operand's views. */
-static inline bool is_worth_storing(Value operand, int64_t across, int64_t distinct) {
-  const double fetches =
-      (double)shape_elements(&operand->shape) * (double)ceil_divide(across, TYPICAL_TILE);
-  return fetches - (double)distinct > FETCHES_PER_LAUNCH;
+/* The fetches of an operand that storing it ready for copying would save a contraction. `across` is
+ * the other operand's rows or columns, and `distinct` counts the elements beneath its views. */
+static inline double repeated_fetches(Value operand, int64_t across, int64_t distinct) {
+  return (double)shape_elements(&operand->shape) * (double)ceil_divide(across, TYPICAL_TILE) -
+         (double)distinct;
 }
 
 #endif

@@ -5,6 +5,7 @@
  * it floats into its readers, until that costs more than storing it. */
 #include "core/fusion/cost.h"
 #include "core/fusion/membership.h"
+#include "core/fusion/order.h"
 
 enum {
   FREE_ARITHMETIC = 8,       /* So much work on an element hides behind its load. */
@@ -192,7 +193,8 @@ static void settle_operands(Grouping *grouping, Value value) {
     Value operand = value->operands[i];
     if (i == 0 && !is_plain_contraction(value)) continue; /* Attention fetches it once. */
     const int64_t distinct = shape_elements(&beneath_plain_views(grouping, operand)->shape);
-    if (is_worth_storing(operand, across[i], distinct) || joins_parts(grouping, operand)) {
+    if (repeated_fetches(operand, across[i], distinct) > FETCHES_PER_LAUNCH ||
+        joins_parts(grouping, operand)) {
       settle(grouping, operand, "a large contraction reads it many times");
     }
   }
@@ -262,8 +264,8 @@ void form_groups(Plan *plan) {
   describe_nodes(&grouping);
   mark_tile_operands(&grouping);
 
-  for (size_t id = 0; id < program->primitives.count; id++) {
-    Value value = program->primitives.items[id];
-    if (grouping.nodes[id].readers && shape_elements(&value->shape) > 0) place(&grouping, value);
+  const Order order = order_values(plan->arena, program);
+  for (size_t i = 0; i < order.count; i++) {
+    if (shape_elements(&order.items[i]->shape) > 0) place(&grouping, order.items[i]);
   }
 }

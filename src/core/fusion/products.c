@@ -1,4 +1,6 @@
 /* Gives each contraction the form that runs best. */
+#include <math.h>
+
 #include "core/fusion/cost.h"
 #include "core/fusion/rewrite.h"
 
@@ -79,19 +81,22 @@ static void align_operands(Program *program, Primitive *product, ContractionSize
   const Contraction parts = product->contraction;
   const int64_t across[2] = {size.columns, size.rows};
   Value aligned[2] = {product->operands[0], product->operands[1]};
-  bool is_large = false;
+  const Shape *shape = &aligned[0]->shape;
+  const int64_t depth =
+      shape->extents[fastest_axis(shape, shape->rank - parts.depth_rank, parts.depth_rank)];
+  const int64_t extent = round_up(depth, VECTOR_BYTES / (int)frit_type_size(aligned[0]->type));
+  double fetches = 0;
   for (int i = 0; i < 2; i++) {
+    if (aligned[i]->is_constant && extent == depth) continue;
     const int64_t distinct = shape_elements(&beneath_views(aligned[i])->shape);
-    is_large |= !aligned[i]->is_constant && is_worth_storing(aligned[i], across[i], distinct);
+    fetches += fmax(repeated_fetches(aligned[i], across[i], distinct), 0);
   }
-  if (!is_large || size.depth == 1) return;
+  if (fetches <= FETCHES_PER_LAUNCH || size.depth == 1) return;
 
   for (int i = 0; i < 2; i++) {
-    const Shape *shape = &aligned[i]->shape;
+    shape = &aligned[i]->shape;
     const int axis = fastest_axis(shape, shape->rank - parts.depth_rank, parts.depth_rank);
-    const int64_t extent =
-        round_up(shape->extents[axis], VECTOR_BYTES / (int)frit_type_size(aligned[i]->type));
-    if (extent != shape->extents[axis] || is_scattered_input(program, aligned[i], parts)) {
+    if (extent != depth || is_scattered_input(program, aligned[i], parts)) {
       aligned[i] = repack(program, aligned[i], axis, extent);
     }
     if (!aligned[i]) return;
