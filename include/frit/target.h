@@ -43,7 +43,8 @@ typedef struct FritTarget {
   uint32_t matrix_depth;         /* and K. */
   uint32_t integer_matrix_depth; /* K for i8, with the same M and N. */
   bool is_cpu;                   /* Tiles stay small, since such drivers compile slowly. */
-  uint32_t reserved[16];         /* Zero. Later fields go here, so that a copy is whole. */
+  uint32_t unit_shared_bytes; /* Of a unit, if more than one work-group's. Only speed needs it. */
+  uint32_t reserved[15];      /* Zero. Later fields go here, so that a copy is whole. */
 } FritTarget;
 
 /* A name such as "cooperative-matrix" for one feature bit, or NULL past the last. */

@@ -38,6 +38,7 @@ static void describe_device(cJSON *object, const FritDeviceInfo *device) {
   cJSON_AddNumberToObject(object, "unit_count", target->unit_count);
   cJSON_AddNumberToObject(object, "max_group_size", target->max_group_size);
   cJSON_AddNumberToObject(object, "max_shared_bytes", target->max_shared_bytes);
+  cJSON_AddNumberToObject(object, "unit_shared_bytes", target->unit_shared_bytes);
   cJSON_AddNumberToObject(object, "max_bindings", target->max_bindings);
   cJSON_AddNumberToObject(object, "max_binding_bytes", (double)target->max_binding_bytes);
   cJSON_AddNumberToObject(object, "subgroup_size", target->subgroup_size);

@@ -153,7 +153,9 @@ TEST(no_attention_tile_overfills_a_thread, ON_HOST) {
 /* Where two work-groups' operands fit in a unit, their slices do too, unless the tile is tall. */
 TEST(slices_leave_room_for_a_second_group, ON_HOST) {
   enum { F16_PRODUCT = 7, CHUNK_BYTES = 16, TALL = 128 };
-  const FritTarget *target = frit_target_preset("vulkan-h100");
+  FritTarget graphics = *frit_target_preset("vulkan-h100");
+  graphics.unit_shared_bytes = 0;
+  const FritTarget *target = &graphics;
   const long half = target->max_shared_bytes / CHUNK_BYTES / 2;
   Case *test = kernel_case(F16_PRODUCT, false);
   int paired = 0;

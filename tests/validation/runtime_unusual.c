@@ -25,15 +25,16 @@ typedef struct MadeUp {
   Extents matrices[6]; /* Ends with zeros. */
   uint64_t max_buffer_bytes;
   bool lacks_device_scope;
+  uint32_t nvidia_units;
+  VkQueueFamilyProperties more_families[4]; /* After one with graphics. Ends with zeros. */
 } MadeUp;
 
 static MadeUp made_up;
 
 static const VkExtensionProperties EXTENSIONS[] = {
-    {"VK_KHR_shader_float16_int8"},
-    {"VK_EXT_subgroup_size_control"},
-    {"VK_KHR_vulkan_memory_model"},
-    {"VK_KHR_cooperative_matrix"},
+    {"VK_KHR_shader_float16_int8"}, {"VK_EXT_subgroup_size_control"},
+    {"VK_KHR_vulkan_memory_model"}, {"VK_KHR_cooperative_matrix"},
+    {"VK_NV_shader_sm_builtins"},
 };
 
 /* NULL if the chain lacks it. */
@@ -67,6 +68,8 @@ static void give_properties(VkPhysicalDevice handle, VkPhysicalDeviceProperties2
   VkPhysicalDeviceMaintenance4Properties *buffers =
       LINK(chain, Maintenance4Properties, MAINTENANCE_4_PROPERTIES);
   if (buffers) buffers->maxBufferSize = made_up.max_buffer_bytes;
+  LINK(chain, ShaderSMBuiltinsPropertiesNV, SHADER_SM_BUILTINS_PROPERTIES_NV)->shaderSMCount =
+      made_up.nvidia_units;
 }
 
 static void give_features(VkPhysicalDevice handle, VkPhysicalDeviceFeatures2 *chain) {
@@ -88,8 +91,10 @@ static void give_features(VkPhysicalDevice handle, VkPhysicalDeviceFeatures2 *ch
 
 static void give_families(VkPhysicalDevice handle, uint32_t *count, VkQueueFamilyProperties *list) {
   (void)handle;
-  *count = 1;
-  list[0] = (VkQueueFamilyProperties){.queueFlags = VK_QUEUE_COMPUTE_BIT, .queueCount = 1};
+  list[0] = (VkQueueFamilyProperties){VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT, 1, 64};
+  for (*count = 1; made_up.more_families[*count - 1].queueCount; ++*count) {
+    list[*count] = made_up.more_families[*count - 1];
+  }
 }
 
 static VkResult give_extensions(VkPhysicalDevice handle, const char *layer, uint32_t *count,
@@ -166,6 +171,17 @@ TEST_LOOP(the_memory_model_is_enabled_only_with_its_device_scope, ON_HOST, 2) {
   Abilities has;
   find_abilities((MadeUp){32, .lacks_device_scope = !_i}, &has);
   ck_assert_int_eq(has.memory_model.vulkanMemoryModel, _i);
+}
+
+TEST_LOOP(a_queue_without_graphics_is_taken_if_it_can_be_timed, ON_HOST, 3) {
+  const VkQueueFamilyProperties copying = {VK_QUEUE_TRANSFER_BIT, 1, 64};
+  const VkQueueFamilyProperties computing = {VK_QUEUE_COMPUTE_BIT, 1, _i ? 64 : 0};
+  Abilities has;
+  find_abilities((MadeUp){32, .nvidia_units = _i == 1 ? 0 : 8,
+                          .more_families = {copying, computing, computing}},
+                 &has);
+  ck_assert_uint_eq(has.queue_family, _i ? 2 : 0);
+  ck_assert_uint_eq(has.description.target.unit_shared_bytes, _i == 2 ? 32 << 10 : 0);
 }
 
 static VkResult give_block(VkDevice handle, const VkMemoryAllocateInfo *info,

@@ -1,6 +1,6 @@
 /* A model of the cycles that a contraction takes with a tile. Only the order of its answers
  * matters. The rates of wgmma and of cooperative matrices are fitted to timings on Hopper, of the
- * tiles of ResNet-50, MobileNetV2 and BERT; the others are estimates. */
+ * tiles of ResNet-50, MobileNetV2, BERT and some plain products; the others are estimates. */
 #include "core/codegen/contraction.h"
 
 enum {
@@ -27,10 +27,12 @@ typedef struct Machine {
   double start_cycles;
   double fetch_cycles;
   double step_cycles;
-  double drain_cycles; /* In each step whose product must end before the next can be staged. */
-  double store_cycles; /* For each chunk of a thread. */
-  double slice_cycles; /* For each slice. */
-  double slice_cost;   /* Of storing through shared memory, against storing from registers. */
+  double drain_cycles;  /* In each step whose product must end before the next can be staged. */
+  double store_cycles;  /* For each chunk of a thread. */
+  double slice_cycles;  /* For each slice. */
+  double slice_cost;    /* Of storing through shared memory, against storing from registers. */
+  double uneven_cycles; /* For each fetch of a tile whose chunks do not go evenly to its threads. */
+  double overlap;       /* The greater, the better a unit's work hides a work-group's waits. */
   double base_registers;
   double sum_registers; /* For each sum, with the operands that it needs. */
 } Machine;
@@ -49,24 +51,27 @@ static const Machine machines[] = {
                         .drain_cycles = 60,
                         .store_cycles = 100,
                         .slice_cost = 1,
+                        .overlap = 2,
                         .base_registers = 40,
                         .sum_registers = 1.5},
-    [PRODUCT_COOPERATIVE] = {.multiply_rate = 2200,
-                             .fetch_rate = 15.6,
-                             .read_rate = 87,
-                             .store_rate = 17.8,
-                             .busy_warps = 4,
-                             .lone_fetch_rate = 48,
-                             .waste = 0.38,
-                             .start_cycles = 1040,
-                             .fetch_cycles = 756,
-                             .step_cycles = 49,
-                             .drain_cycles = 64,
-                             .store_cycles = 31,
-                             .slice_cycles = 408,
+    [PRODUCT_COOPERATIVE] = {.multiply_rate = 1850,
+                             .fetch_rate = 23.7,
+                             .read_rate = 143,
+                             .store_rate = 37.1,
+                             .busy_warps = 5.25,
+                             .lone_fetch_rate = 29.5,
+                             .waste = 0.257,
+                             .start_cycles = 586,
+                             .fetch_cycles = 768,
+                             .step_cycles = 26.7,
+                             .drain_cycles = 29.5,
+                             .store_cycles = 127,
+                             .slice_cycles = 143,
                              .slice_cost = 1,
-                             .base_registers = 20.4,
-                             .sum_registers = 1.17},
+                             .uneven_cycles = 16.4,
+                             .overlap = 7.67,
+                             .base_registers = 43.6,
+                             .sum_registers = 1.11},
     [PRODUCT_MMA] = {.multiply_rate = 2400,
                      .fetch_rate = 46,
                      .read_rate = 128,
@@ -80,6 +85,7 @@ static const Machine machines[] = {
                      .drain_cycles = 60,
                      .store_cycles = 73,
                      .slice_cost = 1.74,
+                     .overlap = 2,
                      .base_registers = 24,
                      .sum_registers = 1.5},
     [PRODUCT_WGMMA] = {.multiply_rate = 3730,
@@ -95,6 +101,7 @@ static const Machine machines[] = {
                        .drain_cycles = 115,
                        .store_cycles = 73,
                        .slice_cost = 1.74,
+                       .overlap = 2,
                        .base_registers = 24,
                        .sum_registers = 1},
 };
@@ -103,11 +110,10 @@ static double area_of(const ContractionTile *tile) {
   return (double)tile->sides[0].side * tile->sides[1].side;
 }
 
-/* A unit has what one work-group may ask for. On a graphics queue, even Hopper's has 48 KiB. */
 int groups_that_share(const FritTarget *target, int chunks) {
   const int reserved = target->features & FRIT_FEATURE_PTX_MMA ? RESERVED_SHARED_BYTES : 0;
-  return (int)((target->max_shared_bytes + 2L * reserved) /
-               ((int64_t)chunks * VECTOR_BYTES + reserved));
+  const int64_t unit = larger(target->unit_shared_bytes, target->max_shared_bytes + 2L * reserved);
+  return (int)(unit / ((int64_t)chunks * VECTOR_BYTES + reserved));
 }
 
 /* The work-groups that one unit runs at once. */
@@ -146,6 +152,16 @@ static double fetched_bytes(const Staging *staging, const ContractionTile *tile)
                                                   fmax(FULL_DEPTH * staging->packing - depth, 0));
 }
 
+/* The fetches of one step, unless each thread's addresses differ by constants. */
+static double uneven_fetches(const Staging *staging, const ContractionTile *tile) {
+  const int line = tile->sides[0].depth / staging->chunk;
+  const int left = tile->sides[0].side * line;
+  const int right = tile->sides[1].side * line;
+  const bool is_even =
+      tile->threads % line == 0 && left % tile->threads == 0 && right % tile->threads == 0;
+  return is_even ? 0 : (double)(left + right) / EVEN_THREADS;
+}
+
 /* How long one step keeps a unit's arithmetic and memory busy. */
 static double busy_cycles(const Staging *staging, const ContractionTile *tile) {
   const Machine *machine = &machines[staging->product];
@@ -155,7 +171,8 @@ static double busy_cycles(const Staging *staging, const ContractionTile *tile) {
   const double multiplying = fmax(area_of(tile) / machine->multiply_rate / staging->packing,
                                   shared_bytes / machine->read_rate);
   return hypot(tile->sides[0].depth * multiplying,
-               fetched_bytes(staging, tile) / machine->fetch_rate);
+               fetched_bytes(staging, tile) / machine->fetch_rate) +
+         uneven_fetches(staging, tile) * machine->uneven_cycles;
 }
 
 /* How long one step takes a work-group that has the unit to itself. */
@@ -192,6 +209,7 @@ double estimate_contraction(const FritTarget *target, const ContractionProblem *
   const double slices = (double)tile->sides[1].side / tile->slice_columns;
   const double alone = machine->start_cycles + (double)steps * lone_cycles(staging, tile, steps) +
                        storing + chunks * machine->store_cycles + slices * machine->slice_cycles;
-  return hypot(each_unit * ((double)steps * busy_cycles(staging, tile) + storing),
-               ceil(each_unit / together) * alone);
+  const double working = each_unit * ((double)steps * busy_cycles(staging, tile) + storing);
+  const double waiting = ceil(each_unit / together) * alone;
+  return working * pow(1 + pow(waiting / working, machine->overlap), 1 / machine->overlap);
 }

@@ -19,14 +19,17 @@ typedef struct Choices {
   int sides[10];
   int team_rows[4];
   int team_columns[4]; /* With none, a team takes every column. */
-  int depths[5];       /* Of the product's usual type. */
+  int depths[6];       /* Of the product's usual type. */
   int stages[6];
 } Choices;
 
 static const Choices choices[] = {
     [PRODUCT_SCALAR] = {{16, 32, 64, 128}, {4, 8}, {4, 8}, {8, 16, 32}, {1, 2}},
-    [PRODUCT_COOPERATIVE] =
-        {{16, 32, 64, 96, 128, 192, 256}, {16, 32, 64}, {16, 32, 64}, {16, 32, 64, 128}, {1, 2}},
+    [PRODUCT_COOPERATIVE] = {{16, 32, 48, 64, 96, 128, 192, 256},
+                             {16, 32, 64},
+                             {16, 32, 64},
+                             {16, 32, 64, 128, 256},
+                             {1, 2}},
     [PRODUCT_MMA] =
         {{16, 32, 64, 128, 256}, {16, 32, 64}, {16, 32, 64}, {16, 32, 64, 128}, {2, 3, 4}},
     [PRODUCT_WGMMA] = {{16, 32, 48, 64, 96, 128, 160, 192, 256},

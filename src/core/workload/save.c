@@ -144,6 +144,7 @@ static void code_target(Coder *coder, FritTarget *target) {
   CODE_NUMBER(coder, target->matrix_depth, UINT32_MAX);
   CODE_NUMBER(coder, target->integer_matrix_depth, UINT32_MAX);
   CODE_NUMBER(coder, target->is_cpu, true);
+  CODE_NUMBER(coder, target->unit_shared_bytes, UINT32_MAX);
   FritTarget checked;
   arena_require(coder->arena, target_read(target, &checked));
 }

@@ -43,6 +43,7 @@ static const struct {
     {"vulkan-h100",
      {VULKAN, LIMITS(132, 1024, 48, 64, 4 * GIB - 1), .subgroup_size = 32, .matrix_rows = 16,
       .matrix_columns = 16, .matrix_depth = 16, .integer_matrix_depth = 32,
+      .unit_shared_bytes = 96 << 10,
       .features = VULKAN_FEATURES | FRIT_FEATURE_FLOAT64 | MATRIX_FEATURES}},
 };
 

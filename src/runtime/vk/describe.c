@@ -15,6 +15,7 @@ typedef struct Query {
   Abilities *abilities;
   VkExtensionProperties *extensions;
   uint32_t extension_count;
+  bool has_graphics; /* The queue's family does. */
 
   VkPhysicalDeviceProperties2 base; /* The head of a chain through those below. */
   VkPhysicalDeviceMaintenance3Properties allocations;
@@ -245,6 +246,12 @@ static uint32_t unit_count(const Query *query) {
          query->amd.computeUnitsPerShaderArray;
 }
 
+/* No query tells this. On NVIDIA's queues with graphics, a unit has only one work-group's limit. */
+static uint32_t unit_shared_bytes(const Query *query) {
+  const bool has_more = query->nvidia.shaderSMCount && !query->has_graphics;
+  return has_more ? 2 * query->base.properties.limits.maxComputeSharedMemorySize : 0;
+}
+
 static FritTarget target_of(const Query *query) {
   const VkPhysicalDeviceLimits *limits = &query->base.properties.limits;
   const int64_t stage_bindings =
@@ -257,6 +264,7 @@ static FritTarget target_of(const Query *query) {
       .max_group_size = (uint32_t)smaller(limits->maxComputeWorkGroupInvocations,
                                           limits->maxComputeWorkGroupSize[0]),
       .max_shared_bytes = limits->maxComputeSharedMemorySize,
+      .unit_shared_bytes = unit_shared_bytes(query),
       .max_bindings = (uint32_t)smaller(stage_bindings, limits->maxDescriptorSetStorageBuffers),
       .max_binding_bytes =
           limits->maxStorageBufferRange - limits->maxStorageBufferRange % WORD_BYTES,
@@ -299,19 +307,26 @@ static void describe(const Query *query, Description *description) {
                  description->target.features);
 }
 
-static bool find_compute_queue(const Query *query) {
+/* Without a host, takes the first family that has no graphics and can be timed, or else the first.
+ */
+static bool find_compute_queue(Query *query) {
   Abilities *abilities = query->abilities;
   VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
   uint32_t count = MAX_QUEUE_FAMILIES;
   vkGetPhysicalDeviceQueueFamilyProperties(abilities->handle, &count, families);
+  bool is_found = false;
   for (uint32_t i = 0; i < count; i++) {
-    if (!(families[i].queueFlags & VK_QUEUE_COMPUTE_BIT)) continue;
+    const VkQueueFamilyProperties *family = &families[i];
+    if (!(family->queueFlags & VK_QUEUE_COMPUTE_BIT)) continue;
     if (query->host && query->host->queue_family != i) continue;
+    const bool has_graphics = family->queueFlags & VK_QUEUE_GRAPHICS_BIT;
+    if (is_found && (!query->has_graphics || has_graphics || !family->timestampValidBits)) continue;
+    query->has_graphics = has_graphics;
     abilities->queue_family = i;
-    abilities->timestamp_bits = families[i].timestampValidBits;
-    return true;
+    abilities->timestamp_bits = family->timestampValidBits;
+    is_found = true;
   }
-  return false;
+  return is_found;
 }
 
 /* A device that does not tell of a limit on buffers has only that on their memory. */
