@@ -19,7 +19,7 @@ void programs_open(FritContext *context, const FritContextOptions *options);
 /* The programs of one workload, which last while it is held. */
 typedef struct Batch Batch;
 
-/* Gets a program for each kernel of an operator's workload, on all the host's cores. `loaded` is
+/* Gets a program for each kernel of an operator's workload, in parallel. `loaded` is
  * that workload as the host gave it, with any binaries from its file. The caller destroys the
  * batch, even after a failure. */
 FritStatus programs_compile(FritContext *context, const FritWorkload *workload,

@@ -96,17 +96,43 @@ TEST(a_shortcut_goes_before_the_end_of_its_branch, ON_HOST) {
   frit_workload_destroy(workload);
 }
 
-/* The image's fetches alone would not repay a kernel. */
-TEST_LOOP(a_depth_is_padded_if_both_operands_fetch_enough, ON_HOST, 2) {
+/* Each projection is a shortcut to the one before it. Were all moved, all would be stored. */
+TEST(a_running_sum_keeps_its_order, ON_HOST) {
+  enum { LAYERS = 12, NARROW = 8, WIDE = 1024, ROWS = 64 };
   FritOperatorGraph *graph = frit_graph_create();
-  const int64_t side = _i ? 224 : 112;
-  const FritValue x = frit_input(graph, "x", &FRIT_DESC(FRIT_F32, 1, 3, side, side));
-  frit_output(graph, "y", conv_with_norm(graph, x, 64, 7, 2));
+  FritValue layers[LAYERS] = {frit_input(graph, "x", &FRIT_DESC(FRIT_F32, ROWS, NARROW))};
+  for (int i = 1; i < LAYERS; i++) {
+    layers[i] = frit_matmul(graph, layers[i - 1], WEIGHTS(graph, NARROW, NARROW));
+  }
+  FritValue sum = frit_matmul(graph, layers[LAYERS - 1], WEIGHTS(graph, NARROW, WIDE));
+  for (int i = LAYERS - 1; i-- > 0;) {
+    sum = frit_add(graph, sum, frit_matmul(graph, layers[i], WEIGHTS(graph, NARROW, WIDE)));
+  }
+  frit_output(graph, "y", sum);
+  FritWorkload *workload = build(graph, "vulkan", NULL);
+  ck_assert_uint_lt(frit_workload_region_bytes(workload, FRIT_REGION_SCRATCH),
+                    sizeof(float) * 4 * ROWS * WIDE);
+  frit_workload_destroy(workload);
+}
+
+TEST_LOOP(a_depth_is_padded_only_where_that_pays, ON_HOST, 3) {
+  static const struct {
+    int64_t channels, side, filters, window, stride;
+    size_t is_padded;
+  } CASES[] = {{3, 112, 64, 7, 2, false},
+               {3, 224, 64, 7, 2, true},    /* With the weights' fetches, and not without. */
+               {5, 160, 128, 3, 1, false}}; /* Even when padded, the image would not be stored. */
+  const size_t is_padded = CASES[_i].is_padded;
+  FritOperatorGraph *graph = frit_graph_create();
+  const FritValue x = frit_input(
+      graph, "x", &FRIT_DESC(FRIT_F32, 1, CASES[_i].channels, CASES[_i].side, CASES[_i].side));
+  frit_output(graph, "y",
+              conv_with_norm(graph, x, CASES[_i].filters, CASES[_i].window, CASES[_i].stride));
   FritWorkload *workload =
       build(graph, "vulkan-h100", FRIT_BUILD_OPTIONS(.precision = FRIT_PRECISION_F16));
-  ck_assert_int_eq(plan_kernels(workload, FRIT_STAGE_RUN), 1 + _i);
-  ck_assert_ptr_nonnull(strstr(kernel_at(workload, (size_t)_i)->tile,
-                               _i ? "direct and direct" : "computed and computed"));
+  ck_assert_int_eq(plan_kernels(workload, FRIT_STAGE_RUN), 1 + is_padded);
+  ck_assert_ptr_nonnull(strstr(kernel_at(workload, is_padded)->tile,
+                               is_padded ? "direct and direct" : "computed and computed"));
   frit_workload_destroy(workload);
 }
 

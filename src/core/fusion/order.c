@@ -10,7 +10,8 @@ typedef struct Mark {
   Value head;      /* The contraction in whose epilogue it can be. */
   Value before;    /* For an anchor, the one before it. */
   Value shortcut;  /* For a contraction, the one to go before it. */
-  bool is_listed;
+  bool is_shortcut;
+  bool is_wanted; /* An output needs it, and it is not yet listed. */
 } Mark;
 
 static uint32_t latest_beneath(const Mark *marks, Value value) {
@@ -22,7 +23,7 @@ static uint32_t latest_beneath(const Mark *marks, Value value) {
   return latest;
 }
 
-/* Follows the operands' heads, and gives the last. */
+/* Gives the head of a map or a view: the one of its operands' heads that will come last. */
 static Value meet(Mark *marks, Value value) {
   Value last = NULL;
   for (int i = 0; i < MAX_OPERANDS && value->operands[i]; i++) {
@@ -31,41 +32,53 @@ static Value meet(Mark *marks, Value value) {
   }
   for (int i = 0; last && i < MAX_OPERANDS && value->operands[i]; i++) {
     Value head = marks[value->operands[i]->id].head;
-    if (head && head == marks[last->id].before &&
-        latest_beneath(marks, last) < latest_beneath(marks, head)) {
-      marks[head->id].shortcut = last;
+    if (!head || head != marks[last->id].before || marks[head->id].is_shortcut ||
+        latest_beneath(marks, last) >= latest_beneath(marks, head)) {
+      continue;
     }
+    marks[head->id].shortcut = last;
+    marks[last->id].is_shortcut = true;
+    return head;
   }
   return last;
 }
 
-static void list_value(Arena *arena, Order *order, Mark *marks, Value value) {
-  if (!value || marks[value->id].is_listed) return;
-  marks[value->id].is_listed = true;
-  list_value(arena, order, marks, marks[value->id].shortcut);
-  for (int i = 0; i < MAX_OPERANDS; i++) list_value(arena, order, marks, value->operands[i]);
-  VECTOR_PUSH(arena, order, value);
-}
-
-Order order_values(Arena *arena, const Program *program) {
+static Mark *mark_values(Arena *arena, const Program *program) {
   const uint32_t *readers = count_readers(arena, program);
   Mark *marks = ARENA_NEW(arena, Mark, program->primitives.count);
   Value anchor = NULL;
   for (size_t id = 0; id < program->primitives.count; id++) {
     Value value = program->primitives.items[id];
-    if (!readers[id] || value->is_constant) continue;
-    marks[id].latest = latest_beneath(marks, value);
+    if (!readers[id]) continue;
+    marks[id] = (Mark){.is_wanted = true, .latest = latest_beneath(marks, value)};
     if (is_anchor(value) || is_call(value)) {
-      marks[id] = (Mark){value->id, is_plain_contraction(value) ? value : NULL, anchor};
+      marks[id].latest = value->id;
+      marks[id].head = is_plain_contraction(value) && !value->is_constant ? value : NULL;
+      marks[id].before = anchor;
       anchor = value;
     } else if (value->kind == PRIMITIVE_MAP ||
                (value->kind == PRIMITIVE_VIEW && value->view->is_bijective)) {
       marks[id].head = meet(marks, value);
     }
   }
+  return marks;
+}
+
+static void list_value(Arena *arena, Order *order, Mark *marks, Value value) {
+  if (marks[value->id].is_wanted) VECTOR_PUSH(arena, order, value);
+  marks[value->id].is_wanted = false;
+}
+
+Order order_values(Arena *arena, const Program *program) {
+  Mark *marks = mark_values(arena, program);
   Order order = {0};
   for (size_t id = 0; id < program->primitives.count; id++) {
-    if (readers[id]) list_value(arena, &order, marks, program->primitives.items[id]);
+    /* The shortcut takes along all before it that does not wait for this contraction. */
+    for (size_t later = id + 1; marks[id].shortcut && later <= marks[id].shortcut->id; later++) {
+      if (marks[later].latest != id)
+        list_value(arena, &order, marks, program->primitives.items[later]);
+    }
+    list_value(arena, &order, marks, program->primitives.items[id]);
   }
   return order;
 }

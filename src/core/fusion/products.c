@@ -86,12 +86,16 @@ static void align_operands(Program *program, Primitive *product, ContractionSize
       shape->extents[fastest_axis(shape, shape->rank - parts.depth_rank, parts.depth_rank)];
   const int64_t extent = round_up(depth, VECTOR_BYTES / (int)frit_type_size(aligned[0]->type));
   double fetches = 0;
+  bool is_stored = false; /* Padding an operand that then floats would only add to its work. */
   for (int i = 0; i < 2; i++) {
     if (aligned[i]->is_constant && extent == depth) continue;
     const int64_t distinct = shape_elements(&beneath_views(aligned[i])->shape);
-    fetches += fmax(repeated_fetches(aligned[i], across[i], distinct), 0);
+    const double own = fmax(repeated_fetches(aligned[i], across[i], distinct), 0);
+    fetches += own;
+    is_stored |=
+        !aligned[i]->is_constant && own * (double)extent > FETCHES_PER_LAUNCH * (double)depth;
   }
-  if (fetches <= FETCHES_PER_LAUNCH || size.depth == 1) return;
+  if (fetches <= FETCHES_PER_LAUNCH || !is_stored || size.depth == 1) return;
 
   for (int i = 0; i < 2; i++) {
     shape = &aligned[i]->shape;

@@ -21,6 +21,9 @@ enum {
   FIRST_WITH_MMA = 80,
   ONLY_WITH_WGMMA = 90,
 
+  FIRST_DRIVER_FOR_COPIES = 495, /* It brought the form of cp.async that products use. */
+  VERSION_BYTES = 64,
+
   PROBE_THREADS = 128,
   PROBE_HEADER_BYTES = 128,
 };
@@ -44,6 +47,12 @@ static uint32_t compute_capability(const Functions *cl, cl_device_id id) {
          number(cl, id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
 }
 
+static long driver_release(const Functions *cl, cl_device_id id) {
+  char version[VERSION_BYTES] = "";
+  (void)cl->clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof(version), version, NULL);
+  return strtol(version, NULL, 0);
+}
+
 bool nvidia_is_maker(const Functions *cl, cl_device_id id) {
   return compute_capability(cl, id) > 0;
 }
@@ -55,7 +64,9 @@ void nvidia_describe(const Functions *cl, cl_device_id id, Description *descript
   FritTarget *target = &description->target;
   target->features |= FRIT_FEATURE_SUBGROUPS;
   target->subgroup_size = WARP_SIZE;
-  if (capability >= FIRST_WITH_MMA) target->features |= FRIT_FEATURE_PTX_MMA;
+  if (capability >= FIRST_WITH_MMA && driver_release(cl, id) >= FIRST_DRIVER_FOR_COPIES) {
+    target->features |= FRIT_FEATURE_PTX_MMA;
+  }
 }
 
 static bool starts_with(const char *text, const char *start) {

@@ -307,8 +307,7 @@ static void describe(const Query *query, Description *description) {
                  description->target.features);
 }
 
-/* Without a host, takes the first family that has no graphics and can be timed, or else the first.
- */
+/* Without a host, passes over a family with graphics for one without, if that can be timed. */
 static bool find_compute_queue(Query *query) {
   Abilities *abilities = query->abilities;
   VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
