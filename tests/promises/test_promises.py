@@ -38,7 +38,7 @@ def test_the_record_has_every_kind_of_fact():
             [
                 ("} FritOnnxOptions;", "int64_t more; } FritOnnxOptions;"),
                 ("} FritTrial;", "bool more; } FritTrial;"),
-                ("uint32_t reserved[16];", "uint32_t more; uint32_t reserved[15];"),
+                ("uint32_t reserved[15];", "uint32_t more; uint32_t reserved[14];"),
                 ("} FritStage;", "FRIT_STAGE_MORE = 9 } FritStage;"),
                 ("} FritInts;", "} FritInts; FRIT_API void frit_more(void);"),
             ],
@@ -53,7 +53,7 @@ def test_the_record_has_every_kind_of_fact():
                 ("int64_t default_extent;", "double default_extent;"),
                 ("} FritOnnxDimension;", "int more; } FritOnnxDimension;"),
                 ("uint64_t reserved[4];", "uint64_t more; uint64_t reserved[4];"),
-                ("uint32_t reserved[16];", "bool after_is_cpu; uint32_t reserved[16];"),
+                ("bool is_cpu;", "bool is_cpu; bool after_is_cpu;"),
                 ("} FritArgOptions;", "bool in_padding; } FritArgOptions;"),
             ],
             [

@@ -144,7 +144,7 @@ static FritStatus load_with_word(Saved *saved, size_t at, uint64_t word) {
 }
 
 TEST(a_checksum_alone_is_not_trusted, ON_HOST) {
-  enum { VERSION_AT = WORD, SCRATCH_BYTES_AT = 16 * WORD };
+  enum { VERSION_AT = WORD, SCRATCH_BYTES_AT = 17 * WORD };
   FritWorkload *workload = build_network("opencl");
   Saved saved = save(workload);
   ASSERT_REFUSED(load_with_word(&saved, VERSION_AT, 99), FRIT_ERROR_UNSUPPORTED, "format is 99");

@@ -8,7 +8,8 @@ enum {
   MAX_CPU_DEPTH = 16,
   MIN_SLICE_COLUMNS = 16,
   FULL_SLICE_COLUMNS = 64, /* Of f16, these fill a cache line. */
-  ENOUGH_GROUPS = 3,       /* In a unit, to hide each other's waits. */
+  HALF_SLICE_COLUMNS = FULL_SLICE_COLUMNS / 2,
+  ENOUGH_GROUPS = 3, /* In a unit, to hide each other's waits. */
   INTERLEAVED_COLUMNS = 32,
   INTERLEAVED_WIDTH = 8,
   OVERLAPPING_STAGES = 4, /* From here on, one warpgroup product stays in flight in its own. */
@@ -48,7 +49,7 @@ typedef struct Search {
 } Search;
 
 /* Takes the widest slice that needs no more memory than the stages, but a full one if the target
- * has room, or half of one if more work-groups then fit in a unit. */
+ * has room, or a narrow one if more work-groups then fit in a unit. */
 static bool plan_shared_memory(const Search *search, ContractionTile *tile) {
   const ContractionProblem *problem = search->problem;
   const FritTarget *target = search->emitter->target;
@@ -64,6 +65,8 @@ static bool plan_shared_memory(const Search *search, ContractionTile *tile) {
 
   const int staged = tile->stages * tile->stage_chunks;
   if (staged > limit) return false;
+  const int narrow =
+      tile->sides[1].side % HALF_SLICE_COLUMNS ? MIN_SLICE_COLUMNS : HALF_SLICE_COLUMNS;
   int groups = 0;
   for (int columns = tile->sides[1].side; columns > 0 && groups < ENOUGH_GROUPS;
        columns -= MIN_SLICE_COLUMNS) {
@@ -72,8 +75,7 @@ static bool plan_shared_memory(const Search *search, ContractionTile *tile) {
     if (tile->sides[1].side % columns != 0 || chunks > limit) continue;
     if (chunks > staged && columns >= 2 * FULL_SLICE_COLUMNS) continue;
     const int needed = (int)larger(staged, chunks);
-    if (groups && (2 * columns < FULL_SLICE_COLUMNS || groups_that_share(target, needed) == groups))
-      continue;
+    if (groups && (columns < narrow || groups_that_share(target, needed) == groups)) continue;
     groups = groups_that_share(target, needed);
     tile->slice_columns = columns;
     tile->slice_stride = columns + spare_words;
